@@ -1,0 +1,40 @@
+"""Fill missing values in mixed tables.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Attribute": "table",
+    "ImputeError": "errors",
+    "Imputer": "imputers.base",
+    "Kind": "table",
+    "Summary": "imputers.summary",
+    "Table": "table",
+    "read": "io.files",
+    "write": "io.files",
+}
+
+
+def _schemes() -> dict[str, type]:
+    from weka_impute.imputers import methods
+
+    return {scheme.__name__: scheme for scheme in methods().values()}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name == "__all__":
+        return __dir__()
+    if name.endswith(("Imputer", "Injector")) and name in _schemes():
+        return _schemes()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_schemes()])

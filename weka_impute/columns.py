@@ -1,0 +1,61 @@
+"""How users name columns: by name, by position, or with one of WEKA's ranges."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from numbers import Integral
+
+from weka_impute.errors import ImputeError
+
+Columns = str | Sequence[str | int]
+"""Text such as `age,3-5,last` (numbers start at 1), or a list of names and positions (these start at 0)."""
+
+_END = r"(first|last|[0-9]{1,9})"
+
+
+def find_column(column: str | int, names: Sequence[str]) -> int:
+    """The position of one column. A column's own name wins over `first`, `last` and a number."""
+    if isinstance(column, Integral):
+        if not -len(names) <= int(column) < len(names):
+            raise ImputeError(f"there is no column at position {column}: use 0 to {len(names) - 1}")
+        return int(column) % len(names)
+    text = str(column)
+    if text in names:
+        return names.index(text)
+    if re.fullmatch(_END, text.lower()):
+        number = {"first": 1, "last": len(names)}.get(text.lower()) or int(text)
+        if not 1 <= number <= len(names):
+            raise ImputeError(f"there is no column {text}: use 1 to {len(names)}")
+        return number - 1
+    by_case = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(text.casefold(), by_case, n=1)
+    known = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    remedy = f"did you mean {by_case[close[0]]!r}?" if close else f"the columns are {known}"
+    raise ImputeError(f"there is no column {text!r}: {remedy}")
+
+
+def find_columns(columns: Columns, names: Sequence[str]) -> list[int]:
+    """Positions in the order written, repeats included.
+
+    >>> find_columns("4,2-1,b", ["a", "b", "c", "d"])
+    [3, 0, 1, 1]
+    """
+    if not isinstance(columns, str):
+        return [find_column(column, names) for column in columns]
+    if columns in names:
+        return [names.index(columns)]
+    found: list[int] = []
+    for item in filter(None, map(str.strip, columns.split(","))):
+        if item not in names and (span := re.fullmatch(f"{_END}-{_END}", item.lower())):
+            low, high = sorted(find_column(end, [""] * len(names)) for end in span.groups())
+            found.extend(range(low, high + 1))
+        else:
+            found.append(find_column(item, names))
+    return found
+
+
+def find_class(column: str | int, names: Sequence[str]) -> int | None:
+    """The position of the class column, where `none` means that there is no class."""
+    if str(column).lower() == "none" and column not in names:
+        return None
+    return find_column(column, names)

@@ -1,0 +1,103 @@
+"""Matches a new table's columns and labels, by name, to those that an imputer was fitted on."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from weka_impute.errors import ImputeError
+from weka_impute.imputers.layout import CLASS, Column
+from weka_impute.imputers.view import recode
+from weka_impute.table import Attribute, Floats, Kind, Mask, Table
+
+
+class Alignment:
+    """A table in the fitted layout (`cells`, `gaps`), and the way back (`put`, `result`)."""
+
+    def __init__(self, table: Table, columns: Sequence[Column], needed: set[int], by_name: bool) -> None:
+        self._table = table
+        self._columns = columns
+        self.positions = _match(table, columns, by_name)
+        self._attributes = list(table.attributes)
+        self._output = table.cells.copy(order="F")
+        self.cells: Floats = np.full((len(table), len(columns)), np.nan, order="F")
+        self.gaps: Mask = np.zeros(self.cells.shape, dtype=bool, order="F")
+        for index, position in self.positions.items():
+            self.gaps[:, index] = np.isnan(self._output[:, position])
+            if index in needed and not columns[index].attribute.is_text:
+                self.cells[:, index] = self._conform(position, columns[index].attribute)
+
+    def wants_whole(self, index: int) -> bool:
+        attribute = self._attributes[self.positions[index]]
+        return (self._columns[index].attribute if attribute.inferred else attribute).integer
+
+    def put(self, index: int, values: Floats) -> None:
+        """Fill one column's gaps. A label that this table does not declare is added after its own."""
+        position, fitted = self.positions[index], self._columns[index].attribute
+        attribute = self._attributes[position]
+        if fitted.is_nominal and attribute.labels != fitted.labels:
+            used = (fitted.labels[int(code)] for code in np.unique(values[~np.isnan(values)]))
+            labels = tuple(dict.fromkeys([*attribute.labels, *used]))
+            self._attributes[position] = replace(attribute, labels=labels)
+            values = recode(values, _codes(fitted.labels, labels))
+        elif attribute.integer != self.wants_whole(index):
+            self._attributes[position] = replace(attribute, integer=not attribute.integer)
+        self._output[self.gaps[:, index], position] = values
+
+    def result(self) -> Table:
+        return replace(self._table, cells=self._output, attributes=tuple(self._attributes))
+
+    def _conform(self, position: int, fitted: Attribute) -> Floats:
+        attribute, values = self._attributes[position], self._output[:, position]
+        labelled = attribute.kind in (Kind.NOMINAL, Kind.STRING)
+        if attribute.kind is not fitted.kind and not (labelled and fitted.is_nominal):
+            if np.isnan(values).all():
+                # A column of gaps alone cannot show its type.
+                attribute = replace(fitted, name=attribute.name)
+            elif attribute.kind is Kind.NUMERIC and fitted.is_nominal:
+                attribute, values[:] = _numbers_as_labels(attribute.name, values, fitted)
+            else:
+                raise ImputeError(
+                    f"column {attribute.name!r} is {attribute.kind} here but was {fitted.kind} when the "
+                    "imputer was fitted: give it the same type in both tables"
+                )
+            self._attributes[position] = attribute
+        if fitted.is_nominal and attribute.labels != fitted.labels:
+            return recode(values, _codes(attribute.labels, fitted.labels))
+        return values
+
+
+def _match(table: Table, columns: Sequence[Column], by_name: bool) -> dict[int, int]:
+    """For each fitted column, its position in the table. Only the class may be absent."""
+    if not by_name:
+        return {index: index for index in range(len(columns))}
+    positions = {name: position for position, name in enumerate(table.names)}
+    names = [column.attribute.name for column in columns]
+    absent = [
+        n for n, column in zip(names, columns, strict=True) if n not in positions and column.unusable != CLASS
+    ]
+    if absent:
+        listed = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
+        raise ImputeError(
+            f"the imputer was fitted with columns that this table lacks: {listed}. Add them (they may be "
+            "empty), or fit again without them"
+        )
+    return {index: positions[name] for index, name in enumerate(names) if name in positions}
+
+
+def _codes(labels: Sequence[str], among: Sequence[str]) -> Floats:
+    positions = {label: position for position, label in enumerate(among)}
+    return np.array([positions.get(label, np.nan) for label in labels], dtype=np.float64)
+
+
+def _numbers_as_labels(name: str, values: Floats, fitted: Attribute) -> tuple[Attribute, Floats]:
+    """A batch whose labels all look like numbers was read as numeric."""
+    spellings: dict[float, str] = {}
+    for label in fitted.labels:
+        with suppress(ValueError):
+            spellings.setdefault(float(label), label)
+    numbers = np.unique(values[~np.isnan(values)])
+    labels = tuple(spellings.get(number, repr(number).removesuffix(".0")) for number in numbers.tolist())
+    codes = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
+    return Attribute(name, Kind.NOMINAL, labels), codes

@@ -1,0 +1,216 @@
+"""The base of all imputers. It keeps the promises; a method holds only the mathematics."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from weka_impute.columns import Columns, find_class, find_columns
+from weka_impute.errors import ImputeError
+from weka_impute.imputers.alignment import Alignment
+from weka_impute.imputers.indicators import add_indicators
+from weka_impute.imputers.layout import NOT_CHOSEN, survey
+from weka_impute.imputers.summary import Summary, Training
+from weka_impute.imputers.view import Scope, View
+from weka_impute.io import containers
+from weka_impute.options import Configurable, option
+from weka_impute.parallel import count_jobs
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Ints, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Stored):
+    """What a method has learnt. This one has learnt nothing, so every gap gets its column's mean or mode."""
+
+    training: Training = field(default_factory=Training, kw_only=True)
+
+    def predict(self, table: Table, jobs: int) -> Floats:
+        """Cells shaped like the table's, of which only those at its gaps are read.
+
+        A row's values must not depend on the other rows or on `jobs`, to the last bit. They need not be
+        legal, and NaN stands for the column's mean or mode. The table must not be changed.
+        """
+        return table.cells
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(Stored):
+    """Everything that `fit` learns."""
+
+    view: View
+    model: Model
+    summary: Summary
+    by_name: bool
+
+
+class Imputer(Configurable):
+    """Fills gaps, as a scikit-learn transformer that returns the kind of container it is given.
+
+    Every imputer promises:
+
+    1. Observed cells, row order, names, label order, types and weights come back unchanged.
+    2. Every gap outside the class is filled. A column that cannot be is named in the summary.
+    3. A fill is legal: an observed label, inside the observed range, whole in an integer column.
+    4. `transform` never learns: a row gets the same fill alone or in any batch.
+    5. The same seed gives the same cells for any `n_jobs`.
+    6. What happened comes back as data, in `summary_` and from `summarize`.
+    """
+
+    name: ClassVar[str]  # what `--method` takes
+    weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
+    min_columns: ClassVar[int] = 2  # with fewer columns in view, there is only the mean or mode
+
+    class_column: str | int | None = option(
+        default=None,
+        role="column",
+        cli="--class",
+        help="The class, which is neither filled nor a predictor: a name, first, last or none. "
+        "By default the last column of an ARFF file, and no column of any other format.",
+    )
+    columns: Columns | None = option(
+        default=None, role="columns", weka="-R", help="Fill only these columns; the others still predict."
+    )
+    ignore: Columns | None = option(
+        default=None, role="columns", help="Columns that are neither filled nor used as predictors."
+    )
+    add_indicator: bool = option(
+        default=False, help="Add a 0/1 column NAME_filled for each column that had gaps filled at fit."
+    )
+    random_state: int | None = option(
+        default=0,
+        minimum=0,
+        maximum=2**32 - 1,
+        cli="--seed",
+        weka="-seed",
+        help="Seed of every random choice. It is added to the seeds of WEKA's learners.",
+    )
+    n_jobs: int | None = option(
+        default=None, cli="--jobs", weka="-jobs", help="Number of threads; all cores by default."
+    )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from `X`. `y` is ignored."""
+        self.check_options()
+        table = containers.to_table(X)
+        if self.class_column is not None:
+            table = replace(table, class_index=find_class(self.class_column, table.names))
+        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
+        view = View(survey(table, ignored), table.class_index, self._scope())
+        chosen = self._chosen_columns(table)
+        enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
+        model = self._learn(view.encode(table.cells, table.weights)) if enough else Model()
+        reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
+        reasons |= self._unfilled(view, model)
+        skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
+        class_name = None if table.class_index is None else table.names[table.class_index]
+        summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
+        self.fitted_ = Fitted(view, model, _tally(summary, table.names, table), containers.has_names(X))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` with its gaps filled, in the same kind of container. `X` itself is not changed."""
+        return self._complete(X, lambda table, rows: self._fitted.model.predict(table, self._jobs))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self.fit(X).transform(X)
+
+    @property
+    def summary_(self) -> Summary:
+        """What `transform` does to the table that the imputer was fitted on."""
+        if not hasattr(self, "fitted_"):
+            raise AttributeError("summary_ exists once the imputer is fitted")
+        return self.fitted_.summary
+
+    def summarize(self, X: Any) -> Summary:
+        """What `transform` does to `X`."""
+        table = containers.to_table(X)
+        fitted_names = tuple(column.attribute.name for column in self._fitted.view.columns)
+        summary = self._fitted.summary
+        if not self._matches_by_name(X, table):
+            return _tally(summary, fitted_names, table)
+        new = {name: "the imputer was fitted without it" for name in table.names if name not in fitted_names}
+        return _tally(replace(summary, skipped=summary.skipped | new), table.names, table)
+
+    # What a method defines.
+
+    def _learn(self, table: Table) -> Model:
+        """Fit the method on the columns in its scope."""
+        raise NotImplementedError
+
+    def _scope(self) -> Scope:
+        return Scope.COMPACT
+
+    def _unfilled(self, view: View, model: Model) -> dict[int, str]:
+        """The columns that the method leaves as they are, and why."""
+        return {index: column.unusable for index, column in enumerate(view.columns) if column.unusable}
+
+    def _chosen_columns(self, table: Table) -> set[int]:
+        return set(
+            range(len(table.names)) if self.columns is None else find_columns(self.columns, table.names)
+        )
+
+    # What a method may use.
+
+    @property
+    def _jobs(self) -> int:
+        return count_jobs(self.n_jobs)
+
+    @property
+    def _seed(self) -> int:
+        return int(self.random_state or 0)
+
+    @property
+    def _fitted(self) -> Fitted:
+        if not hasattr(self, "fitted_"):
+            raise ImputeError(
+                f"this {type(self).__name__} is not fitted yet: call fit or fit_transform first"
+            )
+        return self.fitted_
+
+    def _complete(self, X: Any, predict: Callable[[Table, Ints], Floats]) -> Any:
+        """Fill `X` from `predict(the view of the rows with gaps, their positions)`."""
+        view, summary = self._fitted.view, self._fitted.summary
+        table = containers.to_table(X)
+        names = [column.attribute.name for column in view.columns]
+        targets = [index for index, name in enumerate(names) if name not in summary.skipped]
+        aligned = Alignment(table, view.columns, {*view.positions, *targets}, self._matches_by_name(X, table))
+        open_columns = [index for index in targets if aligned.gaps[:, index].any()]
+        rows = np.flatnonzero(aligned.gaps[:, open_columns].any(axis=1))
+        if len(rows):
+            weights = None if table.weights is None else table.weights[rows]
+            predicted = predict(view.encode(aligned.cells[rows], weights), rows)
+        for index in open_columns:
+            gaps = aligned.gaps[rows, index]
+            values = np.full(gaps.sum(), np.nan)
+            if index in view.positions:
+                values = view.decode(index, predicted[gaps, view.positions[index]])
+            if view.scope is not Scope.RAW:
+                values = view.columns[index].legalize(values, aligned.wants_whole(index))
+            aligned.put(index, values)
+        filled = aligned.result()
+        if self.add_indicator:
+            marks = {
+                name: aligned.gaps[:, index] for index, name in enumerate(names) if name in summary.filled
+            }
+            filled = add_indicators(filled, marks)
+        return containers.restore(X, table, filled)
+
+    def _matches_by_name(self, X: Any, table: Table) -> bool:
+        if self._fitted.by_name and containers.has_names(X):
+            return True
+        found, expected = len(table.attributes), len(self._fitted.view.columns)
+        if found != expected:
+            # scikit-learn's wording, which its users know and its checks look for.
+            raise ImputeError(
+                f"X has {found} features, but {type(self).__name__} is expecting {expected} features as input"
+            )
+        return False
+
+
+def _tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
+    gaps = {name: int(count) for name, count in zip(names, table.gaps.sum(axis=0), strict=True) if count}
+    left = {name: count for name, count in gaps.items() if name in summary.skipped}
+    filled = {name: count for name, count in gaps.items() if name not in left}
+    return replace(summary, rows=len(table), filled=filled, left=left)

@@ -1,0 +1,1 @@
+"""Files, frames and saved models, to and from a Table."""

@@ -1,0 +1,1 @@
+"""Models that predict columns from other columns; imputers are built from them."""

@@ -1,0 +1,124 @@
+"""The one in-memory form of a data set."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weka_impute.stored import Stored
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+class Kind(StrEnum):
+    """What a column holds; the kinds are ARFF's."""
+
+    NUMERIC = "numeric"
+    NOMINAL = "nominal"
+    DATE = "date"
+    STRING = "string"
+    RELATIONAL = "relational"
+
+
+@dataclass(frozen=True)
+class Attribute(Stored):
+    """A column's name and type.
+
+    A nominal, string or relational cell is a position in `labels`. A date is milliseconds since 1970, UTC.
+    """
+
+    name: str
+    kind: Kind = Kind.NUMERIC
+    labels: tuple[str, ...] = ()
+    integer: bool = False
+    ordered: bool = False
+    date_format: str | None = None  # a Java SimpleDateFormat pattern
+    weight: float = 1.0
+    children: tuple["Attribute", ...] = ()  # the columns of a relational attribute
+    inferred: bool = False  # the type was guessed from text, so a fitted imputer's type overrules it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", Kind(self.kind))
+        object.__setattr__(self, "labels", tuple(self.labels))
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.kind is Kind.NOMINAL
+
+    @property
+    def is_quantity(self) -> bool:
+        """Numbers and dates, on which arithmetic makes sense."""
+        return self.kind in (Kind.NUMERIC, Kind.DATE)
+
+    @property
+    def is_text(self) -> bool:
+        """Strings and nested tables, which are only ever passed through."""
+        return self.kind in (Kind.STRING, Kind.RELATIONAL)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(Stored):
+    """Rows of float64 cells in which NaN is a gap. Nothing in the package changes a table in place.
+
+    `source` is what a reader kept of the file beyond the cells (comments, dialect, digits that float64
+    cannot hold), so that a writer can give it back. It matches columns by name and rows by position.
+
+    >>> table = Table(np.array([[1.5, 0], [np.nan, 1]]), (Attribute("x"), Attribute("c", "nominal", "ab")))
+    >>> table
+    <Table 'data': 2 rows, 2 columns, 1 gaps>
+    """
+
+    cells: Floats
+    attributes: tuple[Attribute, ...]
+    weights: Floats | None = None  # None when every row weighs 1
+    class_index: int | None = None
+    relation: str = "data"
+    source: Any = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", np.asarray(self.cells, dtype=np.float64))
+        object.__setattr__(self, "attributes", tuple(self.attributes))
+        if self.cells.ndim != 2 or self.cells.shape[1] != len(self.attributes):
+            raise ValueError(
+                f"cells of shape {self.cells.shape} do not fit {len(self.attributes)} attributes"
+            )
+        if self.weights is not None and np.shape(self.weights) != (len(self.cells),):
+            raise ValueError(f"there must be one weight for each of the {len(self.cells)} rows")
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __repr__(self) -> str:
+        shape = f"{len(self)} rows, {len(self.attributes)} columns, {self.gaps.sum()} gaps"
+        return f"<Table {self.relation!r}: {shape}>"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(attribute.name for attribute in self.attributes)
+
+    @cached_property
+    def label_counts(self) -> Ints:
+        """The number of labels of each nominal column, and 0 for the others."""
+        return np.array([len(a.labels) if a.is_nominal else 0 for a in self.attributes], dtype=np.int64)
+
+    @property
+    def gaps(self) -> Mask:
+        return np.isnan(self.cells)
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def with_cells(self, cells: Floats) -> "Table":
+        """The same rows and columns with other values."""
+        return replace(self, cells=cells)
+
+    def take(self, rows: Ints | Mask | slice) -> "Table":
+        """Some of the rows, no longer tied to the source."""
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, cells=self.cells[rows], weights=weights, source=None)
