@@ -1,0 +1,87 @@
+"""Mean, median and mode, over the whole column or within each class."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from weka_impute.errors import ImputeError
+from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.view import Scope
+from weka_impute.options import option
+from weka_impute.table import Floats, Table
+
+
+@dataclass(frozen=True, eq=False)
+class CentresModel(Model):
+    centres: Floats  # a row for each class, then one for rows of no known class
+
+    def predict(self, table: Table, jobs: int) -> Floats:
+        if table.class_index is None:
+            return np.broadcast_to(self.centres[-1], table.cells.shape)
+        return self.centres[np.nan_to_num(table.cells[:, table.class_index], nan=-1).astype(np.intp)]
+
+
+class MeanModeImputer(Imputer):
+    """Fills a numeric gap with its column's mean or median, and a nominal gap with the most frequent label.
+
+    Row weights count, and a tie goes to the label declared first, as in WEKA. With `per_class` the figures
+    come from the rows of the same class (Fazakis et al. 2020); a row with no class, or whose class has no
+    value in that column, gets the overall figure. Such fills carry the class, so a classifier tested on
+    them looks better than it is. The method ignores the other columns and shrinks the variance.
+
+    >>> MeanModeImputer().fit_transform(np.array([[1.0], [2.0], [6.0], [np.nan]])).ravel()
+    array([1., 2., 6., 3.])
+    """
+
+    name = "mean-mode"
+    weka_scheme = "MeansAndModes"
+    min_columns = 1
+
+    statistic: Literal["mean", "median"] = option(default="mean", help="What fills numeric and date columns.")
+    per_class: bool = option(
+        default=False, help="Use the rows of the same class only. The fills then give the class away."
+    )
+
+    def _scope(self) -> Scope:
+        return Scope.WITH_CLASS if self.per_class else Scope.COMPACT
+
+    def _learn(self, table: Table) -> Model:
+        if self.statistic == "mean" and not self.per_class:
+            return Model()
+        overall = self._centres(table)
+        by_class = [self._centres(rows) for rows in _classes(table)] if self.per_class else []
+        centres = np.array([*by_class, overall])
+        return CentresModel(np.where(np.isnan(centres), overall, centres))
+
+    def _centres(self, table: Table) -> Floats:
+        centres = np.full(len(table.attributes), np.nan)
+        for index, attribute in enumerate(table.attributes):
+            known = ~np.isnan(table.cells[:, index]) & (table.row_weights > 0)
+            values, weights = table.cells[known, index], table.row_weights[known]
+            if not len(values):
+                continue
+            if attribute.is_nominal:
+                centres[index] = np.bincount(values.astype(np.intp), weights).argmax()
+            elif self.statistic == "median":
+                centres[index] = _weighted_median(values, weights)
+            else:
+                centres[index] = (values * (weights / weights.sum())).sum()
+        return centres
+
+
+def _classes(table: Table) -> list[Table]:
+    if table.class_index is None or not table.attributes[table.class_index].is_nominal:
+        raise ImputeError(
+            "per_class needs a nominal class with two or more labels: name one with class_column (--class)"
+        )
+    classes = table.cells[:, table.class_index]
+    return [table.take(classes == label) for label in range(table.label_counts[table.class_index])]
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    # Half the weight may be reached exactly, up to rounding; the median then lies between two values.
+    low, high = values[order[np.searchsorted(reached, reached[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))]]
+    return float(low / 2 + high / 2)
