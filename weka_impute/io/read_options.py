@@ -1,0 +1,198 @@
+"""What the user may say about a file to be read, and its effect on a table that has types already."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from weka_impute.columns import find_columns
+from weka_impute.errors import ImputeError
+from weka_impute.options import Configurable, Option, option
+from weka_impute.table import Attribute, Floats, Kind, Table
+
+_KINDS = {
+    "numeric": Kind.NUMERIC,
+    "integer": Kind.NUMERIC,
+    "nominal": Kind.NOMINAL,
+    "date": Kind.DATE,
+    "string": Kind.STRING,
+}
+_ASSIGNMENTS = ("types", "na_values", "not_na")
+
+
+@dataclass
+class Wishes:
+    """What the options say about one column."""
+
+    type: str | None = None
+    gaps: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    like: Attribute | None = None
+
+    @property
+    def kind(self) -> Kind | None:
+        if self.type:
+            return _KINDS[self.type]
+        return self.like.kind if self.like else None
+
+    @property
+    def gap_numbers(self) -> list[float]:
+        return [number for number in map(_number, self.gaps) if number is not None]
+
+
+class ReadOptions(Configurable):
+    """How to read a file. In Python `types`, `na_values` and `not_na` may also be dicts keyed by column.
+
+    `like` takes the attributes that an imputer was fitted on. They decide what a small CSV file cannot
+    show by itself: the types, the order of day and month, and whether NA is a label.
+
+    >>> ReadOptions(types={"zip": "nominal"}, na_values=[-999, "dose=0"]).wishes(["zip", "dose"])[1].gaps
+    ['-999', '0']
+    """
+
+    encoding: str | None = option(
+        default=None, help="Encoding of a text file. By default UTF-8, UTF-16 or Windows-1252, as found."
+    )
+    separator: str | None = option(
+        default=None, help="The character between a CSV file's cells, or tab or space. By default as found."
+    )
+    decimal_mark: Literal[".", ","] | None = option(
+        default=None, help="Whether a CSV file writes one and a half as 1.5 or 1,5. By default as found."
+    )
+    header_line: int | None = option(
+        default=None,
+        minimum=0,
+        help="The line of a CSV file that names the columns, or 0 if none does. By default as found.",
+    )
+    types: Sequence[str] | Mapping[str, str] = option(
+        default=(),
+        cli="--type",
+        help="COLUMNS=TYPE, as in zip=nominal. The types are numeric, integer, nominal, date and string.",
+    )
+    na_values: Sequence[str] | Sequence[float] | Mapping[str, Any] = option(
+        default=(),
+        cli="--na",
+        help="A text or number that stands for a gap: -999 in every column, or dose=0 in one.",
+    )
+    not_na: Sequence[str] | Mapping[str, Any] = option(
+        default=(),
+        help="A text that is a label in a CSV file, not a gap: NA in every column, or country=NA in one.",
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option(
+        default=None, help="The order of day, month and year in a CSV file's dates, such as 01/02/03."
+    )
+    like: Sequence[Attribute] = option(default=(), help="The attributes that an imputer was fitted on.")
+
+    def __post_init__(self) -> None:
+        for name in _ASSIGNMENTS:
+            setattr(self, name, tuple(_as_words(getattr(self, name))))
+        self.check_options()
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:  # type: ignore[override]
+        """The options that a command line can give, which `like` is not."""
+        return {name: declared for name, declared in super().options().items() if name != "like"}
+
+    def wishes(self, names: Sequence[str]) -> list[Wishes]:
+        """The options, column by column."""
+        like = {attribute.name: attribute for attribute in self.like}
+        wishes = [Wishes(like=like.get(name)) for name in names]
+        for index, word in _assign(self.types, names, "--type"):
+            if word.lower() not in _KINDS:
+                raise ImputeError(
+                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(_KINDS)}, not {word!r}"
+                )
+            wishes[index].type = word.lower()
+        for index, word in _assign(self.na_values, names, "--na"):
+            wishes[index].gaps.append(word)
+        for index, word in _assign(self.not_na, names, "--not-na"):
+            wishes[index].labels.append(word)
+        return wishes
+
+
+def _as_words(value: Any) -> Iterator[str]:
+    """A dict, a list or a single value, as the command line would give it."""
+    if isinstance(value, Mapping):
+        for column, words in value.items():
+            key = column + 1 if isinstance(column, int) else column
+            yield from (f"{key}={word}" for word in _as_words(words))
+    elif isinstance(value, (list, tuple, set, frozenset, np.ndarray)):
+        yield from map(str, value)
+    elif value is not None:
+        yield str(value)
+
+
+def _assign(items: Any, names: Sequence[str], flag: str) -> Iterator[tuple[int, str]]:
+    for item in _as_words(items):
+        columns, _, word = item.rpartition("=")
+        try:
+            positions = find_columns(columns, names) if columns else range(len(names))
+        except ImputeError as error:
+            raise ImputeError(f"{flag} {item}: {error}") from None
+        yield from ((position, (word if columns else item).strip()) for position in positions)
+
+
+def _number(text: str) -> float | None:
+    try:
+        return None if "_" in text else float(text)
+    except ValueError:
+        return None
+
+
+def adjust(table: Table, options: ReadOptions) -> Table:
+    """Apply the named gap markers and types to a table from a format that declares its own."""
+    if not options.types and not options.na_values:
+        return table
+    cells, attributes = table.cells.copy(order="F"), list(table.attributes)
+    for index, wishes in enumerate(options.wishes(table.names)):
+        attribute, values = _blank(attributes[index], cells[:, index], wishes)
+        if wishes.type:
+            attribute, values = _retype(attribute, values, wishes.type, table.source)
+        attributes[index], cells[:, index] = attribute, values
+    return replace(table, cells=cells, attributes=tuple(attributes))
+
+
+def _blank(attribute: Attribute, values: Floats, wishes: Wishes) -> tuple[Attribute, Floats]:
+    if attribute.kind is Kind.NUMERIC:
+        return attribute, np.where(np.isin(values, wishes.gap_numbers), np.nan, values)
+    if attribute.kind in (Kind.NOMINAL, Kind.STRING):
+        codes = [code for code, label in enumerate(attribute.labels) if label.strip() in wishes.gaps]
+        return attribute, np.where(np.isin(values, codes), np.nan, values)
+    return attribute, values
+
+
+def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> tuple[Attribute, Floats]:
+    kind, values = _KINDS[wanted], values.copy()
+    flag = f"--type {attribute.name}={wanted}"
+    observed = ~np.isnan(values)
+    if kind is attribute.kind is Kind.DATE:
+        return attribute, values
+    if {kind, attribute.kind} & {Kind.DATE, Kind.RELATIONAL}:
+        raise ImputeError(f"{flag}: the file declares this column as {attribute.kind}, which cannot change")
+    if kind is Kind.NUMERIC:
+        if attribute.kind is not Kind.NUMERIC:
+            used, codes = np.unique(values[observed].astype(np.intp), return_inverse=True)
+            numbers = {label: _number(label) for label in (attribute.labels[code] for code in used)}
+            if words := [label for label, number in numbers.items() if number is None]:
+                raise ImputeError(f"{flag}: {words[0]!r} is not a number. If it is a gap, name it with --na")
+            values[observed] = np.array([numbers[attribute.labels[code]] for code in used])[codes]
+        if wanted == "integer" and len(broken := values[observed & (values != np.round(values))]):
+            raise ImputeError(f"{flag}: {broken[0]} is not a whole number")
+        return Attribute(attribute.name, integer=wanted == "integer", weight=attribute.weight), values
+    if attribute.kind is not Kind.NUMERIC:
+        return replace(attribute, kind=kind), values
+    distinct, values[observed] = np.unique(values[observed], return_inverse=True)
+    labels = {repr(number).removesuffix(".0"): code for code, number in enumerate(distinct.tolist())}
+    if exact := exact_text(source, attribute.name):
+        for row, text in zip(*exact, strict=True):
+            if observed[row]:
+                values[row] = labels.setdefault(text, len(labels))
+        used, values[observed] = np.unique(values[observed], return_inverse=True)
+        labels = dict.fromkeys(np.array(list(labels), dtype=object)[used.astype(np.intp)], 0)
+    return Attribute(attribute.name, kind, tuple(labels), weight=attribute.weight), values
+
+
+def exact_text(source: Any, name: str) -> tuple[Any, Sequence[str]] | None:
+    """The rows and texts of a numeric column's cells that float64 cannot hold, if the source kept any."""
+    return source.exact_text(name) if hasattr(source, "exact_text") else None
