@@ -1,0 +1,11 @@
+"""Java's regular expressions, whose syntax differs from Python's in ways that would go unnoticed."""
+
+from collections.abc import Iterable
+
+from weka_impute.bridge.jvm import java_class, java_errors
+
+
+def match_whole(expression: str, texts: Iterable[str]) -> list[bool]:
+    with java_errors(f"{expression!r} is not a Java regular expression"):
+        pattern = java_class("java.util.regex.Pattern").compile(expression)
+        return [bool(pattern.matcher(text).matches()) for text in texts]

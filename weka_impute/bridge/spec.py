@@ -1,0 +1,59 @@
+"""A WEKA object as text: its class name and options."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.bridge.option_strings import split_options
+from weka_impute.errors import ImputeError
+from weka_impute.stored import Stored
+
+
+@dataclass(frozen=True)
+class WekaSpec(Stored):
+    """The only form in which a model holds a WEKA class name, so that loading can check every one."""
+
+    text: str
+
+    @property
+    def short_name(self) -> str:
+        return self.text.split()[0].rpartition(".")[2]
+
+    def create(self, base: str) -> Any:
+        """A new, untrained object, which must be of the Java type `base`."""
+        name, *options = split_options(self.text) or [""]
+        with java_errors(f"cannot set up {self.text!r}"):
+            made = _find(name, base)()
+            if options:
+                # WEKA blanks the options that it has read; what is left was not understood.
+                words = java_class("java.lang.String")[:](options)
+                if isinstance(made, java_class("weka.core.OptionHandler")):
+                    made.setOptions(words)
+                java_class("weka.core.Utils").checkForRemainingOptions(words)
+        return made
+
+
+@cache
+def _find(name: str, base: str) -> Any:
+    """The class of this name. As in WEKA, the end of a name will do, and installed packages count."""
+    import jpype
+
+    wanted = java_class(base)
+    loader = java_class("weka.core.WekaPackageClassLoaderManager")
+    try:
+        found = jpype.JClass(loader.forName(name))
+    except jpype.JException:
+        java_class("weka.core.WekaPackageManager").loadPackages(False, True, False)
+        matches = java_class("weka.Run").findSchemeMatch(wanted.class_, name, False, True) if name else []
+        if len(matches) != 1:
+            remedy = (
+                " or ".join(sorted(map(str, matches))) or "its full class name, and install its WEKA package"
+            )
+            raise ImputeError(
+                f"WEKA has no single {base.rpartition('.')[2]} named {name!r}: give {remedy}"
+            ) from None
+        found = jpype.JClass(loader.forName(matches[0]))
+    if not issubclass(found, wanted):
+        raise ImputeError(f"{name} is not a {base}: name a class that is")
+    return found
