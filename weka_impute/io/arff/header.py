@@ -1,0 +1,190 @@
+"""Reads the declarations above `@data`, and keeps their text for the writer."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from weka_impute.errors import ImputeError
+from weka_impute.io.arff.quoting import WORD, unquote
+from weka_impute.table import Attribute, Kind
+
+DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
+
+_LINE = re.compile(rb"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_NUMERIC = re.compile(r"(numeric|real|integer)([\[(].*)?", re.IGNORECASE)
+_KEEL_LINES = ("@inputs", "@input", "@outputs", "@output")
+_EMPTY_LABEL = re.compile(r"[{,]\s*,|,\s*}")
+_TYPES = "numeric, integer, real, string, date, relational or a list of labels such as {a,b}"
+
+
+class InvalidLine(ImputeError):
+    """What is wrong at one byte of the text. The reader adds the file's name and the line number."""
+
+    def __init__(self, position: int, cause: str) -> None:
+        super().__init__(cause)
+        self.position = position
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How the file put one declaration."""
+
+    above: tuple[str, ...] = ()  # comments and blank lines
+    lines: tuple[str, ...] = ()  # empty if other programs would refuse or misread them
+    remark: str = ""  # the comment at the end of the line
+
+
+@dataclass(frozen=True)
+class Header:
+    relation: str
+    attributes: tuple[Attribute, ...]
+    relation_wording: Wording
+    wordings: tuple[Wording, ...]
+    data_wording: Wording
+    newline: str
+    end: int  # where the rows begin
+
+
+@dataclass(frozen=True)
+class _Line:
+    start: int
+    end: int
+    newline: str
+    words: list[str]
+    wording: Wording
+
+    @property
+    def keyword(self) -> str:
+        return self.words[0].lower()
+
+    def invalid(self, cause: str) -> InvalidLine:
+        return InvalidLine(self.start, cause)
+
+
+def read_header(data: bytes) -> Header:
+    lines = _lines(data)
+    first = next(lines)
+    if first.keyword != "@relation":
+        raise first.invalid(f"an ARFF file starts with '@relation NAME', not with {first.words[0][:40]!r}")
+    if len(first.words) == 1:
+        raise first.invalid("@relation has no name; add one")
+    attributes, wordings, last = _attributes(lines, "@data")
+    relation = " ".join(map(unquote, first.words[1:]))
+    wording = first.wording if len(first.words) == 2 else replace(first.wording, lines=())
+    if len(last.words) > 1:  # WEKA takes the rest of the line as the first row
+        end = last.start + data[last.start : last.end].lower().index(b"@data") + len("@data")
+        return Header(
+            relation, attributes, wording, wordings, Wording(last.wording.above), first.newline, end
+        )
+    return Header(relation, attributes, wording, wordings, last.wording, first.newline, last.end)
+
+
+def _lines(data: bytes) -> Iterator[_Line]:
+    """The lines that declare something. Asking for one past the end is an error."""
+    above: list[str] = []
+    for match in _LINE.finditer(data):
+        text = match[1].decode()
+        words = WORD.findall(text)
+        remark = words.pop() if words and words[-1].startswith("%") else ""
+        if not words:
+            above.append(text)
+        elif words[0].lower() in _KEEL_LINES:
+            above.append(f"% {text}")  # WEKA refuses them
+        else:
+            yield _Line(*match.span(), match[2].decode(), words, Wording(tuple(above), (text,), remark))
+            above = []
+    if not data.strip():
+        raise InvalidLine(0, "the file is empty")
+    raise InvalidLine(len(data.rstrip()), "the file ends before its @data line; check that it is complete")
+
+
+def _attributes(
+    lines: Iterator[_Line], until: str
+) -> tuple[tuple[Attribute, ...], tuple[Wording, ...], _Line]:
+    found: dict[str, Attribute] = {}
+    wordings = []
+    while (line := next(lines)).keyword != until:
+        if line.keyword != "@attribute":
+            raise line.invalid(
+                f"expected @attribute or {until}, not {line.words[0][:40]!r}; add the missing keyword, "
+                "or start the line with % if it is a comment"
+            )
+        attribute, wording = _attribute(line, lines)
+        if attribute.name in found:
+            raise line.invalid(f"the attribute name {attribute.name!r} is used twice; rename one of the two")
+        found[attribute.name] = attribute
+        wordings.append(wording)
+    if not found:
+        raise line.invalid(f"no attribute is declared; add a line '@attribute NAME TYPE' above {until}")
+    return tuple(found.values()), tuple(wordings), line
+
+
+def _attribute(line: _Line, lines: Iterator[_Line]) -> tuple[Attribute, Wording]:
+    if len(line.words) < 3 or line.words[1] in ("{", "}"):
+        raise line.invalid(f"write '@attribute NAME TYPE', where TYPE is {_TYPES}")
+    name, kind, rest = unquote(line.words[1]), line.words[2].lower(), line.words[3:]
+    wording, text = line.wording, line.wording.lines[0]
+    portable = "\\" not in line.words[1]
+    if kind == "{":
+        attribute = Attribute(name, Kind.NOMINAL, _labels(line, name))
+        rest = rest[len(attribute.labels) + 1 :]
+        portable &= not _EMPTY_LABEL.search(text)
+    elif numeric := _NUMERIC.fullmatch(kind):
+        attribute = Attribute(name, integer=numeric[1] == "integer")
+        if numeric[2]:  # KEEL's `real[0,1]`, which WEKA reads only with a blank before the range
+            at = list(WORD.finditer(text))[2].start() + len(numeric[1])
+            wording = replace(wording, lines=(f"{text[:at]} {text[at:]}",))
+    elif kind == "string":
+        attribute = Attribute(name, Kind.STRING)
+    elif kind == "date":
+        attribute = Attribute(name, Kind.DATE, date_format=_date_format(line, rest))
+    elif kind == "relational":
+        children, inner, end = _attributes(lines, "@end")
+        if [unquote(word).lower() for word in end.words[1:]] != [name.lower()]:
+            raise end.invalid(f"the relational attribute {name!r} must end with '@end {line.words[1]}'")
+        attribute = Attribute(name, Kind.RELATIONAL, children=children)
+        nested = [text for part in (*inner, end.wording) for text in (*part.above, *part.lines)]
+        wording = replace(wording, lines=(text, *nested))
+        portable &= all(part.lines for part in inner)
+    else:
+        raise line.invalid(
+            f"{line.words[2]!r} is not a type; use {_TYPES}, and put a name with blanks in quotes"
+        )
+    return replace(attribute, weight=_weight(line, rest)), wording if portable else replace(wording, lines=())
+
+
+def _labels(line: _Line, name: str) -> tuple[str, ...]:
+    words = line.words[3:]
+    if "}" not in words or "{" in words[: words.index("}")]:
+        raise line.invalid(
+            f"the labels of {name!r} have no closing }}; keep them on one line, "
+            "and put a label with %, a brace or an apostrophe in double quotes"
+        )
+    labels = tuple(map(unquote, words[: words.index("}")]))
+    if len(set(labels)) < len(labels):
+        label = Counter(labels).most_common(1)[0][0]
+        raise line.invalid(
+            f"{name!r} declares the label {label!r} twice; remove one, and put labels with blanks in quotes"
+        )
+    return labels
+
+
+def _date_format(line: _Line, rest: list[str]) -> str:
+    words = rest[: rest.index("{")] if "{" in rest else rest
+    if len(words) > 1:
+        raise line.invalid("a date format with blanks, commas or apostrophes must be in double quotes")
+    return unquote(words[0]) if words else DEFAULT_DATE_FORMAT
+
+
+def _weight(line: _Line, rest: list[str]) -> float:
+    if "{" not in rest:
+        return 1.0
+    try:
+        text, closing = rest[rest.index("{") + 1 :]
+        if closing == "}" and math.isfinite(weight := float(text)):
+            return weight
+    except ValueError:
+        pass
+    raise line.invalid("braces after the type hold the attribute's weight; write one number, such as {0.5}")
