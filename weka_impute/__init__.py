@@ -11,10 +11,13 @@ __version__ = "0.1.0"
 _HOMES = {
     "Attribute": "table",
     "ImputeError": "errors",
+    "ImputeWarning": "errors",
     "Imputer": "imputers.base",
+    "Injector": "injectors.base",
     "Kind": "table",
     "Summary": "imputers.summary",
     "Table": "table",
+    "inject": "injectors",
     "read": "io.files",
     "write": "io.files",
 }
@@ -22,8 +25,9 @@ _HOMES = {
 
 def _schemes() -> dict[str, type]:
     from weka_impute.imputers import methods
+    from weka_impute.injectors import injectors
 
-    return {scheme.__name__: scheme for scheme in methods().values()}
+    return {scheme.__name__: scheme for scheme in (*methods().values(), *injectors().values())}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,11 @@
 """Threads for work that releases the GIL: NumPy, Numba kernels and calls into Java."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
 
 from weka_impute import progress
@@ -25,21 +27,48 @@ def thread_map(
 ) -> list[Result]:
     """`work` on each item, in order. Split work by its size, never by `jobs`, or results may differ."""
     pending = list(items)
+    threaded = jobs > 1 and len(pending) > 1
+    results = []
+    for result in _in_threads(work, pending, jobs) if threaded else map(work, pending):
+        results.append(result)
+        if stage:
+            progress.report(stage, len(results), len(pending))
+    return results
 
-    def collect(finished: Iterable[Result]) -> list[Result]:
-        results = []
-        for result in finished:
-            results.append(result)
-            if stage:
-                progress.report(stage, len(results), len(pending))
-        return results
 
-    if jobs == 1 or len(pending) < 2:
-        return collect(map(work, pending))
-    pool = ThreadPoolExecutor(jobs)
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Run a long call that never looks for Ctrl-C, while the main thread stays free to hear it."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    return _pool(os.getpid()).submit(copy_context().run, work).result()
+
+
+def _in_threads(work: Callable[[Item], Result], items: list[Item], jobs: int) -> Iterator[Result]:
+    futures: list[Future[Result]] = [Future() for _ in items]
+    queue = iter(list(zip(items, futures, strict=True)))
+
+    def serve() -> None:
+        for item, future in queue:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work(item))
+                except BaseException as error:
+                    future.set_exception(error)
+
     try:
-        futures = [pool.submit(copy_context().run, work, item) for item in pending]
-        return collect(future.result() for future in futures)
+        for _ in range(min(jobs, len(items))):
+            _pool(os.getpid()).submit(copy_context().run, serve)
+        for future in futures:
+            yield future.result()
     finally:
-        # Ctrl-C must not wait for the queue to drain.
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in futures:
+            future.cancel()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads are kept, since the JVM never forgets one that has called it. A forked child has none of them.
+
+    They start on demand, and the limit is out of reach so that nested maps cannot starve each other.
+    """
+    return ThreadPoolExecutor(max_workers=100_000, thread_name_prefix="weka-impute")

@@ -118,7 +118,7 @@ class Table(Stored):
         """The same rows and columns with other values."""
         return replace(self, cells=cells)
 
-    def take(self, rows: Ints | Mask | slice) -> "Table":
+    def take(self, rows: Ints | Mask | list[int] | slice) -> "Table":
         """Some of the rows, no longer tied to the source."""
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, cells=self.cells[rows], weights=weights, source=None)

@@ -1,0 +1,95 @@
+"""`weka-impute filter`: the command lines of the original WEKA packages, as they follow `java weka.Run`."""
+
+import argparse
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from weka_impute.cli.console import count, say, showing_progress
+from weka_impute.cli.parsing import Parser, listing
+from weka_impute.cli.tables import check_outputs, digits
+from weka_impute.errors import ImputeError
+from weka_impute.imputers import Imputer, methods
+from weka_impute.imputers.layout import CLASS, NOT_CHOSEN
+from weka_impute.injectors import injectors
+from weka_impute.io.files import read, write
+from weka_impute.schemes import parse_scheme
+from weka_impute.table import Table
+
+_PACKAGE = "weka.filters.unsupervised.attribute"
+_FILTERS = {"MissingValuesImputation": methods, "MissingValuesInjection": injectors}
+
+
+def run(words: list[str]) -> None:
+    arguments = _parser().parse_args(words)
+    filter_name = _find_filter(arguments.filter)
+    family: Mapping[str, Any] = _FILTERS[filter_name]()
+    scheme = parse_scheme(arguments.algorithm or "null", family)
+    if arguments.jobs is not None and isinstance(scheme, Imputer):
+        scheme.n_jobs = arguments.jobs
+    scheme.check_options()
+    batches = _batches(arguments)
+    with showing_progress():
+        first = read(arguments.i, class_column=arguments.c)
+        tables = [
+            first,
+            *(read(path, class_column=arguments.c, like=first.attributes) for path, _ in batches[1:]),
+        ]
+        scheme.fit(first)
+        results = [scheme.transform(table) for table in tables]
+    # WEKA records a filter in the relation's name.
+    suffix = f"-{_PACKAGE}.{filter_name}" + (
+        f"-algorithm{arguments.algorithm}" if arguments.algorithm else ""
+    )
+    for (_, output), table, result in zip(batches, tables, results, strict=True):
+        write(replace(result, relation=first.relation + suffix), output, decimals=arguments.decimal)
+        if isinstance(scheme, Imputer) and scheme.name != "null":
+            _mention_gaps_left(scheme, table)
+
+
+def _parser() -> Parser:
+    schemes = {scheme.weka_scheme or name: scheme for name, scheme in methods().items()}
+    makers = {scheme.weka_scheme or name: scheme for name, scheme in injectors().items()}
+    epilog = listing("imputation schemes", schemes) + "\n\n" + listing("injection schemes", makers)
+    parser = Parser("filter", "Run a command line of the original WEKA packages.", epilog=epilog)
+    parser.add_argument("filter", metavar="FILTER_CLASS", help=f"{' or '.join(_FILTERS)}, short or in full.")
+    parser.add_argument("-algorithm", metavar='"SCHEME OPTIONS"', help="By default nothing is changed.")
+    parser.add_argument(
+        "-c", metavar="CLASS", default="none", help="first, last or a number. By default none."
+    )
+    parser.add_argument("-decimal", type=digits, metavar="N", help="Round the fills to N decimals.")
+    parser.add_argument(
+        "-i", metavar="IN", default="-", help="The first batch, which the scheme learns from."
+    )
+    parser.add_argument("-o", metavar="OUT", default="-", help="Its output; by default standard output.")
+    parser.add_argument("-b", action="store_true", help="Batch mode: filter a second file too.")
+    parser.add_argument("-r", metavar="IN2", help="The second batch.")
+    parser.add_argument("-s", metavar="OUT2", help="Its output; by default standard output.")
+    parser.add_argument("--jobs", type=int, metavar="N", help="Number of threads; all cores by default.")
+    # WEKA's filters take these, and they change no cell.
+    parser.add_argument(
+        "-output-debug-info", "-do-not-check-capabilities", action="count", help=argparse.SUPPRESS
+    )
+    return parser
+
+
+def _find_filter(name: str) -> str:
+    for known in _FILTERS:
+        if f".{_PACKAGE}.{known}".endswith(f".{name.removeprefix('.')}"):
+            return known
+    raise ImputeError(f"there is no filter {name!r}: use {' or '.join(_FILTERS)}")
+
+
+def _batches(arguments: argparse.Namespace) -> list[tuple[str, str]]:
+    if arguments.b != (arguments.r is not None) or (arguments.s and not arguments.b):
+        raise ImputeError("a second batch needs -b, -r IN2 and -s OUT2 together")
+    batches = [(arguments.i, arguments.o), *[(arguments.r, arguments.s or "-")] * arguments.b]
+    check_outputs([output for _, output in batches])
+    return batches
+
+
+def _mention_gaps_left(imputer: Imputer, table: Table) -> None:
+    summary = imputer.summarize(table)
+    for name, gaps in summary.left.items():
+        if summary.skipped[name] not in (CLASS, NOT_CHOSEN):
+            say(f"weka-impute: {name!r} keeps its {count(gaps, 'gap')}, since {summary.skipped[name]}")

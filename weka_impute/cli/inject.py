@@ -1,0 +1,36 @@
+"""`weka-impute inject`."""
+
+from weka_impute.cli.console import count, say
+from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
+from weka_impute.cli.tables import add_table_arguments, check_outputs, read_input
+from weka_impute.columns import find_class
+from weka_impute.injectors import injectors
+from weka_impute.io.files import write
+
+
+def run(words: list[str]) -> None:
+    # `--values -999` says enough by itself.
+    implied = "values" if peek(words, "--values") else "regex" if peek(words, "--expression") else "mcar"
+    mechanism = choose(peek(words, "--mechanism") or implied, injectors(), "--mechanism")
+    epilog = listing("mechanisms (`--mechanism NAME --help` shows a mechanism's options)", injectors())
+    parser = Parser("inject", "Make gaps in a table.", epilog=epilog, usage="%(prog)s IN [-o OUT] [options]")
+    add_table_arguments(parser)
+    parser.add_argument("--mechanism", metavar="NAME", help="One of those listed below. Default: mcar.")
+    parser.add_options(f"--mechanism {mechanism.name}", mechanism.options().values())
+    arguments = parse_for(parser, words, injectors(), "--mechanism")
+    check_outputs([arguments.output])
+    injector = mechanism(**given(arguments, mechanism))
+    table = read_input(arguments)
+    holed = injector.fit_transform(table)
+    write(holed, arguments.output)
+    if arguments.quiet:
+        return
+    made = (holed.gaps & ~table.gaps).sum(axis=0)
+    say(f"Made {count(made.sum(), 'gap')} in {count((made > 0).sum(), 'column')} ({mechanism.name}).")
+    class_index = (
+        table.class_index if injector.class_column is None else find_class(injector.class_column, table.names)
+    )
+    if class_index is not None and not made[class_index]:
+        say(
+            f"The class is {table.names[class_index]!r}: it is spared (--class none makes it an ordinary column)."
+        )

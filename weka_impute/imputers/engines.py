@@ -1,0 +1,72 @@
+"""Options and parts that the methods built on column learners share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from weka_impute.bridge.learner import WekaLearner
+from weka_impute.bridge.spec import WekaSpec
+from weka_impute.errors import ImputeError
+from weka_impute.imputers.base import Imputer, Model
+from weka_impute.learners.interface import Learner
+from weka_impute.learners.panel import ColumnModel, Panel
+from weka_impute.options import option
+from weka_impute.parallel import thread_map
+from weka_impute.table import Table
+
+FOREST = "weka.classifiers.trees.RandomForest"
+LINEAR = "weka.classifiers.functions.LinearRegression"
+MODEL_TREE = "weka.classifiers.trees.M5P"
+LOGISTIC = "weka.classifiers.functions.Logistic"
+
+
+class LearnerImputer(Imputer):
+    """Base of the methods that fill a column from a learner's predictions."""
+
+    engine: Literal["weka", "native"] = option(
+        default="weka",
+        help="Whose learners to use: WEKA's own, or their much faster native counterparts, which need no JVM.",
+    )
+
+    def _panel(self, nominal: str, numeric: Sequence[str], bounded: bool = True) -> Panel:
+        if not numeric:
+            raise ImputeError("the list of regressors is empty: name at least one")
+        return Panel(self._learner(nominal), tuple(map(self._learner, numeric)), bounded)
+
+    def _learner(self, text: str) -> Learner:
+        learner = WekaLearner(WekaSpec(text), self._seed)
+        if text not in (FOREST, LINEAR, MODEL_TREE, LOGISTIC):
+            learner.check()  # now, rather than minutes later or on some later batch
+        return learner
+
+
+@dataclass(frozen=True, eq=False)
+class PanelModel(Model):
+    """A model for each column, trained from stored rows when it is first needed."""
+
+    panel: Panel
+    table: Table
+    trained: dict[str, ColumnModel] = field(default_factory=dict, kw_only=True)  # by column name; saved
+
+    def training_rows(self, column: int) -> Table:
+        raise NotImplementedError
+
+    def models(self, columns: Sequence[int], jobs: int) -> dict[int, ColumnModel]:
+        def train(column: int) -> ColumnModel:
+            return self.panel.train(self.training_rows(column), column, max(1, jobs // len(untrained)))
+
+        untrained = [column for column in columns if column not in self._models]
+        self._models.update(zip(untrained, thread_map(train, untrained, jobs, "final models"), strict=True))
+        return {column: self._models[column] for column in columns}
+
+    def keep_models(self, columns: Sequence[int], jobs: int) -> None:
+        """Train these columns' models as part of the fit, if they are of a kind that can be saved."""
+        if self.panel.storable:
+            self.trained.update(
+                {self.table.names[c]: model for c, model in self.models(columns, jobs).items()}
+            )
+
+    @cached_property
+    def _models(self) -> dict[int, ColumnModel]:
+        return {self.table.names.index(name): model for name, model in self.trained.items()}

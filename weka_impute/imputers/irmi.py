@@ -1,0 +1,59 @@
+"""Iterative robust model-based imputation."""
+
+from dataclasses import replace
+
+from weka_impute.chained.loop import Loop
+from weka_impute.chained.visit import SelfTraining
+from weka_impute.errors import ImputeError
+from weka_impute.imputers.chained import ChainedImputer
+from weka_impute.imputers.engines import LINEAR, LOGISTIC
+from weka_impute.learners.linear import LinearLearner
+from weka_impute.options import option
+
+
+class IRMIImputer(ChainedImputer):
+    """Chained regressions: IRSSI's loop without self-training.
+
+    1. Fill every gap with its column's median or mode.
+    2. Visit each column with gaps: learn it from the rows that have it, and predict the others.
+    3. Repeat for up to `epochs`, leaving out the columns whose fills changed by less than `epsilon`.
+    4. Fill a row from each column's last model, left to right.
+
+    The paper's regressions are robust. The original WEKA package uses least squares, and so does this by
+    default; `robust` discounts outliers. Its default learners miss every relation that is not linear.
+
+    Templ, Kowarik and Filzmoser (2011). Iterative stepwise regression imputation using standard and robust
+    methods. Computational Statistics & Data Analysis 55.
+
+    >>> nan = float("nan")
+    >>> rows = [[x, 2 * x] for x in range(19)] + [[19, 2000], [10, nan]]
+    >>> round(IRMIImputer(robust=True).fit_transform(rows)[-1][1])
+    20
+    """
+
+    name = "irmi"
+    weka_scheme = "IRMI"
+
+    numeric_classifier: str = option(
+        default=LINEAR, role="learner", help="The WEKA learner for numeric columns, with its options."
+    )
+    nominal_classifier: str = option(
+        default=LOGISTIC, role="learner", help="The WEKA learner for nominal columns, with its options."
+    )
+    epochs: int = option(default=100, minimum=0, weka="-num-epochs", help="The most passes over the columns.")
+    robust: bool = option(
+        default=False, help="Model numeric columns by a regression that discounts outliers."
+    )
+
+    def check_options(self) -> None:
+        super().check_options()
+        if self.robust and (self.as_original or self.numeric_classifier != LINEAR):
+            other = "as_original" if self.as_original else "numeric_classifier"
+            raise ImputeError(f"robust and {other} both choose the numeric learner: give only one")
+
+    def _loop(self) -> Loop:
+        panel = self._panel(self.nominal_classifier, [self.numeric_classifier], bounded=not self.as_original)
+        if self.robust:
+            panel = replace(panel, numeric=(LinearLearner(robust=True),))
+        plain = SelfTraining(rounds=0, relabel=True)
+        return Loop(panel, plain, self.epochs, self.epsilon, raw_units=self.as_original)

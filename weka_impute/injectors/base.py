@@ -1,0 +1,89 @@
+"""The bases of all injectors."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from weka_impute.columns import Columns, find_class, find_columns
+from weka_impute.errors import ImputeError
+from weka_impute.io import containers
+from weka_impute.options import Configurable, option
+from weka_impute.table import Mask, Table
+
+
+class Injector(Configurable):
+    """Makes gaps, and returns the kind of container it is given.
+
+    `fit` starts the random streams afresh; each `transform` takes them further, as later batches do in WEKA.
+    """
+
+    name: ClassVar[str]  # what `--mechanism` takes
+    weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
+
+    class_column: str | int | None = option(
+        default=None,
+        role="column",
+        cli="--class",
+        help="The class, which gets no gaps unless it is asked for: a name, first, last or none. "
+        "By default the last column of an ARFF file, and no column of any other format.",
+    )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.check_options()
+        table = self._with_class(containers.to_table(X))
+        self._start(table)
+        self.names_ = table.names
+        return self
+
+    def transform(self, X: Any) -> Any:
+        if not hasattr(self, "names_"):
+            raise ImputeError(
+                f"this {type(self).__name__} is not fitted yet: call fit or fit_transform first"
+            )
+        table = containers.to_table(X)
+        if table.names != self.names_:
+            raise ImputeError("this table's columns are not the first table's: give both the same header")
+        holed = self._inject(self._with_class(table))
+        return containers.restore(X, table, replace(holed, class_index=table.class_index))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self.fit(X).transform(X)
+
+    def _start(self, table: Table) -> None:
+        """Prepare for the first batch."""
+
+    def _hide(self, table: Table) -> Mask:
+        """The cells to blank."""
+        raise NotImplementedError
+
+    def _inject(self, table: Table) -> Table:
+        return table.with_cells(np.where(self._hide(table), np.nan, table.cells))
+
+    def _with_class(self, table: Table) -> Table:
+        if self.class_column is None:
+            return table
+        return replace(table, class_index=find_class(self.class_column, table.names))
+
+
+class RangeInjector(Injector):
+    """An injector that works on chosen columns."""
+
+    columns: Columns | None = option(
+        default=None,
+        role="columns",
+        weka="-R",
+        help="The columns that get gaps; by default all but the class.",
+    )
+    invert: bool = option(default=False, weka="-V", help="Take the other columns instead.")
+
+    def _range(self, table: Table) -> list[int]:
+        """The columns as written, with repeats; all of them if none were."""
+        everything = range(len(table.names))
+        written = list(everything) if self.columns is None else find_columns(self.columns, table.names)
+        return sorted(set(everything) - set(written)) if self.invert else written
+
+    def _targets(self, table: Table) -> list[int]:
+        """The columns that get gaps, in ascending order."""
+        spared = {table.class_index} if self.columns is None else set()
+        return sorted(set(self._range(table)) - spared)

@@ -1,0 +1,39 @@
+"""Several injectors, one after another."""
+
+from collections.abc import Sequence
+
+from weka_impute import injectors
+from weka_impute.errors import ImputeError
+from weka_impute.injectors.base import Injector
+from weka_impute.options import option
+from weka_impute.schemes import parse_scheme
+from weka_impute.table import Table
+
+
+class MultiInjector(Injector):
+    """Runs injectors in turn, each on the table that the one before it left."""
+
+    name = "multi"
+    weka_scheme = "MultiInjection"
+
+    stages: Sequence[str | Injector] = option(
+        default=(),
+        role="scheme",
+        cli="--stage",
+        weka="-algorithm",
+        help='An injector with its options in WEKA\'s form, such as "values -values -999". Give it once for '
+        "each stage.",
+    )
+
+    def _start(self, table: Table) -> None:
+        if isinstance(self.stages, str) or not all(isinstance(s, (str, Injector)) for s in self.stages):
+            raise ImputeError(
+                f"stages must be a list of injectors or of their option strings, not {self.stages!r}"
+            )
+        given = [parse_scheme(s, injectors.injectors()) if isinstance(s, str) else s for s in self.stages]
+        self._stages = [type(stage)(**stage.get_params()).fit(table) for stage in given]
+
+    def _inject(self, table: Table) -> Table:
+        for stage in self._stages:
+            table = stage.transform(table)
+        return table

@@ -1,0 +1,47 @@
+"""The one interface of column learners, WEKA's and native ones alike.
+
+A prediction is one number for each row, or for a nominal target one row of label probabilities.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Ints, Table
+
+Round = Callable[[Ints, Floats, Ints], Floats]
+"""`round(rows, labels, wanted)` adds `rows` with their `labels` to those learnt from, and predicts `wanted`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor(Stored):
+    """A trained model of one column."""
+
+    def predict(self, cells: Floats) -> Floats:
+        """Predictions for rows that may have gaps. The target's own cells are not read."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Learner(Stored):
+    """A recipe for predictors. The same rows in the same order always give the same predictor."""
+
+    # If not, its predictors cannot be saved, and are trained again from stored rows.
+    storable: ClassVar[bool] = True
+
+    def train(self, table: Table, target: int, jobs: int) -> Predictor:
+        """Learn from every row of the table; none has a gap in the target."""
+        raise NotImplementedError
+
+    def rounds(self, table: Table, target: int, jobs: int) -> Round:
+        """Self-training on the table's rows. A learner may do better than to start afresh in each round."""
+        cells = table.cells.copy()
+        labelled: list[int] = []
+
+        def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
+            cells[rows, target] = labels
+            labelled.extend(rows.tolist())
+            return self.train(table.with_cells(cells).take(labelled), target, jobs).predict(cells[wanted])
+
+        return play

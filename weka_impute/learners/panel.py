@@ -1,0 +1,93 @@
+"""The learners that a method uses for each kind of column, and how their predictions combine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from weka_impute.learners.interface import Learner, Predictor
+from weka_impute.parallel import thread_map
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Ints, Table
+
+Opinion = tuple[Floats, Floats]
+"""A value for each row, and the doubt about it: lower is surer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict(Stored):
+    """Turns the learners' predictions for one column into values."""
+
+    low: float = -np.inf
+    high: float = np.inf
+    unseen: Ints | None = None  # labels that must not be predicted
+
+    def __call__(self, predictions: Sequence[Floats]) -> Opinion:
+        if predictions[0].ndim == 2:
+            chances = predictions[0].copy()
+            if self.unseen is not None:
+                chances[:, self.unseen] = -1
+            return chances.argmax(axis=1).astype(np.float64), -chances.max(axis=1)
+        kept = np.clip(predictions, self.low, self.high)
+        return sum(kept[1:], kept[0]) / len(kept), kept.max(axis=0) - kept.min(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnModel(Stored):
+    predictors: tuple[Predictor, ...]
+    verdict: Verdict
+
+    def predict(self, cells: Floats) -> Floats:
+        if not self.predictors:
+            return np.full(len(cells), self.verdict.low)
+        return self.verdict([predictor.predict(cells) for predictor in self.predictors])[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(Stored):
+    """One learner for labels, and one or more for numbers, whose predictions are averaged."""
+
+    nominal: Learner
+    numeric: tuple[Learner, ...]
+    bounded: bool = True  # keep each learner to the column's observed range or labels
+
+    @property
+    def storable(self) -> bool:
+        return all(learner.storable for learner in (self.nominal, *self.numeric))
+
+    def needs_learning(self, table: Table, target: int) -> bool:
+        """Whether there is any choice of value for this column; it must have an observed cell."""
+        if self.bounded:
+            return bool(np.nanmin(table.cells[:, target]) < np.nanmax(table.cells[:, target]))
+        return bool(table.label_counts[target] != 1)
+
+    def train(self, table: Table, target: int, jobs: int) -> ColumnModel:
+        """A model of the target from all the rows of `table`."""
+        if not self.needs_learning(table, target):
+            only = float(table.cells[0, target])
+            return ColumnModel((), Verdict(only, only))
+        learners = self._learners(table, target)
+        predictors = _side_by_side(lambda learner: learner.train(table, target, jobs), learners, jobs)
+        return ColumnModel(tuple(predictors), self._verdict(table, target))
+
+    def rounds(self, table: Table, target: int, jobs: int) -> Callable[[Ints, Floats, Ints], Opinion]:
+        """Like a learner's rounds, for the whole panel."""
+        plays = [learner.rounds(table, target, jobs) for learner in self._learners(table, target)]
+        verdict = self._verdict(table, target)
+        return lambda *move: verdict(_side_by_side(lambda play: play(*move), plays, jobs))
+
+    def _learners(self, table: Table, target: int) -> tuple[Learner, ...]:
+        return (self.nominal,) if table.attributes[target].is_nominal else self.numeric
+
+    def _verdict(self, table: Table, target: int) -> Verdict:
+        values = table.cells[:, target]
+        if not self.bounded:
+            return Verdict()
+        if table.attributes[target].is_nominal:
+            return Verdict(unseen=np.setdiff1d(np.arange(table.label_counts[target]), values))
+        return Verdict(float(values.min()), float(values.max()))
+
+
+def _side_by_side(work: Callable, members: Sequence, jobs: int) -> list:
+    # A thread each: they take unequal times, and the slowest must not wait its turn.
+    return thread_map(work, members, len(members) if jobs > 1 else 1)
