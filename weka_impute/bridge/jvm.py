@@ -59,7 +59,7 @@ def java_errors(doing: str) -> Iterator[None]:
         yield
     except jpype.JException as error:
         if isinstance(error, java_class("java.lang.OutOfMemoryError")):
-            cause = "Java ran out of memory. Raise its limit with JAVA_TOOL_OPTIONS=-Xmx8g, or use a native method"
+            cause = "Java ran out of memory. Use a native method, or allow more with JAVA_TOOL_OPTIONS=-Xmx8g"
         else:
             cause = " ".join(str(error.getMessage() or error.getClass().getSimpleName()).split())
         raise ImputeError(f"{doing}: {cause}") from None

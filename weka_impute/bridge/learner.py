@@ -26,7 +26,7 @@ class WekaLearner(Learner):
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         classifier = _Classifier(self, table.attributes, target)
         classifier.build(with_rows(classifier.header, java_rows(table.cells, table.weights)), jobs)
-        return WekaPredictor(classifier)
+        return WekaPredictor(classifier, target)
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         classifier = _Classifier(self, table.attributes, target)
@@ -40,7 +40,7 @@ class WekaLearner(Learner):
                     java[row].setValue(target, label)
             labelled.addAll(with_rows(classifier.header, [java[row] for row in rows.tolist()]))
             classifier.build(labelled, jobs)
-            return classifier.predict([java[row] for row in wanted.tolist()], jobs)
+            return classifier.predict(classifier.header, [java[row] for row in wanted.tolist()], jobs)
 
         return play
 
@@ -52,9 +52,13 @@ class WekaLearner(Learner):
 @dataclass(frozen=True, eq=False)
 class WekaPredictor(Predictor):
     classifier: "_Classifier"
+    column: int  # the class of the rows that it is asked about; M5P's answer depends on it
 
     def predict(self, cells: Floats) -> Floats:
-        return self.classifier.predict(java_rows(cells), jobs=1)
+        return self.classifier.predict(self.classifier.header_for(self.column), java_rows(cells), jobs=1)
+
+    def lent_to(self, column: int) -> Predictor:
+        return replace(self, column=column)
 
 
 class _Classifier:
@@ -74,6 +78,11 @@ class _Classifier:
             attributes = (*attributes[:target], as_number, *attributes[target + 1 :])
         self.header = empty_instances(attributes, target)
 
+    def header_for(self, class_index: int) -> Any:
+        header = with_rows(self.header, [])
+        header.setClassIndex(class_index)
+        return header
+
     def build(self, instances: Any, jobs: int) -> None:
         self._set_slots(jobs)
         with java_errors(self._doing):
@@ -85,9 +94,9 @@ class _Classifier:
         if self._is_forest:
             self._java.setNumExecutionSlots(count)
 
-    def predict(self, rows: list[Any], jobs: int) -> Floats:
+    def predict(self, header: Any, rows: list[Any], jobs: int) -> Floats:
         size = -(-len(rows) // (jobs if self._is_forest else 1))
-        parts = [with_rows(self.header, rows[start : start + size]) for start in range(0, len(rows), size)]
+        parts = [with_rows(header, rows[start : start + size]) for start in range(0, len(rows), size)]
         with self._in_use:
             distributions = np.concatenate(thread_map(self._distributions, parts, jobs))
         return distributions if self._target.is_nominal else distributions[:, 0]

@@ -31,6 +31,4 @@ def run(words: list[str]) -> None:
         table.class_index if injector.class_column is None else find_class(injector.class_column, table.names)
     )
     if class_index is not None and not made[class_index]:
-        say(
-            f"The class is {table.names[class_index]!r}: it is spared (--class none makes it an ordinary column)."
-        )
+        say(f"The class is {table.names[class_index]!r}: it is spared (--class none includes it).")

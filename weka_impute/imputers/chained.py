@@ -32,7 +32,7 @@ class Chain(PanelModel):
         models = self.models(sorted({source for _, source in plan}), jobs)
         cells = table.cells.copy()
         for column, source in plan:
-            cells[gaps[:, column], column] = models[source].predict(cells[gaps[:, column]])
+            cells[gaps[:, column], column] = models[source].predict(cells[gaps[:, column]], column)
         return cells
 
     def training_rows(self, column: int) -> Table:

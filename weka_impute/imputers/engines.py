@@ -6,17 +6,22 @@ from functools import cached_property
 from typing import Literal
 
 from weka_impute.bridge.learner import WekaLearner
+from weka_impute.bridge.option_strings import split_options
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.learners.interface import Learner
+from weka_impute.learners.label_regression import LogisticLearner
+from weka_impute.learners.linear import LinearLearner
 from weka_impute.learners.panel import ColumnModel, Panel
+from weka_impute.learners.voting import ForestLearner
 from weka_impute.options import option
 from weka_impute.parallel import thread_map
 from weka_impute.table import Table
 
 FOREST = "weka.classifiers.trees.RandomForest"
 LINEAR = "weka.classifiers.functions.LinearRegression"
+PLAIN_LINEAR = f"{LINEAR} -S 1 -C"  # no selection of attributes
 MODEL_TREE = "weka.classifiers.trees.M5P"
 LOGISTIC = "weka.classifiers.functions.Logistic"
 
@@ -26,19 +31,44 @@ class LearnerImputer(Imputer):
 
     engine: Literal["weka", "native"] = option(
         default="weka",
-        help="Whose learners to use: WEKA's own, or their much faster native counterparts, which need no JVM.",
+        help="Whose learners to use: WEKA's own, or much faster native counterparts that need no JVM.",
     )
 
     def _panel(self, nominal: str, numeric: Sequence[str], bounded: bool = True) -> Panel:
         if not numeric:
             raise ImputeError("the list of regressors is empty: name at least one")
-        return Panel(self._learner(nominal), tuple(map(self._learner, numeric)), bounded)
+        return Panel(
+            self._learner(nominal, True), tuple(self._learner(text, False) for text in numeric), bounded
+        )
 
-    def _learner(self, text: str) -> Learner:
+    def _learner(self, text: str, nominal: bool) -> Learner:
+        if self.engine == "native":
+            return _native_learner(text, nominal, self._seed)
         learner = WekaLearner(WekaSpec(text), self._seed)
-        if text not in (FOREST, LINEAR, MODEL_TREE, LOGISTIC):
+        if text not in (FOREST, LINEAR, PLAIN_LINEAR, MODEL_TREE, LOGISTIC):
             learner.check()  # now, rather than minutes later or on some later batch
         return learner
+
+
+def _native_learner(text: str, nominal: bool, seed: int) -> Learner:
+    """The native counterpart of a WEKA learner."""
+    name, *options = split_options(text) or [""]
+    match name.rpartition(".")[2], options, nominal:
+        case "RandomForest", [], _:
+            return ForestLearner(seed=seed)
+        case "RandomForest", ["-I", trees], _ if trees.isdecimal() and int(trees):
+            return ForestLearner(int(trees), seed)
+        case "LinearRegression", [] | ["-S", "1", "-C"], False:
+            return LinearLearner()
+        case "M5P", [], False:
+            return LinearLearner(depth=4)
+        case "Logistic", [], True:
+            return LogisticLearner()
+    choices = "Logistic" if nominal else "LinearRegression, M5P"
+    raise ImputeError(
+        f"the native engine has no {text!r} for {'nominal' if nominal else 'numeric'} columns: "
+        f"use {choices} or RandomForest (with -I for its trees), or the weka engine"
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from weka_impute.chained.visit import SelfTraining
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.chained import ChainedImputer
 from weka_impute.imputers.engines import LINEAR, LOGISTIC
-from weka_impute.learners.linear import LinearLearner
+from weka_impute.learners.linear import RobustLearner
 from weka_impute.options import option
 
 
@@ -54,6 +54,6 @@ class IRMIImputer(ChainedImputer):
     def _loop(self) -> Loop:
         panel = self._panel(self.nominal_classifier, [self.numeric_classifier], bounded=not self.as_original)
         if self.robust:
-            panel = replace(panel, numeric=(LinearLearner(robust=True),))
+            panel = replace(panel, numeric=(RobustLearner(),))
         plain = SelfTraining(rounds=0, relabel=True)
         return Loop(panel, plain, self.epochs, self.epsilon, raw_units=self.as_original)

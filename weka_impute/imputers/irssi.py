@@ -44,7 +44,7 @@ class IRSSIImputer(ChainedImputer):
         role="learner",
         cli="--regressor",
         weka="-B",
-        help="A WEKA learner for numeric columns, with its options. Give it once for each member of the ensemble.",
+        help="A WEKA learner for numeric columns, with its options. Give it once for each regressor.",
     )
     nominal_classifier: str = option(
         default=FOREST, role="learner", help="The WEKA learner for nominal columns, with its options."

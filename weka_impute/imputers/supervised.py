@@ -6,7 +6,7 @@ import numpy as np
 
 from weka_impute.columns import Columns
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.engines import FOREST, LINEAR, LearnerImputer, PanelModel
+from weka_impute.imputers.engines import FOREST, PLAIN_LINEAR, LearnerImputer, PanelModel
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
@@ -16,7 +16,7 @@ class SupervisedModel(PanelModel):
     def predict(self, table: Table, jobs: int) -> Floats:
         gaps, cells = table.gaps, table.cells.copy()
         for column, model in self.models(np.flatnonzero(gaps.any(axis=0)).tolist(), jobs).items():
-            cells[gaps[:, column], column] = model.predict(table.cells[gaps[:, column]])
+            cells[gaps[:, column], column] = model.predict(table.cells[gaps[:, column]], column)
         return cells
 
     def training_rows(self, column: int) -> Table:
@@ -46,7 +46,7 @@ class SupervisedImputer(LearnerImputer):
         help="Fill only these columns; the others still predict.",
     )
     numeric_classifier: str = option(
-        default=f"{LINEAR} -S 1 -C",
+        default=PLAIN_LINEAR,
         role="learner",
         weka="-regression",
         help="The WEKA learner for numeric columns, with its options.",

@@ -41,8 +41,8 @@ class MARInjector(RatioInjector):
         most = observed[dependent].sum() / observed.sum() if self._drivers else 0
         if self.ratio > most:
             raise ImputeError(
-                f"MAR gaps depend on a column that varies and stays complete, so this table allows a ratio of "
-                f"at most {np.floor(most * 100) / 100:g}: lower it, or use mcar"
+                f"MAR gaps depend on a column that varies and stays complete, so this table allows a "
+                f"ratio of at most {np.floor(most * 100) / 100:g}: lower it, or use mcar"
             )
         scores = np.full((len(table), len(targets)), -np.inf)
         for turn, place in enumerate(dependent):

@@ -11,7 +11,7 @@ from weka_impute.table import Floats
 
 
 class RegexInjector(MatchingInjector):
-    """Blanks the cells whose whole text matches. A number's text is its shortest form, such as -999 or 0.5."""
+    """Blanks the cells whose whole text matches. A number's text is its shortest form, such as -999."""
 
     name = "regex"
     weka_scheme = "Regex"

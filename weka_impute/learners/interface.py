@@ -11,7 +11,7 @@ from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Table
 
 Round = Callable[[Ints, Floats, Ints], Floats]
-"""`round(rows, labels, wanted)` adds `rows` with their `labels` to those learnt from, and predicts `wanted`."""
+"""`round(rows, labels, wanted)` also learns from `rows` with their `labels`, and predicts `wanted`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,10 @@ class Predictor(Stored):
     def predict(self, cells: Floats) -> Floats:
         """Predictions for rows that may have gaps. The target's own cells are not read."""
         raise NotImplementedError
+
+    def lent_to(self, column: int) -> "Predictor":
+        """The predictor as it acts when the original IRSSI has it fill another numeric column."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)

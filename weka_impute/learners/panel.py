@@ -37,10 +37,10 @@ class ColumnModel(Stored):
     predictors: tuple[Predictor, ...]
     verdict: Verdict
 
-    def predict(self, cells: Floats) -> Floats:
+    def predict(self, cells: Floats, column: int) -> Floats:
         if not self.predictors:
             return np.full(len(cells), self.verdict.low)
-        return self.verdict([predictor.predict(cells) for predictor in self.predictors])[0]
+        return self.verdict([predictor.lent_to(column).predict(cells) for predictor in self.predictors])[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +67,14 @@ class Panel(Stored):
             only = float(table.cells[0, target])
             return ColumnModel((), Verdict(only, only))
         learners = self._learners(table, target)
-        predictors = _side_by_side(lambda learner: learner.train(table, target, jobs), learners, jobs)
+        predictors = self._side_by_side(lambda learner: learner.train(table, target, jobs), learners, jobs)
         return ColumnModel(tuple(predictors), self._verdict(table, target))
 
     def rounds(self, table: Table, target: int, jobs: int) -> Callable[[Ints, Floats, Ints], Opinion]:
         """Like a learner's rounds, for the whole panel."""
         plays = [learner.rounds(table, target, jobs) for learner in self._learners(table, target)]
         verdict = self._verdict(table, target)
-        return lambda *move: verdict(_side_by_side(lambda play: play(*move), plays, jobs))
+        return lambda *move: verdict(self._side_by_side(lambda play: play(*move), plays, jobs))
 
     def _learners(self, table: Table, target: int) -> tuple[Learner, ...]:
         return (self.nominal,) if table.attributes[target].is_nominal else self.numeric
@@ -87,7 +87,7 @@ class Panel(Stored):
             return Verdict(unseen=np.setdiff1d(np.arange(table.label_counts[target]), values))
         return Verdict(float(values.min()), float(values.max()))
 
-
-def _side_by_side(work: Callable, members: Sequence, jobs: int) -> list:
-    # A thread each: they take unequal times, and the slowest must not wait its turn.
-    return thread_map(work, members, len(members) if jobs > 1 else 1)
+    def _side_by_side(self, work: Callable, members: Sequence, jobs: int) -> list:
+        # WEKA's learners get a thread each, so that the slowest does not wait its turn. Native ones are so
+        # quick that threads would cost more than they save.
+        return thread_map(work, members, len(members) if jobs > 1 and not self.storable else 1)

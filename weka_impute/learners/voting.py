@@ -1,0 +1,77 @@
+"""The native forest as a column learner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weka_impute.learners.forest import Forest
+from weka_impute.learners.forest_bins import Bins
+from weka_impute.learners.interface import Learner, Predictor, Round
+from weka_impute.table import Floats, Ints, Table
+
+_ROUNDS_PER_FOREST = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ForestPredictor(Predictor):
+    forest: Forest
+
+    def predict(self, cells: Floats) -> Floats:
+        return _as_prediction(self.forest.predict(cells))
+
+
+@dataclass(frozen=True, eq=False)
+class ForestLearner(Learner):
+    n_trees: int = 100
+    seed: int = 0
+
+    def train(self, table: Table, target: int, jobs: int) -> Predictor:
+        bins = Bins.fit(table.cells, table.label_counts)
+        forest = Forest.fit_binned(
+            bins,
+            bins.encode(table.cells),
+            table.cells[:, target],
+            int(table.label_counts[target]),
+            weights=table.weights,
+            n_trees=self.n_trees,
+            seed=self.seed,
+            jobs=jobs,
+            without=target,
+        )
+        return ForestPredictor(forest)
+
+    def rounds(self, table: Table, target: int, jobs: int) -> Round:
+        """Each round adds a few trees to a running vote, and grows only the branches that it asks about."""
+        bins = Bins.fit(table.cells, table.label_counts)
+        codes, n_labels = bins.encode(table.cells), int(table.label_counts[target])
+        known = np.full(len(table), np.nan)
+        votes, voters = np.zeros((len(table), max(n_labels, 1))), np.zeros((len(table), 1))
+
+        def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
+            known[rows] = labels
+            asked = codes[wanted]
+            # A first round, or one that asks about rows that have not been voted on lately, needs more trees.
+            played = int(voters.max())
+            fresh = voters[wanted].min() < max(played, 1)
+            n_trees = max(1, self.n_trees // _ROUNDS_PER_FOREST) * (3 if fresh else 1)
+            forest = Forest.fit_binned(
+                bins,
+                codes,
+                known,
+                n_labels,
+                weights=table.weights,
+                n_trees=n_trees,
+                seed=self.seed + (played + 1 << 32),
+                jobs=jobs,
+                without=target,
+                queries=asked,
+            )
+            votes[wanted] += n_trees * forest.predict_binned(asked)
+            voters[wanted] += n_trees
+            return _as_prediction(votes[wanted] / voters[wanted])
+
+        return play
+
+
+def _as_prediction(votes: Floats) -> Floats:
+    return votes if votes.shape[1] > 1 else votes[:, 0]
