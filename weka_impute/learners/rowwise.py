@@ -1,0 +1,26 @@
+"""Work on rows whose result must not depend on the rows beside them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from weka_impute.parallel import thread_map
+from weka_impute.table import Floats
+
+
+def row_blocks(count: int, size: int = 1024) -> list[slice]:
+    """Consecutive blocks of rows; one empty block if there are none."""
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
+def map_rows(work: Callable[[slice], Floats], count: int, jobs: int, size: int = 1024) -> Floats:
+    """`work` on blocks of rows, in threads, so that its scratch memory does not grow with the table."""
+    return np.concatenate(thread_map(work, row_blocks(count, size), jobs, "Filling rows"))
+
+
+def ordered_product(left: Floats, right: Floats) -> Floats:
+    """`left @ right`, summed in one fixed order. BLAS picks its order by the number of rows."""
+    product = np.zeros((right.shape[1], len(left)))
+    for column, row in zip(np.ascontiguousarray(left.T), right, strict=True):
+        product += row[:, None] * column
+    return product.T
