@@ -14,7 +14,15 @@ from weka_impute.imputers import methods
 CHEAP = {"n_jobs": 1}
 
 # The runs of a method, as {suffix of the test id: options}. The default is one run with no options.
-VARIANTS = {}
+TREE = "weka.classifiers.trees.RandomForest -I 3"
+REGRESSORS = ["weka.classifiers.functions.LinearRegression", "weka.classifiers.trees.M5P", TREE]
+VARIANTS = {
+    "irmi": {"": {"epochs": 2}, "robust": {"epochs": 2, "robust": True}},
+    "irssi": {"": {"epochs": 2, "rounds": 2, "regressors": REGRESSORS, "nominal_classifier": TREE}},
+    "mean-mode": {"": {}, "median": {"statistic": "median"}},
+    "multi": {"": {"stages": ["mean-mode -R 1", "em"]}},
+    "supervised": {"": {"nominal_classifier": TREE}},
+}
 
 # The promises that a method is asked not to keep, and why.
 EXCEPTIONS = {

@@ -9,6 +9,7 @@ import numpy as np
 from tests.contract.cases import EXCEPTIONS, VARIANTS, cases, every_imputer
 from tests.contract.tables import DAY, FILLABLE, blank, mixed_table, same_cells
 from weka_impute.imputers import methods
+from weka_impute.imputers.saving import from_bytes
 
 TRAIN = mixed_table()
 # New rows reach beyond the fitted range, and have gaps in the column that was complete.
@@ -124,3 +125,12 @@ def test_a_pickled_imputer_gives_the_same_fills(make):
     imputer = fitted(make)
     expected = imputer.transform(NEW)
     same_cells(pickle.loads(pickle.dumps(imputer)).transform(NEW), expected)
+
+
+@every_imputer()
+def test_a_saved_imputer_gives_the_same_fills_and_saves_the_same_bytes(make):
+    imputer = fitted(make)
+    loaded = from_bytes(imputer.to_bytes())
+    same_cells(loaded.transform(NEW), imputer.transform(NEW))
+    assert (repr(loaded), loaded.summary_) == (repr(imputer), imputer.summary_)
+    assert loaded.to_bytes() == imputer.to_bytes() == make().fit(TRAIN).to_bytes()

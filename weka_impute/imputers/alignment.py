@@ -1,6 +1,6 @@
 """Matches a new table's columns and labels, by name, to those that an imputer was fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,31 +9,49 @@ import numpy as np
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.layout import CLASS, Column
 from weka_impute.imputers.view import recode
-from weka_impute.table import Attribute, Floats, Kind, Mask, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 
 
 class Alignment:
-    """A table in the fitted layout (`cells`, `gaps`), and the way back (`put`, `result`)."""
+    """Reads a table in the fitted layout, and builds its filled copy. An `index` is a fitted column's."""
 
-    def __init__(self, table: Table, columns: Sequence[Column], needed: set[int], by_name: bool) -> None:
+    def __init__(self, table: Table, columns: Sequence[Column], by_name: bool) -> None:
         self._table = table
         self._columns = columns
         self.positions = _match(table, columns, by_name)
         self._attributes = list(table.attributes)
         self._output = table.cells.copy(order="F")
-        self.cells: Floats = np.full((len(table), len(columns)), np.nan, order="F")
-        self.gaps: Mask = np.zeros(self.cells.shape, dtype=bool, order="F")
-        for index, position in self.positions.items():
-            self.gaps[:, index] = np.isnan(self._output[:, position])
-            if index in needed and not columns[index].attribute.is_text:
-                self.cells[:, index] = self._conform(position, columns[index].attribute)
+        self._conformed: dict[int, Floats] = {}
+        self.gaps: Mask = np.isnan(self._output)  # in the table's own layout
+
+    def conform(self, needed: Iterable[int]) -> None:
+        """Check these columns' types, and put their labels into the fitted codes."""
+        for index in sorted(needed):
+            fitted = self._columns[index].attribute
+            if index in self.positions and not fitted.is_text:
+                self._conformed[index] = self._conform(self.positions[index], fitted)
+
+    def with_gaps(self, indices: Iterable[int]) -> list[int]:
+        has_gaps = self.gaps.any(axis=0).tolist()
+        return [index for index in indices if index in self.positions and has_gaps[self.positions[index]]]
+
+    def rows_with_gaps(self, indices: Iterable[int]) -> Ints:
+        return np.flatnonzero(self.gaps[:, [self.positions[index] for index in indices]].any(axis=1))
+
+    def reader(self, rows: Ints) -> Callable[[int], Floats]:
+        """Gives these rows of a conformed column, until the first `put`. An absent class is all gaps."""
+        absent = np.full(len(rows), np.nan)
+        return lambda index: self._conformed[index].take(rows) if index in self._conformed else absent
+
+    def weights(self, rows: Ints) -> Floats | None:
+        return None if self._table.weights is None else self._table.weights[rows]
 
     def wants_whole(self, index: int) -> bool:
         attribute = self._attributes[self.positions[index]]
         return (self._columns[index].attribute if attribute.inferred else attribute).integer
 
     def put(self, index: int, values: Floats) -> None:
-        """Fill one column's gaps. A label that this table does not declare is added after its own."""
+        """Fill a column's gaps, with one value for all or one for each. New labels go after its own."""
         position, fitted = self.positions[index], self._columns[index].attribute
         attribute = self._attributes[position]
         if fitted.is_nominal and attribute.labels != fitted.labels:
@@ -43,7 +61,7 @@ class Alignment:
             values = recode(values, _codes(fitted.labels, labels))
         elif attribute.integer != self.wants_whole(index):
             self._attributes[position] = replace(attribute, integer=not attribute.integer)
-        self._output[self.gaps[:, index], position] = values
+        self._output[:, position][self.gaps[:, position].nonzero()] = values
 
     def result(self) -> Table:
         return replace(self._table, cells=self._output, attributes=tuple(self._attributes))
@@ -52,7 +70,7 @@ class Alignment:
         attribute, values = self._attributes[position], self._output[:, position]
         labelled = attribute.kind in (Kind.NOMINAL, Kind.STRING)
         if attribute.kind is not fitted.kind and not (labelled and fitted.is_nominal):
-            if np.isnan(values).all():
+            if self.gaps[:, position].all():
                 # A column of gaps alone cannot show its type.
                 attribute = replace(fitted, name=attribute.name)
             elif attribute.kind is Kind.NUMERIC and fitted.is_nominal:
@@ -63,6 +81,8 @@ class Alignment:
                     "imputer was fitted: give it the same type in both tables"
                 )
             self._attributes[position] = attribute
+        elif type(fitted) is not type(attribute) and self.gaps[:, position].all():
+            self._attributes[position] = replace(fitted, name=attribute.name)  # nor that it holds durations
         if fitted.is_nominal and attribute.labels != fitted.labels:
             return recode(values, _codes(attribute.labels, fitted.labels))
         return values

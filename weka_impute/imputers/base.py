@@ -1,51 +1,34 @@
 """The base of all imputers. It keeps the promises; a method holds only the mathematics."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from weka_impute.batch_filter import BatchFilter
 from weka_impute.columns import Columns, find_class, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
+from weka_impute.imputers.fitted import Fitted, Model
 from weka_impute.imputers.indicators import add_indicators
 from weka_impute.imputers.layout import NOT_CHOSEN, survey
-from weka_impute.imputers.summary import Summary, Training
+from weka_impute.imputers.sklearn_protocol import SklearnTransformer
+from weka_impute.imputers.summary import Summary
 from weka_impute.imputers.view import Scope, View
 from weka_impute.io import containers
+from weka_impute.io.atomic import replacing
 from weka_impute.options import Configurable, option
 from weka_impute.parallel import count_jobs
-from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Table
 
+__all__ = ["Fitted", "Imputer", "Model"]
 
-@dataclass(frozen=True, eq=False)
-class Model(Stored):
-    """What a method has learnt. This one has learnt nothing, so every gap gets its column's mean or mode."""
-
-    training: Training = field(default_factory=Training, kw_only=True)
-
-    def predict(self, table: Table, jobs: int) -> Floats:
-        """Cells shaped like the table's, of which only those at its gaps are read.
-
-        A row's values must not depend on the other rows or on `jobs`, to the last bit. They need not be
-        legal, and NaN stands for the column's mean or mode. The table must not be changed.
-        """
-        return table.cells
+Predict = Callable[[Table, Ints], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted(Stored):
-    """Everything that `fit` learns."""
-
-    view: View
-    model: Model
-    summary: Summary
-    by_name: bool
-
-
-class Imputer(Configurable):
+class Imputer(SklearnTransformer, BatchFilter, Configurable):
     """Fills gaps, as a scikit-learn transformer that returns the kind of container it is given.
 
     Every imputer promises:
@@ -92,29 +75,30 @@ class Imputer(Configurable):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from `X`. `y` is ignored."""
-        self.check_options()
-        table = containers.to_table(X)
-        if self.class_column is not None:
-            table = replace(table, class_index=find_class(self.class_column, table.names))
-        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
-        view = View(survey(table, ignored), table.class_index, self._scope())
-        chosen = self._chosen_columns(table)
-        enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
-        model = self._learn(view.encode(table.cells, table.weights)) if enough else Model()
-        reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
-        reasons |= self._unfilled(view, model)
-        skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
-        class_name = None if table.class_index is None else table.names[table.class_index]
-        summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
-        self.fitted_ = Fitted(view, model, _tally(summary, table.names, table), containers.has_names(X))
+        self.fitted_ = self._fit(containers.to_table(X), containers.has_names(X))
         return self
 
     def transform(self, X: Any) -> Any:
         """`X` with its gaps filled, in the same kind of container. `X` itself is not changed."""
-        return self._complete(X, lambda table, rows: self._fitted.model.predict(table, self._jobs))
+        return self._complete(X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self.fit(X).transform(X)
+        """The same as `fit(X).transform(X)`."""
+        table = containers.to_table(X)
+        self.fitted_ = self._fit(table, containers.has_names(X))
+        return self._complete(X, table=table)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted imputer to a model file, which `load` reads."""
+        content = self.to_bytes()
+        with replacing(path) as stream:
+            stream.write(content)
+
+    def to_bytes(self) -> bytes:
+        """The content of a model file, which `from_bytes` reads."""
+        from weka_impute.imputers.saving import to_bytes
+
+        return to_bytes(self)
 
     @property
     def summary_(self) -> Summary:
@@ -126,8 +110,7 @@ class Imputer(Configurable):
     def summarize(self, X: Any) -> Summary:
         """What `transform` does to `X`."""
         table = containers.to_table(X)
-        fitted_names = tuple(column.attribute.name for column in self._fitted.view.columns)
-        summary = self._fitted.summary
+        fitted_names, summary = self._fitted.names, self._fitted.summary
         if not self._matches_by_name(X, table):
             return _tally(summary, fitted_names, table)
         new = {name: "the imputer was fitted without it" for name in table.names if name not in fitted_names}
@@ -161,41 +144,44 @@ class Imputer(Configurable):
     def _seed(self) -> int:
         return int(self.random_state or 0)
 
-    @property
-    def _fitted(self) -> Fitted:
-        if not hasattr(self, "fitted_"):
-            raise ImputeError(
-                f"this {type(self).__name__} is not fitted yet: call fit or fit_transform first"
-            )
-        return self.fitted_
+    def _named(self, columns: Columns) -> list[str]:
+        """During a fit, the names that an option picks among all of the user's columns."""
+        return [self._input_names[index] for index in find_columns(columns, self._input_names)]
 
-    def _complete(self, X: Any, predict: Callable[[Table, Ints], Floats]) -> Any:
-        """Fill `X` from `predict(the view of the rows with gaps, their positions)`."""
-        view, summary = self._fitted.view, self._fitted.summary
-        table = containers.to_table(X)
-        names = [column.attribute.name for column in view.columns]
-        targets = [index for index, name in enumerate(names) if name not in summary.skipped]
-        aligned = Alignment(table, view.columns, {*view.positions, *targets}, self._matches_by_name(X, table))
-        open_columns = [index for index in targets if aligned.gaps[:, index].any()]
-        rows = np.flatnonzero(aligned.gaps[:, open_columns].any(axis=1))
-        if len(rows):
-            weights = None if table.weights is None else table.weights[rows]
-            predicted = predict(view.encode(aligned.cells[rows], weights), rows)
-        for index in open_columns:
-            gaps = aligned.gaps[rows, index]
-            values = np.full(gaps.sum(), np.nan)
-            if index in view.positions:
-                values = view.decode(index, predicted[gaps, view.positions[index]])
-            if view.scope is not Scope.RAW:
-                values = view.columns[index].legalize(values, aligned.wants_whole(index))
-            aligned.put(index, values)
+    def _complete(self, X: Any, predict: Predict | None = None, table: Table | None = None) -> Any:
+        """Fill `X` from `predict(the view of the rows with gaps, their positions)`, or from the model."""
+        fitted = self._fitted
+        table = containers.to_table(X) if table is None else table
+        aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
+        if predict is None and type(fitted.model) is not Model:
+            predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
+        _fill(aligned, fitted, predict)
         filled = aligned.result()
         if self.add_indicator:
-            marks = {
-                name: aligned.gaps[:, index] for index, name in enumerate(names) if name in summary.filled
-            }
-            filled = add_indicators(filled, marks)
-        return containers.restore(X, table, filled)
+            marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
+            class_index = fitted.view.class_index
+            class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
+            filled = add_indicators(filled, aligned.gaps, marked, class_index)
+        return self._as_configured(containers.restore(X, table, filled))
+
+    # What all methods share.
+
+    def _fit(self, table: Table, by_name: bool) -> Fitted:
+        self.check_options()
+        self._input_names = table.names
+        if self.class_column is not None:
+            table = replace(table, class_index=find_class(self.class_column, table.names))
+        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
+        view = View(survey(table, ignored), table.class_index, self._scope())
+        chosen = self._chosen_columns(table)
+        enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
+        model = self._learn(view.encode(table.cells, table.weights)) if enough else Model()
+        reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
+        reasons |= self._unfilled(view, model)
+        skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
+        class_name = None if table.class_index is None else table.names[table.class_index]
+        summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
+        return Fitted(view.forgetting(reasons), model, _tally(summary, table.names, table), by_name)
 
     def _matches_by_name(self, X: Any, table: Table) -> bool:
         if self._fitted.by_name and containers.has_names(X):
@@ -209,8 +195,27 @@ class Imputer(Configurable):
         return False
 
 
+def _fill(aligned: Alignment, fitted: Fitted, predict: Predict | None) -> None:
+    view = fitted.view
+    aligned.conform({*view.positions, *fitted.targets})
+    open_columns = aligned.with_gaps(fitted.targets)
+    predicted = None
+    if predict and open_columns:
+        rows = aligned.rows_with_gaps(open_columns)
+        predicted = predict(view.encode_columns(aligned.reader(rows), len(rows), aligned.weights(rows)), rows)
+    for index in open_columns:
+        values = np.array([np.nan])  # stands for the mean or mode, in every gap
+        if predicted is not None and index in view.positions:
+            gaps = aligned.gaps[:, aligned.positions[index]][rows]
+            values = view.decode(index, predicted[:, view.positions[index]][gaps])
+        if view.scope is not Scope.RAW:
+            values = view.columns[index].legalize(values, aligned.wants_whole(index))
+        aligned.put(index, values)
+
+
 def _tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
-    gaps = {name: int(count) for name, count in zip(names, table.gaps.sum(axis=0), strict=True) if count}
+    counts = (int(np.count_nonzero(np.isnan(column))) for column in table.cells.T)
+    gaps = {name: count for name, count in zip(names, counts, strict=True) if count}
     left = {name: count for name, count in gaps.items() if name in summary.skipped}
     filled = {name: count for name, count in gaps.items() if name not in left}
     return replace(summary, rows=len(table), filled=filled, left=left)

@@ -35,6 +35,14 @@ class Column(Stored):
     seen: Ints | None = None  # the labels that occur
     date_step: int = 1
 
+    def __post_init__(self) -> None:
+        if self.seen is not None and not (
+            self.seen.ndim == 1 and ((self.seen >= 0) & (self.seen < len(self.attribute.labels))).all()
+        ):
+            raise ValueError(f"column {self.attribute.name!r} holds labels that it does not declare")
+        if self.date_step < 1:
+            raise ValueError(f"column {self.attribute.name!r} has no step between its dates")
+
     @property
     def varies(self) -> bool:
         return self.low < self.high
@@ -43,7 +51,7 @@ class Column(Stored):
         """The nearest values that the column may hold; the centre stands in where there is no value."""
         if self.seen is not None:
             return np.where(np.isin(values, self.seen), values, self.centre)
-        values = np.clip(np.where(np.isnan(values), self.centre, values), self.low, self.high)
+        values = np.where(np.isnan(values), self.centre, values).clip(self.low, self.high)
         if self.attribute.kind is Kind.DATE:
             # Cut off, not rounded, as WEKA does when it writes a date.
             return self.low + (values - self.low) // self.date_step * self.date_step
@@ -69,7 +77,7 @@ def _survey_column(
         return Column(replace(attribute, labels=()), excluded or (NESTED if attribute.children else TEXT))
     cells = np.ascontiguousarray(cells)
     observed = np.isfinite(cells)
-    values = cells[observed]
+    values = cells.compress(observed)
     if not len(values):
         return Column(attribute, excluded or EMPTY)
     weights = weights[observed] if weights is not None and weights[observed].sum() > 0 else None

@@ -1,14 +1,15 @@
 """The part of a table that a method gets to see."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
-from weka_impute.imputers.layout import CLASS, EMPTY, Column
+from weka_impute.imputers.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, Column
 from weka_impute.stored import Stored
-from weka_impute.table import Attribute, Floats, Table
+from weka_impute.table import Attribute, Floats, Kind, Table
 
 
 class Scope(StrEnum):
@@ -36,6 +37,8 @@ class View(Stored):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scope", Scope(self.scope))
+        if self.class_index is not None and not 0 <= self.class_index < len(self.columns):
+            raise ValueError("the class is not among the columns")
 
     @cached_property
     def positions(self) -> dict[int, int]:
@@ -47,10 +50,24 @@ class View(Stored):
     def attributes(self) -> tuple[Attribute, ...]:
         return tuple(self._attribute(self.columns[index]) for index in self.positions)
 
+    def forgetting(self, unfilled: Collection[int]) -> "View":
+        """Without the labels and figures of columns that only pass through, which are the user's data."""
+        columns = list(self.columns)
+        for index in unfilled:
+            reason = columns[index].unusable
+            if reason in (IDENTIFIER, IGNORED) or (reason and index not in self.positions):
+                columns[index] = Column(Attribute(columns[index].attribute.name, Kind.STRING), reason)
+        return replace(self, columns=tuple(columns))
+
     def encode(self, cells: Floats, weights: Floats | None) -> Table:
-        visible = np.empty((len(cells), len(self.positions)), order="F")
+        return self.encode_columns(lambda index: cells[:, index], len(cells), weights)
+
+    def encode_columns(self, read: Callable[[int], Floats], rows: int, weights: Floats | None) -> Table:
+        """The view of the rows whose fitted columns `read` gives. It shares no memory with them."""
+        visible = np.empty((rows, len(self.positions)), order="F")
         for index, position in self.positions.items():
-            visible[:, position] = self._encode_column(self.columns[index], cells[:, index])
+            visible[:, position] = self._encode_column(index, read)
+        weights = None if weights is None else np.array(weights, dtype=np.float64)
         class_index = None if self.class_index is None else self.positions.get(self.class_index)
         return Table(visible, self.attributes, weights, class_index)
 
@@ -59,7 +76,8 @@ class View(Stored):
         seen = self.columns[index].seen
         if seen is None or not self._drops_labels:
             return values
-        return recode(values, seen.astype(np.float64))
+        known = (values >= 0) & (values < len(seen))
+        return recode(np.where(known, values, np.nan), seen.astype(np.float64))
 
     @property
     def _drops_labels(self) -> bool:
@@ -81,14 +99,27 @@ class View(Stored):
             return replace(attribute, labels=tuple(attribute.labels[code] for code in column.seen))
         return attribute
 
-    def _encode_column(self, column: Column, values: Floats) -> Floats | float:
+    @cached_property
+    def _compact_codes(self) -> dict[int, Floats]:
+        """For each visible column that leaves labels out, the view's code of every declared label."""
+        found = {}
+        for index in self.positions if self._drops_labels else ():
+            seen, declared = self.columns[index].seen, len(self.columns[index].attribute.labels)
+            if seen is not None and len(seen) < declared:
+                found[index] = np.full(declared, np.nan)
+                found[index][seen] = np.arange(len(seen))
+        return found
+
+    def _encode_column(self, index: int, read: Callable[[int], Floats]) -> Floats | float:
+        column = self.columns[index]
         if column.attribute.is_text or (self.scope is Scope.HEADER and column.unusable):
             return np.nan
-        if column.seen is not None and self._drops_labels:
-            codes = np.full(len(column.attribute.labels), np.nan)
-            codes[column.seen] = np.arange(len(column.seen))
-            return recode(values, codes)
-        return values if self.scope is Scope.RAW else np.where(np.isinf(values), np.nan, values)
+        values = read(index)
+        if index in self._compact_codes:
+            return recode(values, self._compact_codes[index])
+        if self.scope is not Scope.RAW and (infinite := np.isinf(values)).any():
+            return np.where(infinite, np.nan, values)
+        return values
 
 
 def recode(values: Floats, codes: Floats) -> Floats:

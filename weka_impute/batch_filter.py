@@ -1,0 +1,36 @@
+"""The calls of python-weka-wrapper3's filters, for anything with `fit_transform` and `transform`."""
+
+from typing import Any
+
+from weka_impute.io.containers import has_names
+
+
+class BatchFilter:
+    """`inputformat(data)`, then `filter(data)`: the first batch is learnt from, later ones are not."""
+
+    fit_transform: Any
+    transform: Any
+    _awaits_first_batch = False
+
+    def inputformat(self, data: Any) -> bool:
+        """Start anew, so that the next batch is learnt from.
+
+        Returns False, which in WEKA means that the output's format is not known before the first batch.
+        """
+        self._awaits_first_batch = True
+        return False
+
+    def filter(self, data: Any) -> Any:
+        """One data set filtered, or a list of them. A fitted imputer needs no `inputformat`."""
+        if isinstance(data, list) and all(map(_is_data_set, data)):
+            return [self.filter(batch) for batch in data]
+        if self._awaits_first_batch:
+            result = self.fit_transform(data)
+            self._awaits_first_batch = False
+            return result
+        return self.transform(data)
+
+
+def _is_data_set(item: Any) -> bool:
+    """Whether this item of a list is a whole table, and not a row."""
+    return getattr(item, "ndim", 0) == 2 or (not isinstance(item, str) and has_names(item))

@@ -1,0 +1,48 @@
+"""What a fitted imputer keeps."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from weka_impute.imputers.summary import Summary, Training
+from weka_impute.imputers.view import View
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Stored):
+    """What a method has learnt. This one has learnt nothing, so every gap gets its column's mean or mode."""
+
+    training: Training = field(default_factory=Training, kw_only=True)
+
+    def predict(self, table: Table, jobs: int) -> Floats:
+        """Cells shaped like the table's, of which only those at its gaps are read.
+
+        A row's values must not depend on the other rows or on `jobs`, to the last bit. They need not be
+        legal, and NaN stands for the column's mean or mode. The table must not be changed.
+        """
+        return table.cells
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(Stored):
+    """Everything that `fit` learns."""
+
+    view: View
+    model: Model
+    summary: Summary
+    by_name: bool
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.attribute.name for column in self.view.columns)
+
+    @cached_property
+    def targets(self) -> list[int]:
+        """The columns whose gaps are filled."""
+        return [index for index, name in enumerate(self.names) if name not in self.summary.skipped]
+
+    @cached_property
+    def marked(self) -> list[int]:
+        """The columns that had gaps filled at fit."""
+        return [index for index, name in enumerate(self.names) if name in self.summary.filled]
