@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from weka_impute.errors import ImputeError
+from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.quoting import WORD, unquote
+from weka_impute.io.java_dates import check_pattern
 from weka_impute.table import Attribute, Kind
 
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
@@ -140,6 +142,7 @@ def _attribute(line: _Line, lines: Iterator[_Line]) -> tuple[Attribute, Wording]
         attribute = Attribute(name, Kind.STRING)
     elif kind == "date":
         attribute = Attribute(name, Kind.DATE, date_format=_date_format(line, rest))
+        rest = rest[rest[:1] != ["{"] :]
     elif kind == "relational":
         children, inner, end = _attributes(lines, "@end")
         if [unquote(word).lower() for word in end.words[1:]] != [name.lower()]:
@@ -175,16 +178,20 @@ def _date_format(line: _Line, rest: list[str]) -> str:
     words = rest[: rest.index("{")] if "{" in rest else rest
     if len(words) > 1:
         raise line.invalid("a date format with blanks, commas or apostrophes must be in double quotes")
-    return unquote(words[0]) if words else DEFAULT_DATE_FORMAT
+    pattern = unquote(words[0]) if words else DEFAULT_DATE_FORMAT
+    try:
+        check_pattern(pattern)
+    except ImputeError as error:
+        raise line.invalid(str(error)) from None
+    return pattern
 
 
 def _weight(line: _Line, rest: list[str]) -> float:
-    if "{" not in rest:
+    """WEKA looks for it only straight after the type, and ignores the rest of the line."""
+    if rest[:1] != ["{"]:
         return 1.0
-    try:
-        text, closing = rest[rest.index("{") + 1 :]
-        if closing == "}" and math.isfinite(weight := float(text)):
-            return weight
-    except ValueError:
-        pass
-    raise line.invalid("braces after the type hold the attribute's weight; write one number, such as {0.5}")
+    if rest[2:3] != ["}"] or not math.isfinite(weight := float(plain_number(unquote(rest[1])) or "nan")):
+        raise line.invalid(
+            "braces after the type hold the attribute's weight; write one number, such as {0.5}"
+        )
+    return weight

@@ -1,29 +1,124 @@
 """ARFF text to a Table."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weka_impute.io.arff.header import read_header
-from weka_impute.io.arff.quoting import WORD, unquote
-from weka_impute.table import Kind, Table
+from weka_impute.errors import ImputeError
+from weka_impute.io.arff.header import InvalidLine, read_header
+from weka_impute.io.arff.rows import block_ranges, split_rows
+from weka_impute.io.arff.source import ArffSource, Block
+from weka_impute.io.arff.values import Decoder, Texts, decode_weights
+from weka_impute.io.read_options import ReadOptions, adjust
+from weka_impute.io.spans import Positions
+from weka_impute.io.text import decode
+from weka_impute.parallel import thread_map
+from weka_impute.table import Attribute, Floats, Kind, Mask, Table
+
+MANY_BYTES = 400_000  # from here on, Arrow's number parser saves more than its import costs
 
 
-def read_table(data: bytes, name: str) -> Table:
-    header = read_header(data)
-    codes = [{label: code for code, label in enumerate(a.labels)} for a in header.attributes]
-    rows = []
-    for line in data[header.end :].decode().splitlines():
-        if words := [word for word in WORD.findall(line) if word[0] != "%"]:
-            rows.append(
-                [
-                    np.nan
-                    if word == "?"
-                    else float(unquote(word))
-                    if a.kind is Kind.NUMERIC
-                    else known.setdefault(unquote(word), len(known))
-                    for word, a, known in zip(words, header.attributes, codes, strict=True)
-                ]
-            )
-    attributes = tuple(replace(a, labels=tuple(k)) for a, k in zip(header.attributes, codes, strict=True))
-    return Table(np.array(rows).reshape(-1, len(codes)), attributes, relation=header.relation)
+@dataclass(frozen=True)
+class _Decoded:
+    start: int
+    end: int
+    values: Floats
+    places: Positions | slice  # of the values among the block's cells, row after row
+    sparse: Mask
+    weights: Floats
+    texts: Texts
+
+
+def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> Table:
+    """The table in an ARFF file's bytes, without a class."""
+    if options.encoding or not data.isascii():
+        data = decode(data, options.encoding, name)[0].encode()
+    try:
+        header = read_header(data)
+        if not data.endswith((b"\n", b"\r")):
+            data += (header.newline or "\n").encode()
+        gap_words = [wishes.gaps for wishes in options.wishes([a.name for a in header.attributes])]
+        attributes, decoded = _read_rows(data, header.end, header.attributes, gap_words, jobs)
+    except InvalidLine as error:
+        before = data[: error.position]
+        line = before.count(b"\n") + before.count(b"\r") - before.count(b"\r\n") + 1
+        raise ImputeError(f"{name}, line {line}: {error}") from None
+    cells, blocks = _assemble(decoded, attributes)
+    sparse = np.concatenate([np.empty(0, bool), *(part.sparse for part in decoded)])
+    weights = np.concatenate([np.empty(0), *(part.weights for part in decoded)])
+    source = ArffSource(data, header, attributes, blocks, sparse, weights.copy())
+    table = Table(
+        cells, attributes, weights if (weights != 1).any() else None, None, header.relation, source=source
+    )
+    return adjust(table, options)
+
+
+@contextmanager
+def _counting_from(start: int) -> Iterator[None]:
+    try:
+        yield
+    except InvalidLine as error:
+        error.position += start
+        raise
+
+
+def _read_rows(
+    data: bytes, start: int, attributes: Sequence[Attribute], gap_words: Sequence[Sequence[str]], jobs: int
+) -> tuple[tuple[Attribute, ...], list[_Decoded]]:
+    decoder, width = Decoder(attributes, gap_words, len(data) - start > MANY_BYTES), len(attributes)
+
+    def read_block(span: tuple[int, int]) -> _Decoded:
+        with _counting_from(span[0]):
+            rows = split_rows(data[slice(*span)], width)
+            values, texts = decoder.decode(rows.cells, rows.columns)
+            weights = np.ones(len(rows.counts))
+            if len(rows.weights):
+                weights[rows.weighted] = decode_weights(rows.weights)
+        places = rows.row_numbers * width + rows.columns if rows.sparse.any() else slice(None)
+        return _Decoded(*span, values, places, rows.sparse, weights, texts)
+
+    decoded = thread_map(read_block, block_ranges(data, start), jobs)
+    return _number_texts(decoded, attributes, jobs), decoded
+
+
+def _number_texts(
+    decoded: list[_Decoded], attributes: Sequence[Attribute], jobs: int
+) -> tuple[Attribute, ...]:
+    """Give each string its position among the column's strings, in order of appearance."""
+    known: list[dict[str, int]] = [{} for _ in attributes]
+    for part in decoded:
+        codes = [known[column].setdefault(text, len(known[column])) for column, text, _ in part.texts.entries]
+        part.values[part.texts.cells] = np.array(codes)[part.texts.which]
+    any_sparse = any(part.sparse.any() for part in decoded)
+    numbered = list(attributes)
+    for column, attribute in enumerate(attributes):
+        if attribute.is_text:  # as in WEKA, a string that a sparse row omits is the column's first
+            numbered[column] = replace(attribute, labels=tuple(known[column]) or ("",) * any_sparse)
+        if attribute.kind is Kind.RELATIONAL:
+            bags = [
+                (t, part.start + at) for part in decoded for c, t, at in part.texts.entries if c == column
+            ]
+            _check_nested_rows(attribute, bags, jobs)
+    return tuple(numbered)
+
+
+def _check_nested_rows(attribute: Attribute, bags: list[tuple[str, int]], jobs: int) -> None:
+    texts = [f"{text}\n".encode() for text, _ in bags]
+    try:
+        _read_rows(b"".join(texts), 0, attribute.children, [()] * len(attribute.children), jobs)
+    except InvalidLine as error:
+        bag = np.searchsorted(np.cumsum([len(text) for text in texts]), error.position, side="right")
+        raise InvalidLine(bags[bag][1], f"in the nested rows of {attribute.name!r}, {error}") from None
+
+
+def _assemble(decoded: list[_Decoded], attributes: tuple[Attribute, ...]) -> tuple[Floats, tuple[Block, ...]]:
+    cells = np.zeros((sum(len(part.sparse) for part in decoded), len(attributes)))
+    blocks, row = [], 0
+    for part in decoded:
+        rows = slice(row, row := row + len(part.sparse))
+        cells[rows].reshape(-1)[part.places] = part.values
+        blocks.append(Block(part.start, part.end, rows, part.values))
+    cells[:, [a.is_nominal and not a.labels for a in attributes]] = np.nan  # no first label to stand for
+    return cells, tuple(blocks)
