@@ -25,13 +25,13 @@ class WekaLearner(Learner):
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         classifier = _Classifier(self, table.attributes, target)
-        classifier.build(with_rows(classifier.header, java_rows(table.cells, table.weights)), jobs)
+        classifier.build(with_rows(classifier.header, classifier.rows(table)), jobs)
         return WekaPredictor(classifier, target)
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         classifier = _Classifier(self, table.attributes, target)
         # Rows cross the bridge once for the whole visit.
-        java = java_rows(table.cells, table.weights)
+        java = classifier.rows(table)
         labelled = with_rows(classifier.header, [])
 
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
@@ -76,7 +76,14 @@ class _Classifier:
             # Several learners refuse a date as their target, but not the number that it is.
             as_number = replace(self._target, kind=Kind.NUMERIC)
             attributes = (*attributes[:target], as_number, *attributes[target + 1 :])
+        # A learner that cannot use weights would refuse them.
+        if not isinstance(self._java, java_class("weka.core.WeightedAttributesHandler")):
+            attributes = tuple(replace(attribute, weight=1.0) for attribute in attributes)
+        self._takes_weights = isinstance(self._java, java_class("weka.core.WeightedInstancesHandler"))
         self.header = empty_instances(attributes, target)
+
+    def rows(self, table: Table) -> list[Any]:
+        return java_rows(table.cells, table.weights if self._takes_weights else None)
 
     def header_for(self, class_index: int) -> Any:
         header = with_rows(self.header, [])

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from weka_impute.batch_filter import BatchFilter
 from weka_impute.columns import Columns, find_class, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
@@ -12,7 +13,7 @@ from weka_impute.options import Configurable, option
 from weka_impute.table import Mask, Table
 
 
-class Injector(Configurable):
+class Injector(Configurable, BatchFilter):
     """Makes gaps, and returns the kind of container it is given.
 
     `fit` starts the random streams afresh; each `transform` takes them further, as later batches do in WEKA.
