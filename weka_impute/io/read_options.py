@@ -8,6 +8,7 @@ import numpy as np
 
 from weka_impute.columns import find_columns
 from weka_impute.errors import ImputeError
+from weka_impute.io.sources import exact_text
 from weka_impute.options import Configurable, Option, option
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -81,6 +82,11 @@ class ReadOptions(Configurable):
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = option(
         default=None, help="The order of day, month and year in a CSV file's dates, such as 01/02/03."
+    )
+    empty_rows: Literal["fill", "skip"] | None = option(
+        default=None,
+        help="What a CSV row of bare separators is: a record to fill, or a spreadsheet's blank row. "
+        "By default a record if every column has empty cells in other rows too.",
     )
     like: Sequence[Attribute] = option(default=(), help="The attributes that an imputer was fitted on.")
 
@@ -191,8 +197,3 @@ def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> t
         used, values[observed] = np.unique(values[observed], return_inverse=True)
         labels = dict.fromkeys(np.array(list(labels), dtype=object)[used.astype(np.intp)], 0)
     return Attribute(attribute.name, kind, tuple(labels), weight=attribute.weight), values
-
-
-def exact_text(source: Any, name: str) -> tuple[Any, Sequence[str]] | None:
-    """The rows and texts of a numeric column's cells that float64 cannot hold, if the source kept any."""
-    return source.exact_text(name) if hasattr(source, "exact_text") else None

@@ -1,0 +1,197 @@
+"""Finds where each field of a text starts and ends, so that it can be both read and written back as it is."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from weka_impute.io import arrow_arrays as arrays
+from weka_impute.io.arrow_arrays import Texts
+from weka_impute.table import Ints, Mask
+
+_LF, _CR, _QUOTE = b'\n\r"'
+_BLOCK = 1 << 18  # bytes searched at a time, which stay in the cache
+
+
+def byte_set(members: bytes) -> Mask:
+    """A look-up table over all byte values."""
+    return np.isin(np.arange(256), list(members))
+
+
+_PADDING = byte_set(b" \t")
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Stretches of a UTF-8 text, in rising order. The text ends in a line end that no stretch includes."""
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Spans":
+        return Spans(self.data, self.starts[rows], self.ends[rows])
+
+    def byte_at(self, positions: Ints) -> Ints:
+        return np.frombuffer(self.data, np.uint8).take(positions, mode="clip")
+
+    def texts(self) -> Texts:
+        edges = np.zeros(2 * len(self) + 1, np.int64)
+        edges[1::2], edges[2::2] = self.starts, self.ends
+        return arrays.take(arrays.from_offsets(self.data, edges), np.arange(1, len(edges), 2))
+
+    def trimmed(self) -> "Spans":
+        padded = _PADDING[self.byte_at(self.starts)] | _PADDING[self.byte_at(self.ends - 1)]
+        rows = np.flatnonzero(padded)
+        if not len(rows):
+            return self
+        left = pc.ascii_ltrim(self[rows].texts(), " \t")
+        starts, ends = self.starts.copy(), self.ends.copy()
+        starts[rows] = ends[rows] - np.diff(arrays.offsets_of(left))
+        ends[rows] = starts[rows] + np.diff(arrays.offsets_of(pc.ascii_rtrim(left, " \t")))
+        return Spans(self.data, starts, ends)
+
+    def unquoted(self) -> tuple["Spans", Mask]:
+        """The stretches without their outer quotes, and which had them."""
+        quoted = self.byte_at(self.starts) == _QUOTE
+        if not quoted.any():
+            return self, quoted
+        quoted &= (self.byte_at(self.ends - 1) == _QUOTE) & (self.ends - self.starts > 1)
+        return Spans(self.data, self.starts + quoted, self.ends - quoted), quoted
+
+
+class Fields:
+    """A text cut into lines and fields. A quoted field may hold separators and line ends."""
+
+    def __init__(self, data: bytes, separator: str) -> None:
+        self.data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
+        self.separator = separator
+        self._bytes = np.frombuffer(self.data, np.uint8)
+        self.has_quotes = b'"' in data
+        self.has_blanks = b" " in data or (separator != "\t" and b"\t" in data)
+        self._has_returns = b"\r" in data
+        # A field lies between two neighbouring marks.
+        self._marks, line_ends = self._find_marks()
+        self._first = np.concatenate([[0], line_ends[:-1]])
+        self.counts: Ints = line_ends - self._first
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def span(self, lines: Ints, start: int = 0, stop: int | None = None) -> Spans:
+        """Fields `start` up to `stop` of each of the lines, run together; empty where a line has none."""
+        first, counts = self._first[lines], self.counts[lines]
+        ends = self._ends(first + (counts if stop is None else np.minimum(counts, stop)))
+        return Spans(self.data, np.minimum(self._marks[first + np.minimum(counts, start)] + 1, ends), ends)
+
+    def columns(self, lines: Ints) -> "Grid":
+        return Grid(self, lines, self._first[lines], self.counts[lines])
+
+    def between(self, marks: Ints) -> Spans:
+        """The field after each of these marks."""
+        return Spans(self.data, self._marks[marks] + 1, self._ends(marks + 1))
+
+    def line(self, line: int) -> Spans:
+        return self.between(self._first[line] + np.arange(self.counts[line]))
+
+    def is_blank(self, spans: Spans) -> Mask:
+        """Which stretches hold only separators and blanks."""
+        filler = self.separator + " \t"
+        blank = spans.starts == spans.ends
+        rows = np.flatnonzero(byte_set(filler.encode())[spans.byte_at(spans.starts)] & ~blank)
+        blank[rows] = np.diff(arrays.offsets_of(pc.ascii_ltrim(spans[rows].texts(), filler))) == 0
+        return blank
+
+    def line_number(self, line: int) -> int:
+        """The number that an editor shows, which also counts the line ends inside quotes."""
+        above = self.data[: self._marks[self._first[line]] + 1]
+        return 1 + above.count(b"\n") + above.count(b"\r") - above.count(b"\r\n")
+
+    def _ends(self, marks: Ints) -> Ints:
+        ends = self._marks[marks]
+        if self._has_returns:
+            return ends - ((self._bytes[ends - 1] == _CR) & (self._bytes[ends] == _LF) & (ends > 0))
+        return ends
+
+    def _find_marks(self) -> tuple[Ints, Ints]:
+        """The positions of separators and line ends after a first mark at -1, and which are line ends."""
+        position = np.int32 if len(self.data) < 2**31 - 2 else np.int64
+        found = [np.array([-1], position)]
+        for start in range(0, len(self._bytes), _BLOCK):
+            found.append(
+                np.add(np.flatnonzero(self._is_mark(start)), start, dtype=position, casting="unsafe")
+            )
+        marks = np.concatenate(found)
+        if self.has_quotes:
+            opens, closes = np.searchsorted(marks, self._quoted_stretches().astype(position)).reshape(-1, 2).T
+            holds_marks = opens < closes
+            if holds_marks.any():
+                depth = np.zeros(len(marks) + 1, np.int8)
+                depth[opens[holds_marks]] += 1
+                depth[closes[holds_marks]] -= 1
+                marks = marks[np.cumsum(depth[:-1], dtype=np.int8) == 0]
+        separator = ord(self.separator)
+        line_ends = [
+            start + np.flatnonzero(self._bytes.take(marks[start : start + _BLOCK]) != separator)
+            for start in range(1, len(marks), _BLOCK)
+        ]
+        return marks, np.concatenate(line_ends)
+
+    def _is_mark(self, start: int) -> Mask:
+        block = self._bytes[start : start + _BLOCK]
+        is_mark = block == ord(self.separator)
+        if self.separator == " ":  # a run of spaces counts once, and not at the start of a line
+            spaces = np.flatnonzero(is_mark)
+            is_mark[spaces] = ~byte_set(b" \r\n")[self._bytes[start + spaces - 1]]
+        is_mark |= block == _LF
+        if self._has_returns:
+            returns = np.flatnonzero(block == _CR)
+            is_mark[returns] = self._bytes.take(start + returns + 1, mode="clip") != _LF
+        return is_mark
+
+    def _quoted_stretches(self) -> Ints:
+        """The positions of opening and closing quotes, in turn."""
+        quotes = np.flatnonzero(self._bytes == _QUOTE)
+        at_edge = byte_set(b'\r\n"' + self.separator.encode())
+        before, after = self._bytes[quotes[::2] - 1], self._bytes[quotes[1::2] + 1]
+        if len(quotes) % 2 == 0 and at_edge[before].all() and at_edge[after].all():
+            return quotes
+        # There are blanks around quotes, or quotes that stand for themselves, as in 5" pipe.
+        edge = re.escape(self.separator) + r"\r\n"
+        blanks = "" if self.separator == " " else " *+"
+        pattern = rf'(?<![^{edge}]){blanks}"(?:[^"]++|"")*+"{blanks}(?=[{edge}])'
+        found = [(m.start(), m.end()) for m in re.finditer(pattern.encode(), self.data)]
+        return np.array(found, dtype=np.int64).reshape(-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The lines that hold records, column by column."""
+
+    fields: Fields
+    lines: Ints
+    _first: Ints
+    _counts: Ints
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def _fewest(self) -> int:
+        return int(self._counts.min(initial=2**31 - 1))
+
+    def raw(self, column: int) -> Spans:
+        """A column's cells as the file has them, with their blanks and quotes."""
+        if column < self._fewest:
+            return self.fields.between(self._first + column)
+        return self.fields.span(self.lines, column, column + 1)
+
+    def content(self, column: int) -> tuple[Spans, Mask]:
+        """A column's cells without outer blanks and quotes, and which were quoted."""
+        spans = self.raw(column).trimmed() if self.fields.has_blanks else self.raw(column)
+        return spans.unquoted() if self.fields.has_quotes else (spans, np.zeros(len(spans), dtype=bool))

@@ -1,0 +1,193 @@
+"""Finds the table in a text: the separator, the header, and which lines hold records."""
+
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from weka_impute.errors import ImputeError, ImputeWarning
+from weka_impute.io import arrow_arrays as arrays
+from weka_impute.io.delimited import dates, numbers, quoting
+from weka_impute.io.delimited.fields import Fields, Grid
+from weka_impute.io.delimited.separators import SAMPLE_LINES, is_remark
+from weka_impute.io.read_options import ReadOptions
+from weka_impute.table import Ints, Mask
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    grid: Grid
+    header: int | None  # its line
+    names: list[str]  # empty where a column has none
+    row_names: bool = False  # the header has no field for the first column, as R writes it
+
+
+def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
+    lines = np.arange(len(fields))
+    blank = fields.is_blank(fields.span(lines))
+    top = {int(line): cells_of(fields, line) for line in lines[~blank][:SAMPLE_LINES]}
+    top = {line: cells for line, cells in top.items() if not is_remark(cells)} or top
+    if not top:
+        raise ImputeError(f"{name} is empty: it has neither a header nor rows")
+    header = _header(fields, top, name, options)
+    if header is None:
+        below, names = lines[min(top) :], [""] * len(top[min(top)])
+    else:
+        below, names = lines[header + 1 :], cells_of(fields, header)
+    filled = _without_remarks(fields, below[~blank[below]], len(names))
+    row_names = header is not None and _has_row_names(fields, filled, len(names))
+    names = [""] * row_names + names
+    while len(names) > 1 and not names[-1] and fields.is_blank(fields.span(filled, len(names) - 1)).all():
+        names.pop()
+    _check_lengths(fields, filled, len(names), name)
+    filled = filled[:-1] if _ends_in_totals(fields, filled, len(names)) else filled
+    empty = _empty_records(fields, below[blank[below]], filled, len(names), name, options)
+    records = np.union1d(filled, empty) if len(empty) else filled
+    return Layout(fields.columns(records), header, names, row_names)
+
+
+def cells_of(fields: Fields, line: int) -> list[str]:
+    spans, quoted = fields.line(line).trimmed().unquoted()
+    return list(quoting.from_fields(spans.texts(), quoted).to_pylist())
+
+
+def _is_value(text: str) -> bool:
+    return numbers.looks_numeric(text) or dates.looks_like_date(text)
+
+
+def _header(fields: Fields, top: dict[int, list[str]], name: str, options: ReadOptions) -> int | None:
+    if options.header_line == 0:
+        return None
+    if options.header_line:
+        for line in range(min(options.header_line, len(fields))):
+            if line >= options.header_line - SAMPLE_LINES and fields.line_number(line) == options.header_line:
+                return line
+        raise ImputeError(f"--header-line {options.header_line}: no row of {name} starts on that line")
+    header = _below_titles(top)
+    rows = [cells for line, cells in top.items() if line > header]
+    known = {attribute.name for attribute in options.like}
+    if not known.issuperset(top[header]) and _could_be_record(fields, header, top[header], rows):
+        number = fields.line_number(header)
+        raise ImputeError(
+            f"{name}, line {number} looks like data, not column names: give --header-line 0 if the file has "
+            f"no header, or --header-line {number} if these are the names"
+        )
+    return header
+
+
+def _below_titles(top: dict[int, list[str]]) -> int:
+    """The first line that names most columns. A title, a note or a row of group names does not."""
+    count = Counter(len(cells) for cells in reversed(top.values())).most_common(1)[0][0]
+    full = [cells for cells in top.values() if len(cells) == count]
+    width = max(max((at for at, cell in enumerate(cells, 1) if cell), default=0) for cells in full)
+    for line, cells in top.items():
+        named = sum(map(bool, cells))
+        set_apart = line + 1 not in top and (named < width - 1 or len(cells) != count)
+        following = top.get(line + 1) or top.get(line + 2)
+        if cells[0].startswith("# ") and following and not any(map(_is_value, following)):
+            continue  # a comment, and not the header that NumPy writes as one
+        if (named > width / 2 and not set_apart) or (cells[0] == "" and named == width - 1):
+            # Columns of numbers under a header with few names must not lose their first row.
+            above = [at for at, other in top.items() if at < line and len(other) == count]
+            return above[-1] if above and any(map(_is_value, cells[1:])) else line
+    return min(top)
+
+
+def _could_be_record(fields: Fields, line: int, cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether the line has values in it, and no word above a column of values."""
+    quoted = fields.line(line).trimmed().unquoted()[1]
+    values = [
+        cell for cell, in_quotes in zip(cells, quoted, strict=True) if not in_quotes and _is_value(cell)
+    ]
+    if not values or (len(values) > 2 and values == [str(at) for at in range(len(values))]):
+        return False
+    if (
+        len(values) > 1
+        and values == sorted(set(values))
+        and all(re.fullmatch(r"(19|20)\d\d", v) for v in values)
+    ):
+        return False
+    for at, cell in enumerate(cells):
+        below = [row[at] for row in rows if at < len(row) and row[at]]
+        is_word = re.search(r"[^\W\d]", cell) and not _is_value(cell) and cell.upper() not in ("NA", "NAN")
+        if is_word and 2 * sum(map(_is_value, below)) > len(below):
+            return False
+    return True
+
+
+def _without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
+    odd = lines[fields.counts[lines] != width]
+    spans = fields.span(odd)
+    odd = odd[np.isin(spans.byte_at(spans.starts), list(b"#`\x1a"))]
+    remarks = [line for line in odd if is_remark(cells_of(fields, line))]
+    return np.setdiff1d(lines, remarks) if remarks else lines
+
+
+def _has_row_names(fields: Fields, lines: Ints, width: int) -> bool:
+    if not len(lines) or (fields.counts[lines] != width + 1).any():
+        return False
+    spans, quoted = fields.span(lines, 0, 1).unquoted()
+    return bool(
+        (fields.separator != "," or quoted.all())
+        and not fields.is_blank(fields.span(lines, width)).all()
+        and len(spans.texts().unique()) == len(lines)
+    )
+
+
+def _check_lengths(fields: Fields, lines: Ints, width: int, name: str) -> None:
+    wrong = fields.counts[lines] < width
+    long = np.flatnonzero(fields.counts[lines] > width)
+    wrong[long] = ~fields.is_blank(fields.span(lines[long], width))
+    if wrong.any():
+        line = lines[wrong.argmax()]
+        count = int(fields.counts[line])
+        remedy = (
+            f"Put a cell that holds {fields.separator!r} in double quotes"
+            if count > width
+            else "Add the missing cells, which may be empty, or remove the line"
+        )
+        raise ImputeError(
+            f"{name}, line {fields.line_number(line)} has {count} cell{'s' * (count > 1)} where {width} "
+            f"are expected. {remedy}; if the layout was misread, give --separator or --header-line"
+        )
+
+
+def _ends_in_totals(fields: Fields, lines: Ints, width: int) -> bool:
+    """Whether the last row says Total and really holds a column's sum."""
+    if len(lines) < 3 or not any(map(_TOTAL.fullmatch, cells_of(fields, lines[-1])[:3])):
+        return False
+    grid = fields.columns(lines)
+    for column in range(width):
+        spans = grid.content(column)[0]
+        if spans.starts[-1] < spans.ends[-1]:
+            texts = spans.texts()
+            for found in numbers.readings(arrays.take(texts, np.flatnonzero(arrays.matches(texts, r"\d")))):
+                if len(found.values) > 2 and np.isclose(found.values[:-1].sum(), found.values[-1], rtol=1e-3):
+                    return True
+    return False
+
+
+def _empty_records(
+    fields: Fields, blank: Ints, filled: Ints, width: int, name: str, options: ReadOptions
+) -> Ints:
+    """The blank lines that are records in which every cell is a gap."""
+    inside: Mask = blank < filled.max(initial=0)
+    bare = fields.counts[blank] >= width if width > 1 else inside
+    if not bare.any() or options.empty_rows == "skip":
+        return blank[:0]
+    grid = fields.columns(filled)
+    has_gaps = (fields.is_blank(grid.content(column)[0]).any() for column in range(width))
+    if options.empty_rows == "fill" or width == 1 or not len(filled) or all(has_gaps):
+        return blank[bare]
+    if (bare & inside).any():
+        warnings.warn(
+            f"{name}, line {fields.line_number(blank[bare][0])} holds only separators and is taken for a "
+            "blank row: --empty-rows fill makes such rows records, and --empty-rows skip hides this warning",
+            ImputeWarning,
+            stacklevel=2,
+        )
+    return blank[:0]

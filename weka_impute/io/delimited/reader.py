@@ -1,0 +1,134 @@
+"""Bytes to a table."""
+
+import codecs
+from dataclasses import replace
+
+import numpy as np
+
+from weka_impute.errors import ImputeError
+from weka_impute.io.delimited import dates, numbers
+from weka_impute.io.delimited.cells import Cells
+from weka_impute.io.delimited.dates import DateStyle
+from weka_impute.io.delimited.fields import Fields
+from weka_impute.io.delimited.gaps import AMONG_VALUES
+from weka_impute.io.delimited.inference import Habits, Typed, Undecided, infer
+from weka_impute.io.delimited.layout import Layout, find_layout
+from weka_impute.io.delimited.numbers import NumberStyle
+from weka_impute.io.delimited.separators import SAMPLE_LINES, find_separator
+from weka_impute.io.delimited.source import DelimitedSource
+from weka_impute.io.read_options import ReadOptions
+from weka_impute.io.sources import relation_name, unique_names, weights_from_column
+from weka_impute.io.text import decode
+from weka_impute.parallel import thread_map
+from weka_impute.table import Floats, Kind, Table
+
+_ROWS_WORTH_THREADS = 10_000
+
+
+def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> Table:
+    """Read a CSV or TSV file, or stop where it can be read in two ways.
+
+    >>> table = read_table(b"town;rain\\nBern;1,5\\nLyon;\\n", "rain.csv", ReadOptions())
+    >>> table.cells[:, 1], table.attributes[0].labels
+    (array([1.5, nan]), ('Bern', 'Lyon'))
+    """
+    text, codec, marked = _as_utf8(data, name, options.encoding)
+    layout = find_layout(Fields(text, find_separator(text, options.separator)), name, options)
+    habits = Habits(
+        quotes_text=_quotes_text(layout), mark_given=options.decimal_mark, order_given=options.date_order
+    )
+    cells = np.empty((len(layout.grid), len(layout.names)), order="F")
+    columns = _read_columns(layout, name, options, habits, cells, jobs)
+    table = Table(cells, tuple(column.attribute for column in columns), relation=relation_name(name))
+    source = DelimitedSource(
+        table,
+        layout,
+        columns,
+        codec,
+        byte_order_mark=marked,
+        final_line_end=text.endswith((b"\n", b"\r")),
+        decimal_mark=options.decimal_mark or ("," if habits.marks == {","} else "."),
+        named_tsv=name.lower().removesuffix(".gz").endswith((".tsv", ".tab")),
+    )
+    return weights_from_column(replace(table, source=source))
+
+
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, bool]:
+    """The text, a codec that writes no byte-order mark, and whether there was one."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise ImputeError(f"{name} is a spreadsheet or a zip archive, not text: save it as CSV")
+    if encoding is None and data.isascii():
+        text, codec = data, "utf-8"
+    else:
+        decoded, codec = decode(data, encoding, name)
+        text, codec = decoded.encode(), codecs.lookup(codec).name.removesuffix("-sig")
+    if 0 in text[:4]:
+        raise ImputeError(f"{name} starts with NUL bytes: if it is text, try --encoding utf-16-le")
+    if codec in ("utf-16", "utf-32"):
+        codec += "-be" if data.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
+    return text, codec, data.startswith("\ufeff".encode(codec, "replace")) and codec.startswith("utf")
+
+
+def _quotes_text(layout: Layout) -> bool:
+    """Whether the file leaves some things unquoted, so that quotes around a number or NA mean something."""
+    fields, lines = layout.grid.fields, layout.grid.lines[:SAMPLE_LINES]
+    if not fields.has_quotes:
+        return False
+    fractions = False
+    for line in lines:
+        spans, quoted = fields.line(line).trimmed().unquoted()
+        if not AMONG_VALUES.issuperset(spans[~quoted].texts().to_pylist()):
+            return True
+        fractions |= any("." in text and numbers.looks_numeric(text) for text in spans.texts().to_pylist())
+    if layout.header is None or fractions:
+        return False
+    spans, quoted = fields.line(layout.header).trimmed().unquoted()
+    return any(spans[~quoted].texts().to_pylist())
+
+
+def _read_columns(
+    layout: Layout, name: str, options: ReadOptions, habits: Habits, out: Floats, jobs: int
+) -> list[Typed]:
+    """Read each column by itself, then those in doubt in the light of the others."""
+    names = unique_names(layout.names)
+    wishes = options.wishes(names)
+
+    def read(index: int) -> tuple[Typed, set[str]]:
+        cells = Cells(layout.grid, index, names[index], wishes[index], name)
+        return infer(cells, habits, out[:, index]), set(cells.markers)
+
+    def attempt(index: int) -> tuple[Typed, set[str]] | None:
+        try:
+            return read(index)
+        except Undecided:
+            return None
+
+    jobs = jobs if len(layout.grid) >= _ROWS_WORTH_THREADS else 1
+    attempts = thread_map(attempt, range(len(names)), jobs)
+    for index, found in enumerate(attempts):
+        if found and found[0].style and not np.isnan(out[:, index]).all():
+            _learn(habits, *found)
+    habits.complete = True
+    columns = [(found or read(index))[0] for index, found in enumerate(attempts)]
+    if layout.header is not None and not layout.names[0] and not wishes[0].kind:
+        columns[0] = _as_row_names(layout, columns[0], out[:, 0])
+    return columns
+
+
+def _learn(habits: Habits, column: Typed, markers: set[str]) -> None:
+    habits.gap_markers |= markers
+    if isinstance(column.style, NumberStyle) and column.style.mark:
+        habits.marks.add(column.style.mark)
+    elif isinstance(column.style, DateStyle) and "MMM" not in column.style.pattern:
+        habits.date_orders |= {dates.order_of(column.style.pattern)} - {"ymd"}
+
+
+def _as_row_names(layout: Layout, column: Typed, out: Floats) -> Typed:
+    """The unnamed index that R and pandas write first is not data: it would predict from the rows' order."""
+    if not len(out) or np.isnan(out).any() or len(np.unique(out)) < len(out):
+        return column
+    if column.attribute.kind is Kind.NUMERIC and not column.attribute.integer:
+        return column
+    out[:] = np.arange(len(out))
+    labels = column.attribute.labels or layout.grid.content(0)[0].texts().to_pylist()
+    return Typed(replace(column.attribute, kind=Kind.STRING, labels=labels, integer=False, date_format=None))

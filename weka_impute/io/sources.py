@@ -1,0 +1,117 @@
+"""What a writer may ask of the source of a table, whichever format it was read from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from weka_impute.table import Attribute, Floats, Ints, Kind, Table
+
+WEIGHT_COLUMN = "weka_row_weight"
+
+
+@dataclass(frozen=True, eq=False)
+class TableSource:
+    """A source that keeps the table as it was read, and so can tell what has changed since."""
+
+    table: Table
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.table.names)}
+
+    def gap_rows(self, name: str) -> Ints:
+        """The rows in which a column had a gap."""
+        if name not in self.positions:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(np.isnan(self.table.cells[:, self.positions[name]]))
+
+    def changed_rows(self, attribute: Attribute, values: Floats) -> Ints:
+        """The rows of a column of this source whose cells no longer say what the file says."""
+        position = self.positions[attribute.name]
+        was, old = self.table.attributes[position], self.table.cells[:, position]
+        if was.is_quantity != attribute.is_quantity:
+            return np.flatnonzero(np.isnan(old) != np.isnan(values))
+        if was.labels != attribute.labels[: len(was.labels)]:
+            codes = {label: code for code, label in enumerate(attribute.labels)}
+            recoded = np.array([*(codes.get(label, -1) for label in was.labels), np.nan])
+            old = recoded[np.nan_to_num(old, nan=-1).astype(np.intp)]
+        return np.flatnonzero((old != values) & ~(np.isnan(old) & np.isnan(values)))
+
+
+def rounded(table: Table, index: int, decimals: int | None) -> Floats:
+    """One column's cells, with the fills rounded. Without a source, no cell is known to be a fill."""
+    values = np.ascontiguousarray(table.cells[:, index])
+    attribute = table.attributes[index]
+    if decimals is None or attribute.kind is not Kind.NUMERIC or not hasattr(table.source, "gap_rows"):
+        return values
+    filled = np.isin(np.arange(len(table)), table.source.gap_rows(attribute.name))
+    with np.errstate(over="ignore", invalid="ignore"):
+        near = np.round(values, decimals) + 0.0
+    return np.where(filled & np.isfinite(near), near, values)
+
+
+def exact_text(source: Any, name: str) -> tuple[Ints, list[str]] | None:
+    """The rows and texts of a numeric column's cells that float64 cannot hold, if the source kept any."""
+    return source.exact_text(name) if hasattr(source, "exact_text") else None
+
+
+def exact_cells(table: Table, index: int) -> tuple[Ints, list[str]]:
+    """`exact_text` for the cells that are still as they were read."""
+    exact = exact_text(table.source, table.names[index])
+    pairs = zip(*exact, strict=True) if exact else ()
+    kept = {row: text for row, text in pairs if row < len(table) and table.cells[row, index] == float(text)}
+    return np.array(list(kept), dtype=np.intp), list(kept.values())
+
+
+def nanoseconds(table: Table, index: int) -> Ints:
+    """What each cell of a date column has beyond its whole milliseconds."""
+    values = np.nan_to_num(table.cells[:, index])
+    own = np.minimum(np.round((values - np.floor(values)) * 1000), 999).astype(np.int64) * 1000
+    kept = table.source.nanoseconds(table.names[index]) if hasattr(table.source, "nanoseconds") else None
+    return own if kept is None or len(kept) != len(table) else np.where(kept > 0, kept, own)
+
+
+def weights_as_column(table: Table) -> Table:
+    """For a format that has no row weights."""
+    if table.weights is None:
+        return table
+    cells = np.column_stack([table.cells, table.weights])
+    return replace(table, cells=cells, attributes=(*table.attributes, Attribute(WEIGHT_COLUMN)), weights=None)
+
+
+def weights_from_column(table: Table) -> Table:
+    """The reverse of `weights_as_column`."""
+    if table.names[-1:] != (WEIGHT_COLUMN,) or table.attributes[-1].kind is not Kind.NUMERIC:
+        return table
+    weights = table.cells[:, -1]
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        return table
+    return replace(table, cells=table.cells[:, :-1], attributes=table.attributes[:-1], weights=weights)
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """Names by which columns can be told apart.
+
+    >>> unique_names(["", "x", "x", "x_2"])
+    ['column_1', 'x', 'x_3', 'x_2']
+    """
+    taken, repeats, unique = set(names), dict[str, int](), []
+    for position, name in enumerate(names, 1):
+        stem = name or f"column_{position}"
+        chosen = stem
+        if stem in (repeats if name else taken):
+            while chosen in taken:
+                repeats[stem] = repeats.get(stem, 1) + 1
+                chosen = f"{stem}_{repeats[stem]}"
+        repeats.setdefault(stem, 1)
+        taken.add(chosen)
+        unique.append(chosen)
+    return unique
+
+
+def relation_name(file_name: str) -> str:
+    stem = PurePath(file_name.removesuffix(".gz"))
+    return stem.stem if stem.suffix else "data"
