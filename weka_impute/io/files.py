@@ -57,7 +57,7 @@ def read(
     else:
         from weka_impute.io import delimited
 
-        table = delimited.read_table(data, name, settings)
+        table = delimited.read_table(data, name, settings, count_jobs(n_jobs))
     return (
         table if class_column is None else replace(table, class_index=find_class(class_column, table.names))
     )
@@ -96,8 +96,9 @@ def write(
         else:
             from weka_impute.io import delimited
 
+            separator = "\t" if named == "tsv" else None
             delimited.write_table(
-                table, stream, decimals=decimals, separator="\t" if named == "tsv" else None
+                table, stream, decimals=decimals, separator=separator, jobs=count_jobs(n_jobs)
             )
 
 
@@ -109,7 +110,7 @@ def _named_format(path: str | os.PathLike[str], format: str | None) -> str | Non
     ending = Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
     if ending in _OTHER_FORMATS:
         raise ImputeError(f"{path}: .{ending} files are not supported; use .arff, .csv, .tsv or .parquet")
-    return ending if ending in FORMATS else None
+    return "tsv" if ending == "tab" else ending if ending in FORMATS else None
 
 
 def _format_of_content(data: bytes) -> str:

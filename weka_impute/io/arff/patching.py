@@ -16,13 +16,9 @@ def can_patch(table: Table, source: ArffSource) -> bool:
     return same_columns and np.array_equal(table.row_weights, source.weights)
 
 
-def rounded(values: Floats, decimals: int) -> Floats:
-    return np.array([round(value, decimals) + 0.0 for value in values.tolist()])
-
-
 class Patcher:
-    def __init__(self, table: Table, source: ArffSource, speller: Speller, decimals: int | None) -> None:
-        self.table, self.source, self.speller, self.decimals = table, source, speller, decimals
+    def __init__(self, table: Table, source: ArffSource, speller: Speller) -> None:
+        self.table, self.source, self.speller = table, source, speller
         pairs = zip(source.attributes, table.attributes, strict=False)
         self.recodings = {c: _recoding(*pair) for c, pair in enumerate(pairs) if not _spelled_alike(*pair)}
 
@@ -30,7 +26,7 @@ class Patcher:
         rows = self.source.split(block)
         changed, values = self._changes(block, rows)
         old = rows.cells.take(changed)
-        starts, ends, words = old.starts, old.ends, self._words(values, rows.columns[changed])
+        starts, ends, words = old.starts, old.ends, self.speller.words(values, rows.columns[changed])
         added_rows, added_columns = self._additions(block, rows)
         if len(added_rows):
             at, added = self._insertions(block, rows, added_rows, added_columns)
@@ -47,13 +43,6 @@ class Patcher:
         return Spans.placed(
             2 * len(words) + 1, [(slice(0, None, 2), kept), (slice(1, None, 2), words)]
         ).join()
-
-    def _words(self, values: Floats, columns: Positions) -> Spans:
-        if self.decimals is not None:
-            fills = self.speller.is_number[columns] & (columns < len(self.source.attributes))
-            fills &= ~np.isin(columns, list(self.recodings))
-            values[fills] = rounded(values[fills], self.decimals)
-        return self.speller.words(values, columns)
 
     def _changes(self, block: Block, rows: Rows) -> tuple[Positions, Floats]:
         """Which of the cells that the source spells out need another word, and their values."""
@@ -89,7 +78,7 @@ class Patcher:
         last = opening & (np.diff(at, append=-1) != 0) & (rows.counts[numbers] > 0)
         return at, Spans.beside(
             self.speller.lead(columns, rows.sparse[numbers], first),
-            self._words(self.table.cells[block.rows][numbers, columns], columns),
+            self.speller.words(self.table.cells[block.rows][numbers, columns], columns),
             Spans.of(["", ","]).take(last.astype(np.intp)),
         )
 

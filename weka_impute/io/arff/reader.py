@@ -52,7 +52,8 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     table = Table(
         cells, attributes, weights if (weights != 1).any() else None, None, header.relation, source=source
     )
-    return adjust(table, options)
+    table = adjust(table, options)
+    return replace(table, source=replace(source, marked_gaps=table.gaps)) if options.na_values else table
 
 
 @contextmanager

@@ -41,6 +41,7 @@ class ArffSource:
     blocks: tuple[Block, ...]
     sparse: Mask
     weights: Floats
+    marked_gaps: Mask | None = None  # every gap, if the user named markers such as -999
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -62,6 +63,8 @@ class ArffSource:
 
     def gap_rows(self, name: str) -> Positions:
         """The rows in which a numeric column had a gap."""
+        if self.marked_gaps is not None and name in self.columns:
+            return np.flatnonzero(self.marked_gaps[:, self.columns[name]])
         return self._gaps[name][0] if name in self._gaps else np.empty(0, np.intp)
 
     @cached_property

@@ -9,13 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from weka_impute.errors import ImputeError
-from weka_impute.io import java_dates
+from weka_impute.io import java_dates, sources
 from weka_impute.io.arff.declarations import header_lines
 from weka_impute.io.arff.numbers import format_few
-from weka_impute.io.arff.patching import Patcher, can_patch, rounded
+from weka_impute.io.arff.patching import Patcher, can_patch
 from weka_impute.io.arff.source import ArffSource
 from weka_impute.io.arff.spelling import Speller
-from weka_impute.io.read_options import exact_text
 from weka_impute.io.spans import Bytes, Positions, Spans
 from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
@@ -27,6 +26,9 @@ _BLOCKS_HELD = 32  # in memory at one time
 def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None, jobs: int = 1) -> None:
     """Write UTF-8 that WEKA reads. `decimals` rounds the numbers filled since the table was read."""
     _check(table)
+    if decimals is not None:
+        columns = [sources.rounded(table, column, decimals) for column in range(len(table.attributes))]
+        table = table.with_cells(np.column_stack(columns))
     source = table.source if isinstance(table.source, ArffSource) else None
     attributes = tuple(_fitted(a, table.cells[:, c], source) for c, a in enumerate(table.attributes))
     table = replace(table, attributes=attributes)
@@ -35,10 +37,10 @@ def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None, 
     write_block: Callable[[Any], Bytes]
     blocks: Sequence[Any]
     if source and can_patch(table, source):
-        write_block, blocks = Patcher(table, source, speller, decimals).patch, source.blocks
+        write_block, blocks = Patcher(table, source, speller).patch, source.blocks
     else:
         step = max(1, BLOCK_CELLS // len(attributes))
-        write_block = _Renderer(table, source, speller, decimals, newline).render
+        write_block = _Renderer(table, source, speller, newline).render
         blocks = [slice(start, start + step) for start in range(0, len(table), step)]
     lines = header_lines(table.relation, attributes, source.header if source else None)
     stream.write("".join(line + newline for line in lines).encode())
@@ -82,16 +84,13 @@ def _date_format(declared: str | None, millis: Floats, source: ArffSource | None
 class _Renderer:
     """Writes rows from the cells, for a table that has no ARFF source or no longer its layout."""
 
-    def __init__(
-        self, table: Table, source: ArffSource | None, speller: Speller, decimals: int | None, newline: str
-    ) -> None:
-        self.table, self.speller, self.decimals, self.newline = table, speller, decimals, newline
+    def __init__(self, table: Table, source: ArffSource | None, speller: Speller, newline: str) -> None:
+        self.table, self.speller, self.newline = table, speller, newline
         self.weights = table.row_weights
         self.sparse = np.zeros(len(table), bool)
         if source and len(source.sparse):
             self.sparse[:] = source.sparse if len(source.sparse) == len(table) else source.sparse.all()
         self.kept_cells, self.kept_words = _words_to_keep(table, source)
-        self.fills = _fills(table) if decimals is not None else None
 
     def render(self, block: slice) -> Bytes:
         cells, sparse = self.table.cells[block], self.sparse[block]
@@ -99,9 +98,6 @@ class _Renderer:
         places, counts = np.flatnonzero(written), written.sum(axis=1)
         rows = np.repeat(np.arange(len(cells)), counts)
         columns, values = places - rows * cells.shape[1], cells.ravel()[places]
-        if self.fills is not None and self.decimals is not None:
-            fills = self.fills[block].ravel()[places]
-            values[fills] = rounded(values[fills], self.decimals)
         # Each row is an opening, a lead and a word for each cell, and a closing.
         leads = 2 * (np.arange(len(places)) + rows) + 1
         closings = 2 * np.cumsum(counts + 1) - 1
@@ -133,7 +129,7 @@ def _words_to_keep(table: Table, source: ArffSource | None) -> tuple[Positions, 
     places, parts, count = [np.empty(0, np.intp)], [], 0
     for column, attribute in enumerate(table.attributes):
         name = attribute.name
-        if attribute.kind is Kind.NUMERIC and (exact := exact_text(table.source, name)):
+        if attribute.kind is Kind.NUMERIC and (exact := sources.exact_text(table.source, name)):
             rows, values, words = (
                 np.asarray(exact[0]),
                 np.array(list(map(float, exact[1]))),
@@ -153,13 +149,3 @@ def _words_to_keep(table: Table, source: ArffSource | None) -> tuple[Positions, 
         parts.append((slice(count, count := count + len(same)), words.take(same)))
     order = np.argsort(cells := np.concatenate(places))
     return cells[order], Spans.placed(count, parts).take(order)
-
-
-def _fills(table: Table) -> Mask:
-    """The numeric cells that were gaps in the source."""
-    fills = np.zeros(table.cells.shape, bool)
-    for column, attribute in enumerate(table.attributes):
-        if attribute.kind is Kind.NUMERIC and hasattr(table.source, "gap_rows"):
-            rows = table.source.gap_rows(attribute.name)
-            fills[rows[rows < len(table)], column] = True
-    return fills

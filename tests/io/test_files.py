@@ -1,0 +1,103 @@
+"""Paths, endings, standard streams and atomic writing."""
+
+import gzip
+import io
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.io.arff_support import HEADER, parse, values_of, with_cell
+from weka_impute.errors import ImputeError
+from weka_impute.io.atomic import replacing
+from weka_impute.io.files import read, write
+
+TEXT = HEADER + "1.5,a\n?,b\n2,a\n"
+
+
+@pytest.mark.parametrize("name", ["t.ARFF", "t.arff.gz", "t.dat", "t.Csv", "t.tsv.GZ", "t.tab", "t.parquet"])
+def test_each_ending_gives_the_table_back_even_once_the_ending_is_lost(tmp_path, name):
+    write(parse(TEXT), tmp_path / name)
+    assert values_of(read(tmp_path / name)) == values_of(parse(TEXT))
+    assert values_of(read((tmp_path / name).rename(tmp_path / "bare"))) == values_of(parse(TEXT))
+
+
+@pytest.mark.parametrize(
+    ("name", "class_column", "index"),
+    [("t.arff", None, 1), ("t.arff", "none", None), ("t.csv", None, None), ("t.csv", "x", 0)],
+)
+def test_only_arff_has_a_class_unless_one_is_named(tmp_path, name, class_column, index):
+    write(parse(TEXT), tmp_path / name)
+    assert read(tmp_path / name, class_column=class_column).class_index == index
+
+
+@pytest.mark.parametrize("text", [TEXT, "x;c\n1,5;a\n2,5;b\n"])
+def test_standard_output_gets_the_format_of_standard_input(monkeypatch, capsys, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    write(read("-"), "-")
+    assert capsys.readouterr().out == text
+
+
+def test_conversion_keeps_long_numbers_and_rounds_only_fills(tmp_path):
+    (tmp_path / "t.csv").write_text("id,x\n1234567890123456789,0.125\n2,\n")
+    write(with_cell(read(tmp_path / "t.csv"), 1, 1, 1 / 3), tmp_path / "t.arff", decimals=1)
+    assert (tmp_path / "t.arff").read_text().endswith("@data\n1234567890123456789,0.125\n2,0.3\n")
+    write(read(tmp_path / "t.arff"), tmp_path / "t.tsv")
+    assert "1234567890123456789\t0.125" in (tmp_path / "t.tsv").read_text()
+
+
+def test_gzip_output_holds_no_name_and_no_time(tmp_path):
+    write(parse(TEXT), tmp_path / "t.arff.gz")
+    data = (tmp_path / "t.arff.gz").read_bytes()
+    assert (data[3:8], gzip.decompress(data)) == (bytes(5), TEXT.encode())
+
+
+def test_trouble_with_a_path_is_an_error_that_names_it(tmp_path):
+    (tmp_path / "cut.arff.gz").write_bytes(gzip.compress(TEXT.encode())[:-9])
+    for name, cause in [
+        ("absent.arff", "no such file"),
+        ("cut.arff.gz", "incomplete"),
+        ("t.xlsx", "not supp"),
+    ]:
+        with pytest.raises(ImputeError, match=f"{name}.*{cause}"):
+            read(tmp_path / name)
+    for path, cause in [(tmp_path / "no" / "t.arff", "there is no folder"), (tmp_path, "it is a folder")]:
+        with pytest.raises(ImputeError, match=f"{path.name}: {cause}"):
+            write(parse(TEXT), path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "t.arff").write_text(TEXT)
+    with pytest.raises(ImputeError):
+        write(with_cell(read(path), 0, 1, 9), path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == (TEXT, [path])
+
+
+def test_replacing_keeps_permissions_and_links(tmp_path):
+    (path := tmp_path / "private").touch(0o600)
+    (link := tmp_path / "link").symlink_to(path)
+    with replacing(link) as stream:
+        stream.write(b"new")
+    assert (link.is_symlink(), path.read_bytes(), path.stat().st_mode & 0o777) == (True, b"new", 0o600)
+
+
+def test_a_named_pipe_is_written_through(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write, parse(TEXT), pipe)
+        assert pipe.read_text() == TEXT
+        writing.result()
+
+
+def test_a_small_arff_file_loads_no_heavy_library(tmp_path):
+    (tmp_path / "t.arff").write_text(
+        "@relation r\n@attribute t date yyyy\n@attribute x real\n@data\n2020,1\n"
+    )
+    script = (
+        "import sys; from weka_impute.io.files import read, write;"
+        "write(read('t.arff').take([0]), 't.arff'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
+    assert not {"pyarrow", "pandas", "jpype", "charset_normalizer"} & set(loaded)
