@@ -10,18 +10,31 @@ import pytest
 
 from weka_impute.imputers import methods
 
-# Settings that only save time, given to whichever method has the option.
-CHEAP = {"n_jobs": 1}
+FOREST = "weka.classifiers.trees.RandomForest -I 3"
+# Settings that only save time, for whichever method has the option.
+CHEAP = {
+    "n_jobs": 1,
+    "nominal_classifier": FOREST,
+    "regressors": ["weka.classifiers.functions.LinearRegression", "weka.classifiers.trees.M5P", FOREST],
+}
+# WEKA's linear learners take minutes on a predictor with hundreds of labels.
+CHEAP_WITH_MANY_LABELS = {"numeric_classifier": FOREST, "regressors": [FOREST]}
 
 # The runs of a method, as {suffix of the test id: options}. The default is one run with no options.
-TREE = "weka.classifiers.trees.RandomForest -I 3"
-REGRESSORS = ["weka.classifiers.functions.LinearRegression", "weka.classifiers.trees.M5P", TREE]
 VARIANTS = {
-    "irmi": {"": {"epochs": 2}, "robust": {"epochs": 2, "robust": True}},
-    "irssi": {"": {"epochs": 2, "rounds": 2, "regressors": REGRESSORS, "nominal_classifier": TREE}},
+    "irmi": {
+        "": {"epochs": 2},
+        "native": {"epochs": 2, "engine": "native"},
+        "robust": {"epochs": 2, "robust": True},
+    },
+    "irssi": {
+        "": {"epochs": 1, "rounds": 2},
+        "native": {"epochs": 2, "rounds": 2, "engine": "native"},
+        "paper": {"epochs": 1, "rounds": 2, "procedure": "paper"},
+    },
     "mean-mode": {"": {}, "median": {"statistic": "median"}},
-    "multi": {"": {"stages": ["mean-mode -R 1", "em"]}},
-    "supervised": {"": {"nominal_classifier": TREE}},
+    "multi": {"": {"stages": ["knn -R 1", "mean-mode"]}},
+    "supervised": {"": {}, "native": {"engine": "native"}},
 }
 
 # The promises that a method is asked not to keep, and why.
@@ -31,15 +44,18 @@ EXCEPTIONS = {
 }
 
 
+def taken_by(method, settings):
+    return {option: value for option, value in settings.items() if option in method.options()}
+
+
 def cases(*promises):
     """The makers of all imputers that are bound by these promises, by test id."""
     found = {}
     for name, method in methods().items():
-        cheap = {option: value for option, value in CHEAP.items() if option in method.options()}
         for suffix, options in VARIANTS.get(name, {"": {}}).items():
             case = f"{name}-{suffix}" if suffix else name
             if not set(promises) & {*EXCEPTIONS.get(name, ()), *EXCEPTIONS.get(case, ())}:
-                found[case] = partial(method, **cheap | options)
+                found[case] = partial(method, **taken_by(method, CHEAP) | options)
     return found
 
 

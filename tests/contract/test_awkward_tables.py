@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.contract.cases import every_imputer
+from tests.contract.cases import CHEAP_WITH_MANY_LABELS, every_imputer, taken_by
 from tests.support import column_of, table_of
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind, Table
@@ -166,4 +166,5 @@ def test_identifiers_and_free_text_pass_through_and_predict_nothing(make):
 def test_five_hundred_labels_some_seen_once_are_filled(make):
     towns = [f"town {row % 500}" for row in range(600)]
     x = [float(row % 500) for row in range(600)]
-    assert has_no_gap(filled_columns(make(), town=[*towns, None, "town 7"], x=[*x, 3.0, None]))
+    imputer = make(**taken_by(make.func, CHEAP_WITH_MANY_LABELS))
+    assert has_no_gap(filled_columns(imputer, town=[*towns, None, "town 7"], x=[*x, 3.0, None]))
