@@ -92,7 +92,32 @@ class Coordinates(Stored):
         return expanded
 
     def decode(self, matrix: Floats) -> Floats:
-        return self.encoding.decode(self.expand(matrix))
+        """Cells again; a nominal cell gets the label with the largest score."""
+        cells = matrix[:, self.starts[:-1]] * self.encoding.scale + self.encoding.shift
+        for column, labels, share in self._contenders:
+            dummies = matrix[:, self.starts[column] : self.starts[column + 1]]
+            left = 1 - dummies.cumsum(axis=1)[:, -1:]
+            cells[:, column] = labels[np.hstack([dummies, left * share]).argmax(axis=1)]
+        return cells
+
+    @cached_property
+    def _contenders(self) -> list[tuple[int, Ints, float]]:
+        """Per nominal column, the labels with a dummy and then the commonest other, and that one's share."""
+        found = []
+        for column in np.flatnonzero(self.encoding.label_counts).tolist():
+            start, stop = self.encoding.starts[column : column + 2]
+            shares, kept = (
+                self.remainder[start:stop],
+                self.kept[self.starts[column] : self.starts[column + 1]],
+            )
+            found.append((column, np.append(kept - start, shares.argmax()), shares.max()))
+        return found
+
+
+def observed_mean(rows: Floats, weights: Floats) -> Floats:
+    """Each coordinate's weighted mean over the rows that have it; 0 if none has."""
+    gaps = np.isnan(rows)
+    return weights @ np.where(gaps, 0, rows) / (weights @ ~gaps).clip(1e-300)
 
 
 def _allot(wanted: Ints) -> Ints:

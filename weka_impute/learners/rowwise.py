@@ -13,9 +13,15 @@ def row_blocks(count: int, size: int = 1024) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
-def map_rows(work: Callable[[slice], Floats], count: int, jobs: int, size: int = 1024) -> Floats:
+def map_rows(
+    work: Callable[[slice], Floats],
+    count: int,
+    jobs: int,
+    size: int = 1024,
+    stage: str | None = "Filling rows",
+) -> Floats:
     """`work` on blocks of rows, in threads, so that its scratch memory does not grow with the table."""
-    return np.concatenate(thread_map(work, row_blocks(count, size), jobs, "Filling rows"))
+    return np.concatenate(thread_map(work, row_blocks(count, size), jobs, stage))
 
 
 def ordered_product(left: Floats, right: Floats) -> Floats:

@@ -1,0 +1,183 @@
+"""Linear, logistic and multinomial regression on the columns that a row has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.summary import Training
+from weka_impute.learners.coordinates import Coordinates
+from weka_impute.learners.gaussian import Gaussian, group_patterns
+from weka_impute.learners.gaussian_fit import fit_gaussian, relative_weights, sample_rows
+from weka_impute.learners.linear_models import fit_linear, fit_logistic
+from weka_impute.learners.rowwise import map_rows
+from weka_impute.options import option
+from weka_impute.parallel import thread_map
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Ints, Mask, Table
+
+_MOST_ROWS = 10_000
+_ROWS_PER_PREDICTOR = 3
+_LOGISTIC_RIDGE = 4.0  # without one, labels that the predictors separate have no best fit
+_MOST_WORK = 3e9  # multiplications, for all patterns' own regressions together
+_MOST_PASSES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(Stored):
+    """Predicts one column from the coordinates of a completed row."""
+
+    column: int
+    coefficients: Floats  # a row for each coordinate, then the intercept; a column for each label
+    pattern: Mask | None = None  # the gaps of the rows that it is meant for; None for any row
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionModel(Model):
+    gaussian: Gaussian
+    regressions: tuple[Regression, ...]  # a later one overrules an earlier one
+
+    def predict(self, table: Table, jobs: int) -> Floats:
+        return map_rows(lambda rows: self._fill(table.cells[rows]), len(table), jobs)
+
+    def _fill(self, cells: Floats) -> Floats:
+        coordinates, gaps = self.gaussian.coordinates, np.isnan(cells)
+        completed, patterns = self.gaussian.complete(cells), _keys(gaps)
+        fills, encoding = coordinates.decode(completed), coordinates.encoding
+        for regression, key in zip(self.regressions, self._patterns, strict=True):
+            column, coefficients = regression.column, regression.coefficients
+            rows = gaps[:, column] if key is None else patterns == key
+            # As a stack of one-row matrices, so that a row's result does not depend on its batch.
+            scores = (completed[rows, None, :] @ coefficients[:-1])[:, 0] + coefficients[-1]
+            if encoding.label_counts[column]:
+                fills[rows, column] = scores.argmax(axis=1)
+            else:
+                fills[rows, column] = scores[:, 0] * encoding.scale[column] + encoding.shift[column]
+        return fills
+
+    @cached_property
+    def _patterns(self) -> list[np.void | None]:
+        return [None if each.pattern is None else _keys(each.pattern[None])[0] for each in self.regressions]
+
+
+class RegressionImputer(Imputer):
+    """Regresses each gap's column on the columns that its row has (Silva-Ramírez et al. 2011).
+
+    The regression is linear for a number, logistic for two labels and multinomial for more. As in the paper,
+    a pattern of gaps gets its own, trained on the rows that have the target and all the predictors.
+
+    With many scattered gaps hardly any row has them all, and nearly every row has its own pattern. So the
+    paper's fit is made for the commonest patterns only, and only where it keeps half of the rows that have
+    the target and three rows for each predictor. Any other row gets regressions that all rows inform:
+
+    1. The linear ones come from the covariance that `em` estimates. On complete training rows, with three
+       for each predictor, they are the paper's exactly.
+    2. A label comes from one logistic model on all other columns, in which each absent predictor is replaced
+       by its linear regression on the present ones.
+
+    Logistic slopes always have a light ridge. Row weights count, and a long table is sampled.
+
+    >>> rows = np.array([[1, 3], [2, 5], [3, 7], [6, 13], [5, np.nan]])
+    >>> RegressionImputer().fit_transform(rows)[-1].round(6)
+    array([ 5., 11.])
+    """
+
+    name = "regression"
+
+    max_patterns: int = option(
+        default=100,
+        minimum=0,
+        help="How many of the commonest patterns of gaps may get regressions of their own.",
+    )
+    ridge: float | None = option(
+        default=None,
+        minimum=0,
+        help="Ridge of the linear regressions, in rows of noise; by default taken from the data.",
+    )
+
+    def _learn(self, table: Table) -> Model:
+        predictors = np.maximum(table.label_counts - 1, 1).sum() - 1
+        exact = not table.gaps.any() and len(table) >= _ROWS_PER_PREDICTOR * predictors
+        ridge = 0.0 if exact and self.ridge is None else self.ridge
+        gaussian = fit_gaussian(table, ridge=ridge, seed=self._seed, jobs=self._jobs).gaussian
+        chosen = sample_rows(table, _MOST_ROWS, self._seed)
+        sample = Table(table.cells[chosen], table.attributes, relative_weights(table)[chosen])
+        shared = _shared_logistic(gaussian, sample, self._jobs)
+        coordinates = gaussian.coordinates
+        matrix = coordinates.encode(sample.cells)
+        own = thread_map(
+            lambda task: _fit(task, sample, coordinates, matrix, self.ridge or 0.0),
+            _own_tasks(sample, coordinates, self.max_patterns),
+            self._jobs,
+        )
+        training = Training(chosen={"own_regressions": len(own)})
+        return RegressionModel(gaussian, (*shared, *own), training=training)
+
+
+class _Task(NamedTuple):
+    column: int
+    rows: Mask
+    pattern: Mask | None = None
+
+
+def _fit(task: _Task, table: Table, coordinates: Coordinates, matrix: Floats, ridge: float) -> Regression:
+    column, rows, pattern = task
+    used = coordinates.owners != column if pattern is None else ~pattern[coordinates.owners]
+    predictors, weights = matrix[rows][:, used], table.row_weights[rows]
+    if count := table.label_counts[column]:
+        labels = table.cells[rows, column].astype(np.intp)
+        fitted = fit_logistic(predictors, labels, count, weights, _LOGISTIC_RIDGE)
+    else:
+        fitted = fit_linear(predictors, matrix[rows, coordinates.starts[column]], weights, ridge)
+    coefficients = np.zeros((coordinates.width + 1, fitted.shape[1]))
+    coefficients[np.append(used, True)] = fitted
+    return Regression(int(column), coefficients, pattern)
+
+
+def _shared_logistic(gaussian: Gaussian, table: Table, jobs: int) -> list[Regression]:
+    def fit(columns: Ints) -> list[Regression]:
+        # The absent predictors must be estimated without the target, as they will be when it is a gap.
+        hidden = table.cells.copy()
+        hidden[:, columns] = np.nan
+        completed = gaussian.complete(hidden)
+        tasks = (_Task(column, known[:, column]) for column in columns)
+        return [_fit(task, table, gaussian.coordinates, completed, 0.0) for task in tasks]
+
+    known = ~table.gaps
+    # A column whose rare labels share a dummy is too wide for a logistic model; it keeps its linear one.
+    whole = np.diff(gaussian.coordinates.starts) == table.label_counts - 1
+    targets = np.flatnonzero(whole & known.any(axis=0))
+    # Among very many targets, hiding a few together loses little.
+    passes = [targets[start::_MOST_PASSES] for start in range(min(len(targets), _MOST_PASSES))]
+    return list(chain.from_iterable(thread_map(fit, passes, jobs, "Fitting logistic models")))
+
+
+def _own_tasks(table: Table, coordinates: Coordinates, most: int) -> Iterator[_Task]:
+    """The paper's regressions that have enough rows, for the commonest patterns first."""
+    gaps = table.gaps
+    order, fresh = group_patterns(gaps)
+    sizes = np.diff(np.flatnonzero(fresh), append=len(order))
+    patterns = gaps[order[fresh][np.argsort(-sizes, kind="stable")]]
+    patterns = patterns[patterns.any(axis=1) & ~patterns.all(axis=1)][:most]
+    usable = ~patterns @ gaps.T.astype(np.float32) == 0
+    counts = usable @ (~gaps).astype(np.float32)
+    widths = ~patterns @ np.diff(coordinates.starts)
+    enough = (2 * counts >= (~gaps).sum(axis=0)) & (counts >= _ROWS_PER_PREDICTOR * widths[:, None])
+    work = 0.0
+    for index, column in np.argwhere(patterns & enough):
+        labels, width = table.label_counts[column], widths[index]
+        work += counts[index, column] * (width + 20) * (50 * labels or width)
+        if work > _MOST_WORK:
+            return
+        yield _Task(column, usable[index] & ~gaps[:, column], patterns[index].copy())
+
+
+def _keys(gaps: Mask) -> NDArray[np.void]:
+    """Each row's pattern as one value."""
+    packed = np.ascontiguousarray(np.packbits(gaps, axis=1))
+    return packed.view(f"V{packed.shape[1]}")[:, 0]
