@@ -19,14 +19,14 @@ from weka_impute.bridge.jvm import java_class
 from weka_impute.io.files import read, write
 from weka_impute.table import Attribute, Floats, Kind, Table
 
-SHAPES = ("mixed", "gaps", "quoted", "dates", "decimals", "wide", "sparse")
+SHAPES = ("mixed", "gaps", "quoted", "dates", "strings", "decimals", "wide", "sparse")
 MEGABYTES = 20
 
 _WORDS = ["no", "yes", "single", "married", "retired", "services", "technician", "self-employed", "unknown"]
 
 
 def make_table(shape: str, rows: int) -> Table:
-    """Like a survey of 7 whole numbers and 10 labels. Each shape adds to the last, up to `dates`."""
+    """Like a survey of 7 whole numbers and 10 labels. Each shape adds to the last, up to `strings`."""
     random = np.random.default_rng(0)
     if shape in ("decimals", "wide"):
         width, decimals = (20, 17) if shape == "decimals" else (2000, 3)
@@ -41,6 +41,9 @@ def make_table(shape: str, rows: int) -> Table:
     if level >= 3:
         attributes[0] = Attribute("time", Kind.DATE, date_format="yyyy-MM-dd HH:mm:ss")
         columns[0] = random.integers(2 * 10**9, size=rows) * 1000
+    if level >= 4:
+        notes = tuple(f"Order {row:07} was sent to the customer's address" for row in range(rows))
+        attributes[1], columns[1] = Attribute("note", Kind.STRING, notes), np.arange(rows)
     cells = np.column_stack(columns).astype(float)
     if level >= 1:
         cells[random.random(cells.shape) < 0.1] = np.nan

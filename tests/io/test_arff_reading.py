@@ -9,8 +9,8 @@ from tests.io.arff_support import HEADER, parse, values_of
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff import numbers, reader, rows
 from weka_impute.io.arff.header import InvalidLine
-from weka_impute.io.arff.quoting import QUOTES, WORD, is_closed
-from weka_impute.io.arff.words import split_words
+from weka_impute.io.arff.quoting import QUOTES, WORD, is_closed, unquote
+from weka_impute.io.arff.words import split_words, unquote_all
 from weka_impute.io.spans import Spans
 
 CLEAN = HEADER + "1.5,a\n?,b\n"
@@ -106,6 +106,7 @@ def test_bulk_splitting_finds_the_words_of_the_one_rule(alphabet):
         text = "\n".join([*lines, ""]).encode()
         if all(is_closed(word) for word in words if word.startswith(QUOTES)):
             assert split_words(text)[0].texts() == words
+            assert unquote_all(split_words(text)[0]) == list(map(unquote, words))
         else:
             with pytest.raises(InvalidLine):
                 split_words(text)

@@ -159,3 +159,18 @@ def test_any_table_and_any_change_to_it_survive_a_round_trip(pair, sparse, monke
 def test_the_fill_of_a_named_gap_marker_is_rounded_too():
     table = parse(HEADER + "-999,a\n0.125,b\n", na_values=[-999])
     assert written(with_cell(table, 0, 0, 1 / 3), decimals=1) == HEADER + "0.3,a\n0.125,b\n"
+
+
+def test_a_new_word_never_runs_into_its_neighbour():
+    assert written(with_cell(parse(HEADER + "1'a'\n"), 0, 1, 1)) == HEADER + "1 b\n"
+
+
+def test_a_change_of_type_keeps_every_digit():
+    text = HEADER.replace("numeric", "string") + "1234567890123456789,a\n"
+    assert written(parse(text, types={"x": "numeric"})) == HEADER + "1234567890123456789,a\n"
+
+
+def test_a_column_of_many_strings_is_written_like_one_of_few():
+    labels = tuple(f"it's {code}" for code in range(6000))
+    table = Table(np.array([[5999], [3], [5999]]), (Attribute("s", Kind.STRING, labels),))
+    assert values_of(parse(written(table))) == [["it's 5999"], ["it's 3"], ["it's 5999"]]

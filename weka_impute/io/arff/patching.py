@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.rows import Rows
 from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.spelling import Speller
 from weka_impute.io.arff.values import is_gap
 from weka_impute.io.spans import Bytes, Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Table
+
+_IN_WORD = np.array([byte > ord(" ") and byte not in b",{}%" for byte in range(256)])
 
 
 def can_patch(table: Table, source: ArffSource) -> bool:
@@ -26,7 +29,8 @@ class Patcher:
         rows = self.source.split(block)
         changed, values = self._changes(block, rows)
         old = rows.cells.take(changed)
-        starts, ends, words = old.starts, old.ends, self.speller.words(values, rows.columns[changed])
+        starts, ends = old.starts, old.ends
+        words = _set_apart(self.speller.words(values, rows.columns[changed]), old)
         added_rows, added_columns = self._additions(block, rows)
         if len(added_rows):
             at, added = self._insertions(block, rows, added_rows, added_columns)
@@ -83,6 +87,13 @@ class Patcher:
         )
 
 
+def _set_apart(words: Spans, old: Spans) -> Spans:
+    """With a blank on each side where only a quote parted the old word from its neighbour, as in `1'a'`."""
+    before, after = (_IN_WORD.take(old.buffer[at]).astype(np.intp) for at in (old.starts - 1, old.ends))
+    blanks = Spans.of(["", " "])
+    return Spans.beside(blanks.take(before), words, blanks.take(after)) if (before | after).any() else words
+
+
 def _spelled_alike(old: Attribute, new: Attribute) -> bool:
     """Whether each value of the old column has the same meaning in the new."""
     same_labels = new.labels[: len(old.labels)] == old.labels
@@ -90,6 +101,8 @@ def _spelled_alike(old: Attribute, new: Attribute) -> bool:
 
 
 def _recoding(old: Attribute, new: Attribute) -> Floats:
-    """Each old label's position in the new column. It is empty if no old word can be kept."""
+    """What each old label means in the new column: NaN, or nothing at all, if its word cannot be kept."""
+    if new.kind is Kind.NUMERIC:
+        return np.array([float(plain_number(label) or "nan") for label in old.labels])
     codes = {label: code for code, label in enumerate(new.labels)}
-    return np.array([codes.get(label, np.nan) for label in old.labels if new.kind is not Kind.NUMERIC])
+    return np.array([codes.get(label, np.nan) for label in old.labels])

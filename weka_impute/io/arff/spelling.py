@@ -1,6 +1,6 @@
 """Turns the numbers that a Table holds into the words of cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 
 MANY_NUMBERS = 3000  # in one block; from here on, Arrow's formatter is used if the table is large
+MANY_LABELS = 5000  # from here on, a label is quoted only when a cell needs it
 MANY_CELLS = 100_000
 
 _NOT_FINITE = Spans.of(["?", "Infinity", "-Infinity"])
@@ -26,7 +27,8 @@ class Speller:
         self.is_labelled = np.array([not a.is_quantity for a in attributes])
         self.label_counts = np.array([len(a.labels) for a in attributes])
         self.first_label = np.cumsum(self.label_counts) - self.label_counts
-        self.labels = Spans.of(quote(label) for a in attributes for label in a.labels)
+        self.labels = [label for a in attributes for label in a.labels]
+        self.quoted = self._quote(range(len(self.labels))) if len(self.labels) <= MANY_LABELS else None
         formats = [a.date_format if a.kind is Kind.DATE else None for a in attributes]
         self.dates = {
             pattern: np.array([f == pattern for f in formats]) for pattern in set(formats) if pattern
@@ -63,7 +65,14 @@ class Speller:
     def _labels(self, values: Floats, columns: Positions) -> Spans:
         unknown = (values < 0) | (values >= self.label_counts.take(columns)) | (values != np.floor(values))
         self._refuse(unknown, values, columns)
-        return self.labels.take(self.first_label.take(columns) + values.astype(np.intp))
+        positions = self.first_label.take(columns) + values.astype(np.intp)
+        if self.quoted is not None:
+            return self.quoted.take(positions)
+        needed, inverse = np.unique(positions, return_inverse=True)
+        return self._quote(needed.tolist()).take(inverse)
+
+    def _quote(self, positions: Iterable[int]) -> Spans:
+        return Spans.of(quote(self.labels[position]) for position in positions)
 
     def _refuse(self, wrong: Mask, values: Floats, columns: Positions) -> None:
         if wrong.any():

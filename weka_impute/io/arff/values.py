@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from weka_impute.io import java_dates
 from weka_impute.io.arff import numbers
 from weka_impute.io.arff.header import DEFAULT_DATE_FORMAT, InvalidLine
 from weka_impute.io.arff.quoting import unquote
+from weka_impute.io.arff.words import inside_quotes, unquote_all
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 
@@ -130,12 +131,9 @@ def decode_weights(words: Spans) -> Floats:
 
 
 def _dates(words: Spans, pattern: str) -> Floats:
-    initial = words.first_bytes()
-    quoted = (initial == ord("'")) | (initial == ord('"'))
-    inner = replace(words, starts=words.starts + quoted, lengths=words.lengths - 2 * quoted)
-    millis = java_dates.parse_dates(inner, pattern)
-    if (again := np.isnan(millis) & quoted).any():  # they may hold escapes
-        millis[again] = java_dates.parse_dates([unquote(word) for word in words.take(again).texts()], pattern)
+    millis = java_dates.parse_dates(inside_quotes(words), pattern)
+    if (again := np.isnan(millis)).any():  # they may hold escapes
+        millis[again] = java_dates.parse_dates(unquote_all(words.take(again)), pattern)
     return millis
 
 
@@ -143,7 +141,7 @@ def _texts(cells: Positions, words: Spans, columns: Positions) -> Texts:
     if not len(cells):
         return Texts(cells, cells, [])
     chosen, inverse = words.distinct(columns)
-    texts = map(unquote, words.take(chosen).texts())
+    texts = unquote_all(words.take(chosen))
     return Texts(
         cells, inverse, list(zip(columns[chosen].tolist(), texts, words.starts[chosen].tolist(), strict=True))
     )

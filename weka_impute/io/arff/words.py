@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from weka_impute.io.arff.header import InvalidLine
-from weka_impute.io.arff.quoting import QUOTED_OR_COMMENT, is_closed
+from weka_impute.io.arff.quoting import QUOTED_OR_COMMENT, is_closed, unquote
 from weka_impute.io.spans import Bytes, Positions, Spans
 
 _QUOTED_OR_COMMENT = re.compile(f"({QUOTED_OR_COMMENT})".encode())
+_MEANINGFUL_BACKSLASH = re.compile(r"""\\[^'"%]""")
 
 
 def split_words(text: bytes) -> tuple[Spans, Positions]:
@@ -37,6 +38,24 @@ def split_words(text: bytes) -> tuple[Spans, Positions]:
         edges = np.flatnonzero(in_word[1:] != in_word[:-1])
         starts, ends = edges[::2].copy(), edges[1::2]
     return Spans(buffer, starts, ends - starts), line_ends
+
+
+def inside_quotes(words: Spans) -> Spans:
+    """The words without their quotes, but with their escapes."""
+    initial = words.first_bytes()
+    quoted = (initial == ord("'")) | (initial == ord('"'))
+    return Spans(words.buffer, words.starts + quoted, words.lengths - 2 * quoted)
+
+
+def unquote_all(words: Spans) -> list[str]:
+    """`unquote` of each word: all at once, unless a backslash does more than protect a quote or a %."""
+    inside = inside_quotes(words)
+    ended = Spans.packed(Spans(inside.buffer, inside.starts, inside.lengths + 1).join(), inside.lengths + 1)
+    ended.buffer[ended.ends - 1] = ord("\n")  # which no word holds
+    lines = ended.buffer.tobytes().decode()
+    if _MEANINGFUL_BACKSLASH.search(lines):
+        return [unquote(word) for word in words.texts()]
+    return lines.replace("\\", "").split("\n")[:-1]
 
 
 def _find(text: bytes, buffer: Bytes, wanted: bytes) -> Positions:
