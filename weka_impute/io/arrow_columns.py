@@ -68,9 +68,18 @@ def to_cells(name: str, array: Any) -> tuple[Attribute, Floats]:
         encoded = array.cast(arrays.TEXT).dictionary_encode() if _is_text(kind) else array
         if not types.is_binary(encoded.type.value_type):
             labels = encoded.dictionary.cast(arrays.TEXT).to_pylist()
-            attribute = Attribute(name, Kind.NOMINAL, labels, ordered=bool(encoded.type.ordered))
+            prose = _is_text(kind) and is_free_text(encoded.dictionary, len(array) - array.null_count)
+            ordered = bool(encoded.type.ordered)
+            attribute = Attribute(name, Kind.STRING if prose else Kind.NOMINAL, labels, ordered=ordered)
             return attribute, arrays.to_floats(encoded.indices)
     return as_text(name, array)
+
+
+def is_free_text(labels: arrays.Texts, cells: int) -> bool:
+    """Sentences, which seldom repeat."""
+    if len(labels) <= 0.8 * cells:
+        return False
+    return bool(arrays.to_numpy(pc.count_substring(labels[:1000], " "), np.int64).mean() >= 3)
 
 
 def as_text(name: str, array: Any) -> tuple[Attribute, Floats]:

@@ -22,7 +22,7 @@ def decode(data: bytes, encoding: str | None = None, name: str = "the input") ->
         raise ImputeError(f"{name} cannot be read as {encoding}: give its real encoding with --encoding")
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False).best()
+    best = from_bytes(data, cp_isolation=_CANDIDATES, threshold=0.5, preemptive_behaviour=False).best()
     if best is None:
         raise ImputeError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252: name its encoding with --encoding"

@@ -2,19 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
+from weka_impute.parallel import thread_map
 from weka_impute.table import Ints, Mask
 
 _LF, _CR, _QUOTE = b'\n\r"'
-_BLOCK = 1 << 18  # bytes searched at a time, which stay in the cache
+_BLOCK = 1 << 19  # bytes searched at a time, which stay in the cache
 
 
+@lru_cache
 def byte_set(members: bytes) -> Mask:
     """A look-up table over all byte values."""
     return np.isin(np.arange(256), list(members))
@@ -41,8 +43,8 @@ class Spans:
         return np.frombuffer(self.data, np.uint8).take(positions, mode="clip")
 
     def texts(self) -> Texts:
-        edges = np.zeros(2 * len(self) + 1, np.int64)
-        edges[1::2], edges[2::2] = self.starts, self.ends
+        edges = np.empty(2 * len(self) + 1, np.int64)
+        edges[0], edges[1::2], edges[2::2] = 0, self.starts, self.ends
         return arrays.take(arrays.from_offsets(self.data, edges), np.arange(1, len(edges), 2))
 
     def trimmed(self) -> "Spans":
@@ -68,7 +70,7 @@ class Spans:
 class Fields:
     """A text cut into lines and fields. A quoted field may hold separators and line ends."""
 
-    def __init__(self, data: bytes, separator: str) -> None:
+    def __init__(self, data: bytes, separator: str, jobs: int = 1) -> None:
         self.data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
         self.separator = separator
         self._bytes = np.frombuffer(self.data, np.uint8)
@@ -76,7 +78,7 @@ class Fields:
         self.has_blanks = b" " in data or (separator != "\t" and b"\t" in data)
         self._has_returns = b"\r" in data
         # A field lies between two neighbouring marks.
-        self._marks, line_ends = self._find_marks()
+        self._marks, line_ends = self._find_marks(jobs)
         self._first = np.concatenate([[0], line_ends[:-1]])
         self.counts: Ints = line_ends - self._first
 
@@ -94,7 +96,7 @@ class Fields:
 
     def between(self, marks: Ints) -> Spans:
         """The field after each of these marks."""
-        return Spans(self.data, self._marks[marks] + 1, self._ends(marks + 1))
+        return Spans(self.data, self._marks.take(marks) + 1, self._ends(marks + 1))
 
     def line(self, line: int) -> Spans:
         return self.between(self._first[line] + np.arange(self.counts[line]))
@@ -113,34 +115,32 @@ class Fields:
         return 1 + above.count(b"\n") + above.count(b"\r") - above.count(b"\r\n")
 
     def _ends(self, marks: Ints) -> Ints:
-        ends = self._marks[marks]
+        ends = self._marks.take(marks)
         if self._has_returns:
             return ends - ((self._bytes[ends - 1] == _CR) & (self._bytes[ends] == _LF) & (ends > 0))
         return ends
 
-    def _find_marks(self) -> tuple[Ints, Ints]:
+    def _find_marks(self, jobs: int) -> tuple[Ints, Ints]:
         """The positions of separators and line ends after a first mark at -1, and which are line ends."""
         position = np.int32 if len(self.data) < 2**31 - 2 else np.int64
-        found = [np.array([-1], position)]
-        for start in range(0, len(self._bytes), _BLOCK):
-            found.append(
-                np.add(np.flatnonzero(self._is_mark(start)), start, dtype=position, casting="unsafe")
-            )
-        marks = np.concatenate(found)
+
+        def search(start: int) -> tuple[Ints, Mask]:
+            found = np.flatnonzero(self._is_mark(start))
+            is_end = self._bytes[start:].take(found) != ord(self.separator)
+            return np.add(found, start, dtype=position, casting="unsafe"), is_end
+
+        blocks = thread_map(search, range(0, len(self._bytes), _BLOCK), jobs)
+        marks = np.concatenate([np.array([-1], position), *(found for found, _ in blocks)])
+        is_end = np.concatenate([[False], *(is_end for _, is_end in blocks)])
         if self.has_quotes:
             opens, closes = np.searchsorted(marks, self._quoted_stretches().astype(position)).reshape(-1, 2).T
-            holds_marks = opens < closes
-            if holds_marks.any():
+            if (holds_marks := opens < closes).any():
                 depth = np.zeros(len(marks) + 1, np.int8)
                 depth[opens[holds_marks]] += 1
                 depth[closes[holds_marks]] -= 1
-                marks = marks[np.cumsum(depth[:-1], dtype=np.int8) == 0]
-        separator = ord(self.separator)
-        line_ends = [
-            start + np.flatnonzero(self._bytes.take(marks[start : start + _BLOCK]) != separator)
-            for start in range(1, len(marks), _BLOCK)
-        ]
-        return marks, np.concatenate(line_ends)
+                outside = np.cumsum(depth[:-1], dtype=np.int8) == 0
+                marks, is_end = marks[outside], is_end[outside]
+        return marks, np.flatnonzero(is_end)
 
     def _is_mark(self, start: int) -> Mask:
         block = self._bytes[start : start + _BLOCK]

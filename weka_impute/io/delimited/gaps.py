@@ -4,7 +4,8 @@ _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
 
 # In any column.
 ALWAYS = frozenset(
-    {"", "?", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "NaT", "\\N"} | _SPREADSHEET_ERRORS
+    {"", "\u00a0", "?", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "NaT", "\\N"}
+    | _SPREADSHEET_ERRORS
 )
 # Among numbers and dates. Among words they may be a country's code or "no pain".
 DOUBTFUL = frozenset({"NA", "None"})

@@ -9,9 +9,10 @@ from weka_impute.errors import ImputeError
 from weka_impute.io.delimited import dates, numbers
 from weka_impute.io.delimited.cells import Cells
 from weka_impute.io.delimited.dates import DateStyle
+from weka_impute.io.delimited.evidence import Habits, Typed, Undecided
 from weka_impute.io.delimited.fields import Fields
 from weka_impute.io.delimited.gaps import AMONG_VALUES
-from weka_impute.io.delimited.inference import Habits, Typed, Undecided, infer
+from weka_impute.io.delimited.inference import infer
 from weka_impute.io.delimited.layout import Layout, find_layout
 from weka_impute.io.delimited.numbers import NumberStyle
 from weka_impute.io.delimited.separators import SAMPLE_LINES, find_separator
@@ -33,7 +34,7 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     (array([1.5, nan]), ('Bern', 'Lyon'))
     """
     text, codec, marked = _as_utf8(data, name, options.encoding)
-    layout = find_layout(Fields(text, find_separator(text, options.separator)), name, options)
+    layout = find_layout(Fields(text, find_separator(text, options.separator), jobs), name, options)
     habits = Habits(
         quotes_text=_quotes_text(layout), mark_given=options.decimal_mark, order_given=options.date_order
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.io.delimited import numbers
-from weka_impute.io.delimited.inference import Typed
+from weka_impute.io.delimited.evidence import Typed
 from weka_impute.io.delimited.layout import Layout
 from weka_impute.io.delimited.numbers import NumberStyle
 from weka_impute.io.sources import TableSource

@@ -1,0 +1,178 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.io.csv_support import columns, filled, parse, written
+from weka_impute.errors import ImputeError, ImputeWarning
+from weka_impute.table import Kind
+
+CLEAN = "town,rain,days\nZürich,1.5,2\nKöln,@,4\nZürich,3,6\n"
+COLUMNS = {"town": ["Zürich", "Köln", "Zürich"], "rain": [1.5, None, 3], "days": [2, 4, 6]}
+DIALECTS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN[:-1],
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n"),
+    "bare separators below": CLEAN + ",,\n,,\n",
+    "title": "Rain, by town\n\n" + CLEAN,
+    "title from a spreadsheet": "Rain in 2024,,\n,,\n" + CLEAN,
+    "comments": "# made today, by us, here\n" + CLEAN + "# the end\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators in the rows": CLEAN.replace("\n", ",\n").replace("days,", "days"),
+    "totals": CLEAN + "Total,4.5,12\n",
+}
+
+
+@pytest.mark.parametrize("text", DIALECTS.values(), ids=DIALECTS)
+def test_a_dialect_reads_as_the_clean_file_and_is_written_back(text):
+    assert columns(parse(text.replace("@", ""))) == COLUMNS
+    assert filled(text.replace("@", "")) == text.replace("@", "2.25")
+
+
+@pytest.mark.parametrize(
+    ("codec", "mark"),
+    [("cp1252", ""), *((codec, "\ufeff") for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le"))],
+)
+def test_an_encoding_and_its_byte_order_mark_are_kept(codec, mark):
+    data = (mark + CLEAN.replace("@", "")).encode(codec)
+    assert columns(parse(data)) == COLUMNS
+    assert filled(data) == (mark + CLEAN.replace("@", "2.25")).encode(codec)
+
+
+@pytest.mark.parametrize("codec", ["cp1251", "utf-16-le"])
+def test_another_encoding_is_asked_for_and_then_kept(codec):
+    text = "city,x\nМосква,1\nКазань,@\n"  # noqa: RUF001
+    data = text.replace("@", "").encode(codec)
+    with pytest.raises(ImputeError, match="--encoding"):
+        parse(data)
+    assert filled(data, encoding=codec) == text.replace("@", "1").encode(codec)
+
+
+def test_padding_is_not_part_of_a_cell_and_stays_in_the_file():
+    text = 'a , b, c\n1 , "x, y", 2\n3 , , \n'
+    assert columns(parse(text)) == {"a": [1, 3], "b": ["x, y", None], "c": [2, None]}
+    assert filled(text) == 'a , b, c\n1 , "x, y", 2\n3 , "x, y", 2\n'
+
+
+def test_columns_aligned_with_spaces_are_found():
+    assert columns(parse("  a    b\n 10  2.5 \n  3   NA\n")) == {"a": [10, 3], "b": [2.5, None]}
+
+
+def test_a_quote_inside_a_bare_cell_stands_for_itself():
+    table = parse('item,n\n5" pipe,1\n"a, ""b""",2\n6" pipe,3\n')
+    assert columns(table)["item"] == ['5" pipe', 'a, "b"', '6" pipe']
+
+
+@pytest.mark.parametrize(("row", "count"), [("3", "1 cell "), ("3,4,5", "3 cells")])
+def test_a_ragged_row_is_named_by_the_line_that_an_editor_shows(row, count):
+    with pytest.raises(ImputeError, match=f"in.csv, line 5 has {count}.*--separator"):
+        parse(f'a,b\n1,"two\nlines"\n\n{row}\n6,7\n')
+
+
+def test_repeated_and_empty_names_are_told_apart_and_written_as_they_were():
+    text = "x,x,,y\n1,2,3,4\n1,,3,4\n"
+    assert parse(text).names == ("x", "x_2", "column_3", "y")
+    assert filled(text) == "x,x,,y\n1,2,3,4\n1,2,3,4\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",x\n0,1\n1,NA\n",
+        '"","x"\n"1",1\n"2",NA\n',
+        '"x","y"\n"1",1,2\n"2",NA,2\n',
+        '"x" "y"\n"1" 1 2\n"2" NA 2\n',
+    ],
+)
+def test_the_row_names_of_r_and_pandas_are_not_data(text):
+    assert [attribute.kind for attribute in parse(text).attributes[:2]] == [Kind.STRING, Kind.NUMERIC]
+    assert filled(text) == text.replace("NA", "1")
+
+
+def test_a_first_line_of_data_is_not_taken_for_names():
+    text = "5.1,3,setosa\n4.9,,setosa\n"
+    with pytest.raises(ImputeError, match=r"line 1 looks like data.*--header-line 0"):
+        parse(text)
+    assert parse(text, header_line=0).names == ("column_1", "column_2", "column_3")
+    assert filled(text, header_line=0) == "5.1,3,setosa\n4.9,3,setosa\n"
+    assert parse(text, header_line=1).names == ("5.1", "3", "setosa")
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "id,400.5,401.5"])
+def test_numbers_that_are_plainly_names_are_a_header(header):
+    assert parse(f"{header}\n7,8,9\n").names == tuple(header.split(","))
+
+
+def test_the_separator_and_the_header_line_can_be_given():
+    assert columns(parse("a:b\nc:d\ne:f\n1:2\n", separator=":", header_line=3)) == {"e": [1], "f": [2]}
+    with pytest.raises(ImputeError, match="--separator must be"):
+        parse("a,b\n", separator="::")
+    with pytest.raises(ImputeError, match="--header-line 9"):
+        parse("a,b\n", header_line=9)
+
+
+def test_a_row_of_separators_is_a_record_where_every_column_has_gaps():
+    assert filled("a,b\n1,\n,2\n,\n") == "a,b\n1,2\n1,2\n1,2\n"
+    assert filled("a\n1\n\n3\n\n") == "a\n1\n2\n3\n\n"
+
+
+def test_a_spreadsheets_blank_row_is_not_invented():
+    text = "a,b\n1,2\n,\n3,4\n"
+    with pytest.warns(ImputeWarning, match="line 3.*--empty-rows"):
+        assert filled(text) == text
+    assert filled(text, empty_rows="skip") == text
+    assert filled(text, empty_rows="fill") == "a,b\n1,2\n2,3\n3,4\n"
+
+
+def test_a_last_row_named_total_is_data_unless_it_adds_up():
+    assert len(parse("firm,x\nShell,1\nBP,2\nTotal,7\n")) == 3
+
+
+@pytest.mark.parametrize("text", ["a,b\n", "a,b", "a\n"])
+def test_a_header_alone_comes_back(text):
+    assert len(parse(text)) == 0
+    assert filled(text) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "message"), [(b"", "empty"), (b" \n\n", "empty"), (b"PK\3\4", "save it as")]
+)
+def test_a_file_without_a_table_is_refused(data, message):
+    with pytest.raises(ImputeError, match=message):
+        parse(data)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    st.lists(st.lists(st.text('ab"é,;\n\r \t', max_size=4), min_size=3, max_size=3), max_size=4),
+    st.sampled_from(",;\t"),
+)
+def test_cells_are_what_pythons_csv_module_wrote(rows, separator):
+    rows = [[f"x{cell}x" for cell in row] for row in rows]
+    stream = io.StringIO(newline="")
+    csv.writer(stream, delimiter=separator).writerows([["p", "q", "r"], *rows])
+    table = parse(stream.getvalue(), separator=separator)
+    assert [list(row) for row in zip(*columns(table).values(), strict=True)] == rows
+    assert written(table).decode() == stream.getvalue()
+
+
+@pytest.mark.filterwarnings("ignore::weka_impute.errors.ImputeWarning")
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(st.sampled_from([*'a1,,;"\n\n\r \t.-#é0', "NA", "2020-01-02", "1/2/03"]), max_size=16))
+def test_any_text_is_refused_with_a_message_or_written_back_unchanged(pieces):
+    text = "".join(pieces)
+    try:
+        table = parse(text)
+    except ImputeError:
+        return
+    assert written(table).decode() == text
