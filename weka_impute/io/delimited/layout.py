@@ -74,7 +74,8 @@ def _header(fields: Fields, top: dict[int, list[str]], name: str, options: ReadO
         number = fields.line_number(header)
         raise ImputeError(
             f"{name}, line {number} looks like data, not column names: give --header-line 0 if the file has "
-            f"no header, or --header-line {number} if these are the names (or --separator if the line was cut wrongly)"
+            f"no header, or --header-line {number} if these are the names (or --separator if the line was "
+            "cut wrongly)"
         )
     return header
 
