@@ -1,8 +1,9 @@
 """Values that the user gives."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class ConstantImputer(Imputer):
     and `values` may bring a new label, such as "missing", and are the only way to fill free text. Unlike the
     original, it takes a label's name for `nominal` and refuses an impossible date.
 
-    >>> ConstantImputer(numeric=-1, values=["last=99"]).fit_transform(np.full((1, 3), np.nan))
+    >>> ConstantImputer(numeric=-1, values={"last": 99}).fit_transform(np.full((1, 3), np.nan))
     array([[-1., -1., 99.]])
     """
 
@@ -53,14 +54,20 @@ class ConstantImputer(Imputer):
         default=None,
         help="A label for all nominal and text columns, added where it is new. Overrules nominal.",
     )
-    values: Sequence[str] | None = option(
-        default=None, cli="--value", weka="-value", help="COLUMN=VALUE: the value for one column."
+    values: Sequence[str] | Mapping[str, str | float] | None = option(
+        default=None, cli="--value", weka="-value", help="COLUMN=VALUE: one column's value. A dict in Python."
     )
     invert: bool = option(default=False, weka="-V", help="Take the other columns instead.")
 
     def check_options(self) -> None:
-        super().check_options()
+        Imputer.check_options(replace(self, values=None) if isinstance(self.values, Mapping) else self)
         self._parse_date(self.date, "date")
+        for column, value in self.values.items() if isinstance(self.values, Mapping) else ():
+            if not isinstance(column, str) or not isinstance(value, str | Real):
+                raise ImputeError(
+                    f"values must map a column's name (or '1' for the first) to text or a number, not "
+                    f"{column!r} to {value!r}"
+                )
 
     def _scope(self) -> Scope:
         return Scope.RAW
@@ -109,6 +116,8 @@ class ConstantImputer(Imputer):
         return reasons
 
     def _given_values(self, names: Sequence[str]) -> dict[int, str]:
+        if isinstance(self.values, Mapping):
+            return {find_column(column, names): str(value) for column, value in self.values.items()}
         given = {}
         for item in self.values or ():
             # Names and values may both hold an equals sign.

@@ -27,7 +27,7 @@ class HotDeckModel(Model):
         columns = np.nonzero(gaps)[1]
         donors, distances = self.donors.for_cells(cells, gaps, _MOST_TIED)
         tied = np.isfinite(distances) & (distances <= distances[:, :1] * _TIE)
-        values = self.donors.cells[donors, columns[:, None]]
+        values = self.donors.values(donors, columns)
         typical = vote(values, tied * self.donors.weights[donors], self.donors.label_counts[columns] > 0)
         closest = np.where(tied, abs(values - typical[:, None]), np.inf).argmin(axis=1)
         cells[gaps] = np.where(tied[:, 0], values[np.arange(len(values)), closest], np.nan)

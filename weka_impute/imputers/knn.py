@@ -79,7 +79,7 @@ def _ballots(donors: Donors, found: Neighbours, columns: Ints, by_distance: bool
     if by_distance:
         # An exact match outweighs all else.
         weights /= np.sqrt(found.distances.clip(1e-40))
-    return donors.cells[found.donors, columns[:, None]], weights
+    return donors.values(found.donors, columns), weights
 
 
 def _best_count(donors: Donors, by_distance: bool, seed: int) -> int:
@@ -96,9 +96,7 @@ def _best_count(donors: Donors, by_distance: bool, seed: int) -> int:
 
     def error(count: int) -> float:
         fills = vote(values[:, :count], weights[:, :count], nominal)
-        losses = np.nan_to_num(
-            np.where(nominal, fills != truth, ((fills - truth) / donors.scale[owners]) ** 2)
-        )
+        losses = np.fmax(np.where(nominal, fills != truth, ((fills - truth) / donors.scale[owners]) ** 2), 0)
         means = np.bincount(owners, losses, columns) / np.bincount(owners, minlength=columns).clip(1)
         return float(np.where(donors.label_counts > 0, means, np.sqrt(means)).sum())
 

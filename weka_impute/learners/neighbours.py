@@ -65,7 +65,17 @@ class Donors(Stored):
         rows = np.random.default_rng(seed).permutation(sample_rows(table, most or len(table), seed))
         # Labels are spread out so that any two differ by more than the ceiling.
         scale = np.where(table.label_counts > 0, 0.25, encoding.scale)
-        return cls(table.cells[rows], relative_weights(table)[rows], table.label_counts, scale, squared)
+        return cls(
+            np.ascontiguousarray(table.cells[rows]),
+            relative_weights(table)[rows],
+            table.label_counts,
+            scale,
+            squared,
+        )
+
+    def values(self, donors: Ints, columns: Ints) -> Floats:
+        """For each line of donors, their cells in that line's column."""
+        return self.cells.take(donors * len(self.scale) + columns[:, None])
 
     def block_size(self, count: int) -> int:
         """How many rows to search at a time, for their neighbours to fit in a few megabytes."""
@@ -157,7 +167,7 @@ class Donors(Stored):
             else:
                 below = np.searchsorted(values, own)
                 terms[:, column] = (own * (2 * below - count) + sums[-1] - 2 * sums[below]) / count
-        return np.nan_to_num(terms, copy=False)  # a column that no donor has tells none apart
+        return np.fmax(terms, 0)  # NaN where no donor has the column, which then tells none apart
 
 
 def vote(values: Floats, weights: Floats, nominal: Mask) -> Floats:

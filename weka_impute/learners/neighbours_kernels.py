@@ -1,7 +1,7 @@
 """The nearest donors of one row after another, in memory that is linear in the donors."""
 
 import numpy as np
-from numpy import uint64
+from numpy import int32, uint64
 from numpy.typing import NDArray
 
 from weka_impute.learners.compiled import kernel
@@ -11,6 +11,7 @@ Singles = NDArray[np.float32]
 
 _TILE = 4096  # donors whose running sums stay in the fastest cache
 _RUN = 32  # donors that are ruled out together
+_INFINITY = 0x7F800000  # the bits of the largest distance
 
 
 @kernel
@@ -33,24 +34,55 @@ def _measure(
 
 
 @kernel
-def _keep_nearest(distances: Singles, nearest: Ints, least: Singles) -> None:
-    """The smallest finite distances in order, the earlier donor first on a tie. Spare places get infinity."""
-    last = len(least) - 1
-    for place in range(last + 1):
-        nearest[place], least[place] = 0, np.inf
-    used = 0
-    for start in range(0, len(distances), _RUN):
-        stop, worst, better = min(start + _RUN, len(distances)), least[last], 0
+def _bound(bits: Ints, size: int, minima: Ints) -> int:
+    """A value that `size` of the distances do not exceed, and that not many more are below.
+
+    The donors are dealt into groups; the nearest members of `size` groups are that many donors.
+    """
+    groups = len(minima)
+    for group in range(groups):
+        minima[group] = bits[group]
+    for start in range(groups, len(bits), groups):
+        for group in range(uint64(min(groups, len(bits) - start))):
+            minima[group] = min(minima[group], bits[uint64(start) + group])
+    low, high = 0, _INFINITY
+    while low < high:
+        middle, reached = int32((low + high) // 2), 0
+        for group in range(groups):
+            reached += minima[group] <= middle
+        if reached < size:
+            low = middle + 1
+        else:
+            high = middle
+            if reached <= size + size // 8:
+                break
+    return high
+
+
+@kernel
+def _keep_nearest(distances: Singles, nearest: Ints, least: Singles, minima: Ints, keys: Ints) -> None:
+    """The smallest distances in order, the earlier donor first on a tie. Few branches depend on the data."""
+    # Floats that are not negative sort as their bits do.
+    bits, size = distances.view(np.int32), len(least)
+    limit, found, tied = int32(_bound(bits, size, minima)), 0, 0
+    bound = limit
+    for start in range(0, len(bits), _RUN):
+        stop, any_near = min(start + _RUN, len(bits)), False
         for donor in range(uint64(start), uint64(stop)):
-            better += distances[donor] < worst
-        for donor in range(start, stop if better else start):
-            distance = distances[donor]
-            if distance < least[last]:
-                place, used = uint64(used), min(used + 1, last)
-                while place and least[place - uint64(1)] > distance:
-                    nearest[place], least[place] = nearest[place - uint64(1)], least[place - uint64(1)]
-                    place -= uint64(1)
-                nearest[place], least[place] = donor, distance
+            any_near |= bits[donor] <= limit
+        if any_near:
+            for donor in range(start, stop):
+                value = bits[uint64(donor)]
+                keys[uint64(found)] = (value << 32) + donor
+                found += value <= limit
+                tied += value == bound
+            limit = int32(bound - (tied >= size))
+    for place in range(found):
+        key, rank = keys[place], 0
+        for other in range(found):
+            rank += keys[other] < key
+        if rank < size:
+            nearest[rank], least[rank] = key & 0xFFFFFFFF, distances[key & 0xFFFFFFFF]
 
 
 @kernel
@@ -75,12 +107,13 @@ def search(
     columns, count = donors.shape
     distances, masked = np.empty(count, np.float32), np.empty(count, np.float32)
     listed, listed_distances = np.empty(shortlist, np.int64), np.empty(shortlist, np.float32)
+    minima, keys = np.empty(min(count, (shortlist // 32 + 1) * 64), np.int32), np.empty(count + 1, np.int64)
     line, size = 0, nearest.shape[1]
     for row in range(len(rows)):
         _measure(donors, rows[row], unknown[row], ceilings, squared, distances)
         if selves[row] >= 0:
             distances[selves[row]] = np.inf
-        _keep_nearest(distances, listed, listed_distances)
+        _keep_nearest(distances, listed, listed_distances, minima, keys)
         for column in range(columns + 1):
             if not wanted[row, column]:
                 continue
@@ -93,5 +126,5 @@ def search(
             if found < size:
                 for donor in range(count):
                     masked[donor] = np.inf if np.isnan(donors[column, donor]) else distances[donor]
-                _keep_nearest(masked, nearest[line], least[line])
+                _keep_nearest(masked, nearest[line], least[line], minima, keys)
             line += 1
