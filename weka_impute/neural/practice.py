@@ -1,0 +1,113 @@
+"""Lessons made from an incomplete table, by hiding cells that it does have."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from weka_impute.neural.network import Lesson, Reals
+from weka_impute.neural.perceptron import Coding
+from weka_impute.neural.perturbation import borrow_gaps, hide_at_random
+from weka_impute.neural.training import Exercise
+from weka_impute.table import Ints, Mask, Table
+
+VISIBLE = 0.1  # the importance of a cell that the network can see, where a hidden one has 1
+# The penalty on the weights, against the errors of the whole table: for each numeric column, for each nominal
+# one, whose dummies are easier to learn by heart, and at most.
+DECAY = 0.15, 0.8, 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Practice:
+    """A source of perturbed rows. The table's weights must average 1."""
+
+    table: Table
+    coding: Coding
+    rate: float
+    taught: Mask  # the cells that may be targets
+    caution: float = 1.0  # a factor on the penalty
+
+    @classmethod
+    def of(cls, table: Table, coding: Coding, rate: float) -> "Practice":
+        return cls(table, coding, rate, ~table.gaps & coding.fills)
+
+    def __len__(self) -> int:
+        """The number of rows that have something to teach."""
+        return len(self._useful)
+
+    def draw(self, size: int, rng: np.random.Generator, precision: type) -> Lesson:
+        """A lesson of `size` rows in random order, which uses all rows of the table about equally."""
+        rows = self._rows(size, rng)
+        return self._lesson(rows, self._hide(rows, rng), precision)
+
+    def exercise(self, size: int, rng: np.random.Generator) -> Exercise:
+        """A lesson together with the cells behind it, which the model selection judges by."""
+        rows = self._rows(size, rng)
+        true, hidden = self.table.take(rows), self._hide(rows, rng)
+        perturbed = true.with_cells(np.where(hidden, np.nan, true.cells))
+        return Exercise(true, perturbed, self.coding, self._lesson(rows, hidden, np.float64), rows)
+
+    def quiz(self, rows: Ints, columns: Ints, rng: np.random.Generator) -> Lesson:
+        """A row for each of these cells, in which it is hidden and is the only target."""
+        asked = np.arange(len(self.table.attributes)) == columns[:, None]
+        lesson = self._lesson(rows, asked | self._borrow(rows, rng), np.float32)
+        importance = self.coding.per_output(asked * self.table.row_weights[rows, None])
+        return replace(lesson, importance=importance.astype(np.float32), decay=0.0)
+
+    def _rows(self, size: int, rng: np.random.Generator) -> Ints:
+        count = len(self)
+        if size <= count:
+            return rng.choice(self._useful, size, replace=False)
+        return self._useful[rng.permutation(-(-size // count) * count)[:size] % count]
+
+    def _hide(self, rows: Ints, rng: np.random.Generator) -> Mask:
+        observed = self._observed[rows]
+        if self.is_monotone:
+            return observed & self.coding.fills
+        # Rows differ in their rate, since those to be filled will differ in their number of gaps.
+        rates = rng.uniform(0, 2 * self.rate, (len(rows), 1))
+        return hide_at_random(observed, rates, rng) | self._borrow(rows, rng)
+
+    def _borrow(self, rows: Ints, rng: np.random.Generator) -> Mask:
+        if self.is_monotone or not len(self._incomplete):
+            return np.zeros_like(self._observed[rows])
+        donors = ~self._observed[rng.choice(self._incomplete, len(rows))]
+        return borrow_gaps(self._observed[rows], donors, rng)
+
+    def _lesson(self, rows: Ints, hidden: Mask, precision: type) -> Lesson:
+        coding, (inputs, targets) = self.coding, self._coded
+        covered = hidden.take(coding.encoding.owners[coding.input_columns], axis=1)
+        importance = np.where(hidden, 1, VISIBLE) * self.taught[rows] * self.table.row_weights[rows, None]
+        return Lesson(
+            np.where(covered, coding.gap[coding.input_columns].astype(precision), inputs[rows]),
+            targets[rows].astype(precision, copy=False),
+            coding.per_output(importance.astype(precision)),
+            self._decay,
+        )
+
+    @property
+    def is_monotone(self) -> bool:
+        return not self.coding.reads.all()
+
+    @cached_property
+    def _decay(self) -> float:
+        numeric, nominal, most = DECAY
+        penalty = min(np.where(self.table.label_counts, nominal, numeric).sum(), most)
+        return self.caution * float(penalty) / (len(self) * len(self.coding.output_columns))
+
+    @cached_property
+    def _observed(self) -> Mask:
+        return np.ascontiguousarray(~self.table.gaps)
+
+    @cached_property
+    def _useful(self) -> Ints:
+        return np.flatnonzero((self._observed & self.coding.fills).any(axis=1))
+
+    @cached_property
+    def _incomplete(self) -> Ints:
+        return np.flatnonzero(self._observed.any(axis=1) & ~self._observed.all(axis=1))
+
+    @cached_property
+    def _coded(self) -> tuple[Reals, Reals]:
+        cells = self.table.cells
+        return self.coding.inputs(cells).astype(np.float32), self.coding.targets(cells).astype(np.float32)
