@@ -89,7 +89,7 @@ def test_out_of_bag_votes_have_not_seen_their_row():
     x, _ = sample()
     noise = np.random.default_rng(1).normal(size=len(x))
     bins, codes = binned(x)
-    trees, votes = grow_trees(codes, noise, 0, bins.chances(1), Growth(row_share=0.7), seed=0)
+    trees, votes = grow_trees(codes, noise, 0, bins.chances(1), Growth(row_share=0.7), seed=0, n_voted=len(x))
     assert np.corrcoef(trees.predict(codes)[:, 0], noise)[0, 1] > 0.9
     assert abs(np.corrcoef(votes.means[:, 0], noise)[0, 1]) < 0.15
     assert votes.counts.mean() == pytest.approx(30, abs=1)

@@ -226,7 +226,7 @@ def grow(
 ) -> Any:
     """Grow a tree for each of `roots` on a share of the rows in `order`, and return the number of nodes.
 
-    Each tree votes in `sums` and `counts` for the rows that it did not see, if these have room for them.
+    Each tree votes in `sums` and `counts` for the rows that it did not see, as far as these reach.
     """
     seed, first_tree, share = bagging
     roots, unseen, leaves, sums, counts = out
@@ -242,17 +242,16 @@ def grow(
             state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
             in_bag = uint64((state >> uint64(40)) < share * 2.0**24)
             taken += in_bag
-            left_out += uint64(1) - in_bag
+            left_out += uint64(row < len(counts)) & ~in_bag
         if not taken:  # a tree needs a row, and `rows` starts with the last one
-            taken, left_out = uint64(1), left_out - uint64(1)
+            taken, left_out = uint64(1), left_out - uint64(rows[0, 0] < len(counts))
         for query in range(len(queries)):
             askers[0, query] = query
         spans[0, 0] = spans[0, 1] = spans[0, 3] = 0
         spans[0, 2], spans[0, 4] = taken, len(queries)
         roots[tree] = free
         free = _grow_tree(sample, rules, trees, free, work, queries)
-        if len(counts):
-            vote(trees, roots[tree : tree + 1], sample[0], unseen[:left_out], leaves, sums)
-            for row in unseen[:left_out]:
-                counts[row] += 1
+        vote(trees, roots[tree : tree + 1], sample[0], unseen[:left_out], leaves, sums)
+        for row in unseen[:left_out]:
+            counts[row] += 1
     return free

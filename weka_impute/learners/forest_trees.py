@@ -101,9 +101,10 @@ def grow_trees(
     seed: int,
     weights: Floats | None = None,
     queries: Codes | None = None,
+    n_voted: int = 0,
     jobs: int = 1,
 ) -> tuple[Trees, Votes]:
-    """Grow trees on the rows whose target is not NaN, and collect their out-of-bag votes.
+    """Grow trees on the rows whose target is not NaN, and collect out-of-bag votes on the first `n_voted`.
 
     `target` holds label indices, or numbers of moderate size if `n_labels` is 0. A node tries one random cut
     in each lane with the probability in `chances`. With `queries`, only the branches that these rows reach
@@ -122,7 +123,6 @@ def grow_trees(
         growth.n_blocks,
     )
     n_rows, per_batch = len(order), max(1, _BATCH_ROWS // len(order))
-    n_voted = len(codes) if growth.row_share < 1 and queries is None else 0
 
     def grow_batch(first: int) -> tuple[Any, ...]:
         roots = np.empty(min(per_batch, growth.n_trees - first), np.uint32)

@@ -8,6 +8,7 @@ A vector of float32 takes `+ - * /`; any vector takes `<` and `<=`, which give a
 right operand may be a scalar.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -166,3 +167,76 @@ def best_lane(_: Any, vector: Any) -> Any:
         return builder.cttz(hits, cgutils.true_bit)
 
     return types.uint32(vector), emit
+
+
+def _item(context: Any, builder: Any, array: Any, value: Any, index: Any, kinds: Any) -> Any:
+    shape = cgutils.unpack_tuple(builder, context.make_array(array)(context, builder, value).shape)
+    position = shape[0].type(0)
+    for step, kind, size in zip(cgutils.unpack_tuple(builder, index), kinds, shape[:-1], strict=True):
+        position = builder.add(builder.mul(position, size), context.cast(builder, step, kind, types.intp))
+    return _address(context, builder, array, value, builder.mul(position, position.type(LANES)))
+
+
+@intrinsic
+def get(_: Any, array: Any, *index: Any) -> Any:
+    """`array[*index, :]` of a contiguous array whose last axis is the 32 lanes. Bounds are not checked."""
+    kinds = types.StarArgTuple.from_types(index)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_item(context, builder, array, *values, kinds), align=1)
+
+    return Vector(array.dtype)(array, kinds), emit
+
+
+@intrinsic
+def put(_: Any, vector: Any, array: Any, *index: Any) -> Any:
+    """The reverse of `get`."""
+    kinds = types.StarArgTuple.from_types(index)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[0], _item(context, builder, array, *values[1:], kinds), align=1)
+        return context.get_dummy_value()
+
+    return types.none(Vector(array.dtype), array, kinds), emit
+
+
+def _across(combine: Callable[..., Any]) -> Any:
+    def typer(_: Any, vector: Any, stride: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            result = values[0]
+            for distance in (16, 8, 4, 2, 1):
+                partners = ir.Constant(
+                    ir.VectorType(_INDEX, LANES), [lane ^ distance for lane in range(LANES)]
+                )
+                combined = combine(builder, result, builder.shuffle_vector(result, result, partners))
+                wanted = builder.icmp_signed("<=", values[1], values[1].type(distance))
+                result = builder.select(wanted, combined, result)
+            return result
+
+        return _FLOATS(vector, types.intp), emit
+
+    return intrinsic(typer)
+
+
+# In each lane, the sum or the largest of the lanes that are a multiple of `stride`, a power of 2, away.
+sum_across = _across(ir.IRBuilder.fadd)
+max_across = _across(lambda builder, a, b: builder.select(_compare(builder, ">", a, b), a, b))
+
+
+@intrinsic
+def rough_log(_: Any, vector: Any) -> Any:
+    """The natural logarithm of positive floats, to within 0.004, from their bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = values[0].type
+        bits = builder.bitcast(values[0], ir.VectorType(_INDEX, LANES))
+        linear = builder.fmul(
+            builder.sitofp(builder.sub(bits, bits.type(127 << 23)), floats), floats(2.0**-23)
+        )
+        fraction = builder.fmul(
+            builder.sitofp(builder.and_(bits, bits.type(2**23 - 1)), floats), floats(2.0**-23)
+        )
+        bulge = builder.fmul(builder.fmul(fraction, builder.fsub(floats(1.0), fraction)), floats(0.346))
+        return builder.fmul(builder.fadd(linear, bulge), floats(math.log(2)))
+
+    return _FLOATS(vector), emit

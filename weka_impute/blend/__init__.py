@@ -1,0 +1,1 @@
+"""The parts of the `auto` method: mixtures, forests on their completions, and a blend for each column."""
