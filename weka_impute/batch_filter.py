@@ -24,11 +24,9 @@ class BatchFilter:
         """One data set filtered, or a list of them. A fitted imputer needs no `inputformat`."""
         if isinstance(data, list) and all(map(_is_data_set, data)):
             return [self.filter(batch) for batch in data]
-        if self._awaits_first_batch:
-            result = self.fit_transform(data)
-            self._awaits_first_batch = False
-            return result
-        return self.transform(data)
+        result = self.fit_transform(data) if self._awaits_first_batch else self.transform(data)
+        self._awaits_first_batch = False
+        return result
 
 
 def _is_data_set(item: Any) -> bool:

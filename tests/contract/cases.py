@@ -17,8 +17,6 @@ CHEAP = {
     "nominal_classifier": FOREST,
     "regressors": ["weka.classifiers.functions.LinearRegression", "weka.classifiers.trees.M5P", FOREST],
 }
-# WEKA's linear learners take minutes on a predictor with hundreds of labels.
-CHEAP_WITH_MANY_LABELS = {"numeric_classifier": FOREST, "regressors": [FOREST]}
 
 # The runs of a method, as {suffix of the test id: options}. The default is one run with no options.
 VARIANTS = {
@@ -32,7 +30,9 @@ VARIANTS = {
         "native": {"epochs": 2, "rounds": 2, "engine": "native"},
         "paper": {"epochs": 1, "rounds": 2, "procedure": "paper"},
     },
+    "knn": {"": {}, "weighted": {"weights": "distance"}},
     "mean-mode": {"": {}, "median": {"statistic": "median"}},
+    "mlp": {"": {"epochs": 5, "starts": 1}},
     "multi": {"": {"stages": ["knn -R 1", "mean-mode"]}},
     "supervised": {"": {}, "native": {"engine": "native"}},
 }
@@ -40,12 +40,35 @@ VARIANTS = {
 # The promises that a method is asked not to keep, and why.
 EXCEPTIONS = {
     "null": {"fills": "it passes rows through by definition"},
-    "constant": {"legal": "it writes the values that the user gives", "fills": "it fills the user's range"},
+    "constant": {
+        "legal": "it writes the values that the user gives",
+        "passes": "it fills every column in its range: the class, identifiers and empty ones too",
+    },
+}
+
+
+# The methods whose models hold training rows, as docs/saved-models.md lists them; multi through its stage.
+HOLD_ROWS = {
+    "hot-deck",
+    "irmi",
+    "irssi",
+    "knn",
+    "lls",
+    "multi",
+    "simple-nearest-neighbor",
+    "supervised",
+    "svm",
 }
 
 
 def taken_by(method, settings):
     return {option: value for option, value in settings.items() if option in method.options()}
+
+
+def for_many_labels(make):
+    """WEKA's linear learners take minutes on a predictor with hundreds of labels, so a forest stands in."""
+    forests = {"numeric_classifier": FOREST, "regressors": [FOREST]}
+    return make() if make.keywords.get("robust") else make(**taken_by(make.func, forests))
 
 
 def cases(*promises):

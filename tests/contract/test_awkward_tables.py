@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.contract.cases import CHEAP_WITH_MANY_LABELS, every_imputer, taken_by
+from tests.contract.cases import every_imputer, for_many_labels
 from tests.support import column_of, table_of
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind, Table
@@ -82,7 +82,7 @@ def test_huge_and_tiny_numbers_are_filled(make):
     assert np.isfinite([*filled["huge"], *filled["tiny"]]).all()
 
 
-@every_imputer("fills", "empty")
+@every_imputer("fills", "passes")
 def test_a_column_of_gaps_is_kept_and_named(make):
     imputer = make()
     filled = filled_columns(imputer, x=X, y=Y, empty=[None] * 12)
@@ -141,7 +141,7 @@ def test_zero_rows_give_the_header_alone(make):
         assert (len(filled), filled.attributes) == (0, table.attributes)
 
 
-@every_imputer("fills")
+@every_imputer("fills", "passes")
 def test_identifiers_and_free_text_pass_through_and_predict_nothing(make):
     rows = 120
     labels = tuple(f"id{number}" for number in range(50_000))
@@ -166,5 +166,5 @@ def test_identifiers_and_free_text_pass_through_and_predict_nothing(make):
 def test_five_hundred_labels_some_seen_once_are_filled(make):
     towns = [f"town {row % 500}" for row in range(600)]
     x = [float(row % 500) for row in range(600)]
-    imputer = make(**taken_by(make.func, CHEAP_WITH_MANY_LABELS))
+    imputer = for_many_labels(make)
     assert has_no_gap(filled_columns(imputer, town=[*towns, None, "town 7"], x=[*x, 3.0, None]))

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from tests.contract.cases import EXCEPTIONS, VARIANTS, cases, every_imputer
+from tests.contract.cases import EXCEPTIONS, HOLD_ROWS, VARIANTS, cases, every_imputer
 from tests.contract.tables import DAY, FILLABLE, blank, mixed_table, same_cells
 from weka_impute.imputers import methods
-from weka_impute.imputers.saving import from_bytes
+from weka_impute.imputers.saving import from_bytes, holds_training_rows
 
 TRAIN = mixed_table()
 # New rows reach beyond the fitted range, and have gaps in the column that was complete.
@@ -45,7 +45,7 @@ def test_the_input_and_the_options_are_left_alone(make):
     assert repr(imputer) == options
 
 
-@every_imputer("fills")
+@every_imputer("fills", "passes")
 def test_every_gap_is_filled_but_those_of_the_class_and_of_free_text(make):
     for table in (TRAIN, NEW):
         gaps = fitted(make).transform(table).gaps
@@ -53,7 +53,7 @@ def test_every_gap_is_filled_but_those_of_the_class_and_of_free_text(make):
         np.testing.assert_array_equal(gaps[:, 6:], table.gaps[:, 6:])
 
 
-@every_imputer("class")
+@every_imputer()
 def test_the_class_is_no_predictor(make):
     cells = TRAIN.cells.copy()
     cells[:, 7] = np.roll(cells[:, 7], 7)
@@ -75,7 +75,7 @@ def test_fills_are_legal_values(make):
         assert set(fills[5]) <= {0, 1}
 
 
-@every_imputer("batch")
+@every_imputer()
 def test_a_row_gets_the_same_fill_alone_or_in_any_batch(make):
     imputer = fitted(make)
     together = imputer.transform(NEW)
@@ -134,3 +134,15 @@ def test_a_saved_imputer_gives_the_same_fills_and_saves_the_same_bytes(make):
     same_cells(loaded.transform(NEW), imputer.transform(NEW))
     assert (repr(loaded), loaded.summary_) == (repr(imputer), imputer.summary_)
     assert loaded.to_bytes() == imputer.to_bytes() == make().fit(TRAIN).to_bytes()
+
+
+@every_imputer()
+def test_a_saved_imputer_holds_no_free_text_and_no_rows_unless_it_says_so(make):
+    imputer = fitted(make)
+    saved = imputer.to_bytes()
+    assert b"note 1" not in saved
+    # The two extremes are always kept, as the range of legal fills.
+    inner = np.sort(TRAIN.cells[:, 3])[1:-1]
+    kept = sum(value.tobytes() in saved or str(value).encode() in saved for value in inner)
+    assert holds_training_rows(imputer) or kept < len(inner) / 2
+    assert holds_training_rows(imputer) == (imputer.name in HOLD_ROWS)

@@ -61,7 +61,9 @@ class Alignment:
             values = recode(values, _codes(fitted.labels, labels))
         elif attribute.integer != self.wants_whole(index):
             self._attributes[position] = replace(attribute, integer=not attribute.integer)
-        self._output[:, position][self.gaps[:, position].nonzero()] = values
+        # The first is quicker, but does not take the values in turn.
+        place = np.putmask if len(values) == 1 else np.place
+        place(self._output[:, position], self.gaps[:, position], values)
 
     def result(self) -> Table:
         return replace(self._table, cells=self._output, attributes=tuple(self._attributes))

@@ -122,6 +122,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """Fit the method on the columns in its scope."""
         raise NotImplementedError
 
+    def _needs_model(self) -> bool:
+        """False if the columns' means and modes are all that is wanted, which saves a copy of the table."""
+        return True
+
     def _scope(self) -> Scope:
         return Scope.COMPACT
 
@@ -175,7 +179,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         view = View(survey(table, ignored), table.class_index, self._scope())
         chosen = self._chosen_columns(table)
         enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
-        model = self._learn(view.encode(table.cells, table.weights)) if enough else Model()
+        learns = enough and self._needs_model()
+        model = self._learn(view.encode(table.cells, table.weights)) if learns else Model()
         reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
         reasons |= self._unfilled(view, model)
         skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}

@@ -93,11 +93,12 @@ def _survey_column(
 
 
 def _mean(values: Floats, weights: Floats | None) -> float:
-    # Summed in row order, as WEKA does, so that the last digit is the same too.
+    # Summed in row order, as WEKA does, so that the last digit is the same too. NumPy adds in pairs, but it
+    # subtracts in order.
     total = len(values) if weights is None else weights.sum()
     terms = values if weights is None else values * weights
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = np.cumsum(terms)[-1] / total
+        mean = (0.0 - np.subtract.reduce(terms, initial=0.0)) / total
     return float(mean if np.isfinite(mean) else (terms / total).sum())
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,11 @@ from weka_impute.imputers import methods
 from weka_impute.imputers.base import Fitted, Imputer
 from weka_impute.io import model_file
 from weka_impute.io.model_codec import Decoder, Encoder, unknown_part
+from weka_impute.learners.neighbours import Donors
+from weka_impute.learners.support_vectors import Machines
 from weka_impute.schemes import parse_scheme
 from weka_impute.stored import Stored
+from weka_impute.table import Table
 
 
 def load(path: str | os.PathLike[str], trusted: bool = False) -> Imputer:
@@ -43,8 +47,26 @@ def from_bytes(content: bytes, trusted: bool = False) -> Imputer:
 
 def to_bytes(imputer: Imputer) -> bytes:
     encoder = Encoder()
-    document = _describe(imputer, encoder) | {"fitted": encoder.encode(imputer._fitted)}
+    document = _describe(imputer, encoder)
+    document |= {
+        "holds_training_rows": holds_training_rows(imputer),
+        "fitted": encoder.encode(imputer._fitted),
+    }
     return model_file.pack(document, list(encoder.arrays))
+
+
+def holds_training_rows(imputer: Imputer) -> bool:
+    """Whether rows of the fitted table can be read from the imputer's model file, or from its pickle."""
+    return _holds_rows(imputer._fitted.model)
+
+
+def _holds_rows(part: Any) -> bool:
+    if isinstance(part, Table | Donors | Machines):
+        return True
+    if isinstance(part, Stored):
+        part = [getattr(part, field.name) for field in fields(part)]
+    inner = part.values() if isinstance(part, dict) else part if isinstance(part, tuple | list) else ()
+    return any(map(_holds_rows, inner))
 
 
 def _describe(imputer: Imputer, encoder: Encoder) -> dict[str, Any]:
