@@ -20,24 +20,26 @@ _FOREST = "weka.classifiers.trees.RandomForest"
 class WekaLearner(Learner):
     spec: WekaSpec
     seed: int = 0  # added to the classifier's own
+    as_original: bool = False
 
-    storable: ClassVar[bool] = False
+    native: ClassVar[bool] = False
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         classifier = _Classifier(self, table.attributes, target)
-        classifier.build(with_rows(classifier.header, classifier.rows(table)), jobs)
-        return WekaPredictor(classifier, target)
+        classifier.build(with_rows(classifier.header, classifier.rows(table.cells, table.weights)), jobs)
+        return WekaPredictor(classifier)
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         classifier = _Classifier(self, table.attributes, target)
         # Rows cross the bridge once for the whole visit.
-        java = classifier.rows(table)
+        java = classifier.rows(table.cells, table.weights)
         labelled = with_rows(classifier.header, [])
+        class_index = labelled.classIndex()
 
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
             for row, label in zip(rows.tolist(), labels.tolist(), strict=True):
                 if label != table.cells[row, target]:
-                    java[row].setValue(target, label)
+                    java[row].setValue(class_index, label)
             labelled.addAll(with_rows(classifier.header, [java[row] for row in rows.tolist()]))
             classifier.build(labelled, jobs)
             return classifier.predict(classifier.header, [java[row] for row in wanted.tolist()], jobs)
@@ -52,13 +54,16 @@ class WekaLearner(Learner):
 @dataclass(frozen=True, eq=False)
 class WekaPredictor(Predictor):
     classifier: "_Classifier"
-    column: int  # the class of the rows that it is asked about; M5P's answer depends on it
+    lent: int | None = None  # the class of the rows that it is asked about, on which M5P's answer depends
 
     def predict(self, cells: Floats) -> Floats:
-        return self.classifier.predict(self.classifier.header_for(self.column), java_rows(cells), jobs=1)
+        header = with_rows(self.classifier.header, [])
+        if self.lent is not None:
+            header.setClassIndex(self.lent)
+        return self.classifier.predict(header, self.classifier.rows(cells), jobs=1)
 
     def lent_to(self, column: int) -> Predictor:
-        return replace(self, column=column)
+        return self if column == self.classifier.target else replace(self, lent=column)
 
 
 class _Classifier:
@@ -80,15 +85,15 @@ class _Classifier:
         if not isinstance(self._java, java_class("weka.core.WeightedAttributesHandler")):
             attributes = tuple(replace(attribute, weight=1.0) for attribute in attributes)
         self._takes_weights = isinstance(self._java, java_class("weka.core.WeightedInstancesHandler"))
-        self.header = empty_instances(attributes, target)
+        self.target = target
+        self._order = list(range(len(attributes)))
+        if "M5" in learner.spec.text and not learner.as_original:
+            # Unless the target is the last column, M5's smoothing gives wrong equations.
+            self._order.append(self._order.pop(target))
+        self.header = empty_instances([attributes[c] for c in self._order], self._order.index(target))
 
-    def rows(self, table: Table) -> list[Any]:
-        return java_rows(table.cells, table.weights if self._takes_weights else None)
-
-    def header_for(self, class_index: int) -> Any:
-        header = with_rows(self.header, [])
-        header.setClassIndex(class_index)
-        return header
+    def rows(self, cells: Floats, weights: Floats | None = None) -> list[Any]:
+        return java_rows(cells[:, self._order], weights if self._takes_weights else None)
 
     def build(self, instances: Any, jobs: int) -> None:
         self._set_slots(jobs)

@@ -31,7 +31,7 @@ def run(words: list[str]) -> None:
         filled = imputer.transform(table)
         if arguments.save:
             imputer.save(arguments.save)
-        write(filled, arguments.output, decimals=arguments.decimal)
+        write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
     if not arguments.quiet:
         say(summary_text(imputer.summarize(table), time.perf_counter() - started))
 

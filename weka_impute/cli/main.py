@@ -15,6 +15,12 @@ COMMANDS = {
     "impute": "fill the gaps of a table",
     "inject": "make gaps, for experiments or from codes such as -999",
     "filter": "run a command line of the original WEKA packages",
+    "describe": "show where a table's gaps are",
+    "score": "measure a fill against the true values",
+    "compare": "find out which method suits a table",
+    "rank": "test whether methods differ over many data sets",
+    "study": "rerun the experiments of the two papers",
+    "explorer": "use the methods in WEKA's Explorer",
 }
 _HELP = """\
 usage: weka-impute COMMAND ...

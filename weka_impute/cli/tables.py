@@ -23,12 +23,17 @@ def add_table_arguments(parser: Parser) -> None:
         default="-",
         help="The file to write, in the format of its ending. By default standard output.",
     )
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: Parser) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="Show no progress and no summary.")
     parser.add_options("reading", ReadOptions.options().values())
 
 
 def read_input(arguments: argparse.Namespace, like: Sequence[Attribute] = ()) -> Table:
-    return read(arguments.input, like=like, **given(arguments, ReadOptions))
+    jobs = getattr(arguments, "n_jobs", None)
+    return read(arguments.input, like=like, n_jobs=jobs, **given(arguments, ReadOptions))
 
 
 def digits(text: str) -> int:

@@ -45,6 +45,10 @@ class Chain(PanelModel):
         if last is not None:
             cells[self.visits[last].adopted, column] = self.visits[last].labels
             rows = np.concatenate([rows, self.visits[last].adopted])
+        if self.panel.native:
+            # The model will be asked about rows with gaps, so it must learn from such rows.
+            gaps[:, column] = False
+            cells[gaps] = np.nan
         return self.table.with_cells(cells).take(rows)
 
     @cached_property

@@ -34,17 +34,19 @@ class LearnerImputer(Imputer):
         help="Whose learners to use: WEKA's own, or much faster native counterparts that need no JVM.",
     )
 
-    def _panel(self, nominal: str, numeric: Sequence[str], bounded: bool = True) -> Panel:
+    def _panel(self, nominal: str, numeric: Sequence[str], as_original: bool = False) -> Panel:
         if not numeric:
             raise ImputeError("the list of regressors is empty: name at least one")
         return Panel(
-            self._learner(nominal, True), tuple(self._learner(text, False) for text in numeric), bounded
+            self._learner(nominal, True, as_original),
+            tuple(self._learner(text, False, as_original) for text in numeric),
+            bounded=not as_original,
         )
 
-    def _learner(self, text: str, nominal: bool) -> Learner:
+    def _learner(self, text: str, nominal: bool, as_original: bool) -> Learner:
         if self.engine == "native":
             return _native_learner(text, nominal, self._seed)
-        learner = WekaLearner(WekaSpec(text), self._seed)
+        learner = WekaLearner(WekaSpec(text), self._seed, as_original)
         if text not in (FOREST, LINEAR, PLAIN_LINEAR, MODEL_TREE, LOGISTIC):
             learner.check()  # now, rather than minutes later or on some later batch
         return learner
@@ -92,7 +94,7 @@ class PanelModel(Model):
 
     def keep_models(self, columns: Sequence[int], jobs: int) -> None:
         """Train these columns' models as part of the fit, if they are of a kind that can be saved."""
-        if self.panel.storable:
+        if self.panel.native:
             self.trained.update(
                 {self.table.names[c]: model for c, model in self.models(columns, jobs).items()}
             )

@@ -52,7 +52,7 @@ class IRMIImputer(ChainedImputer):
             raise ImputeError(f"robust and {other} both choose the numeric learner: give only one")
 
     def _loop(self) -> Loop:
-        panel = self._panel(self.nominal_classifier, [self.numeric_classifier], bounded=not self.as_original)
+        panel = self._panel(self.nominal_classifier, [self.numeric_classifier], self.as_original)
         if self.robust:
             panel = replace(panel, numeric=(RobustLearner(),))
         plain = SelfTraining(rounds=0, relabel=True)

@@ -72,7 +72,7 @@ class IRSSIImputer(ChainedImputer):
     def _loop(self) -> Loop:
         paper = self.procedure == "paper"
         return Loop(
-            self._panel(self.nominal_classifier, self.regressors, bounded=not self.as_original),
+            self._panel(self.nominal_classifier, self.regressors, self.as_original),
             SelfTraining(self.rounds, self.share, "observed" if paper else "gaps", relabel=paper),
             self.epochs,
             self.epsilon,

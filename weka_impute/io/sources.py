@@ -48,9 +48,10 @@ def rounded(table: Table, index: int, decimals: int | None) -> Floats:
     if decimals is None or attribute.kind is not Kind.NUMERIC or not hasattr(table.source, "gap_rows"):
         return values
     filled = np.isin(np.arange(len(table)), table.source.gap_rows(attribute.name))
-    with np.errstate(over="ignore", invalid="ignore"):
-        near = np.round(values, decimals) + 0.0
-    return np.where(filled & np.isfinite(near), near, values)
+    values = values.copy()
+    # NumPy's rounding multiplies first, which spoils the last digit when many decimals are asked for.
+    values[filled] = [round(value, int(decimals)) + 0.0 for value in values[filled].tolist()]
+    return values
 
 
 def exact_text(source: Any, name: str) -> tuple[Ints, list[str]] | None:

@@ -31,8 +31,9 @@ class Predictor(Stored):
 class Learner(Stored):
     """A recipe for predictors. The same rows in the same order always give the same predictor."""
 
-    # If not, its predictors cannot be saved, and are trained again from stored rows.
-    storable: ClassVar[bool] = True
+    # A native learner is quick, its predictors can be saved, and it copes with the gaps it was trained on.
+    # WEKA's are trained again from stored rows, and have their own ways with a gap.
+    native: ClassVar[bool] = True
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         """Learn from every row of the table; none has a gap in the target."""

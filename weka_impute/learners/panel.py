@@ -52,8 +52,8 @@ class Panel(Stored):
     bounded: bool = True  # keep each learner to the column's observed range or labels
 
     @property
-    def storable(self) -> bool:
-        return all(learner.storable for learner in (self.nominal, *self.numeric))
+    def native(self) -> bool:
+        return all(learner.native for learner in (self.nominal, *self.numeric))
 
     def needs_learning(self, table: Table, target: int) -> bool:
         """Whether there is any choice of value for this column; it must have an observed cell."""
@@ -90,4 +90,4 @@ class Panel(Stored):
     def _side_by_side(self, work: Callable, members: Sequence, jobs: int) -> list:
         # WEKA's learners get a thread each, so that the slowest does not wait its turn. Native ones are so
         # quick that threads would cost more than they save.
-        return thread_map(work, members, len(members) if jobs > 1 and not self.storable else 1)
+        return thread_map(work, members, len(members) if jobs > 1 and not self.native else 1)
