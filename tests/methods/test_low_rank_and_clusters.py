@@ -86,3 +86,12 @@ def test_a_fuzzy_fill_weighs_the_centroids_by_the_papers_memberships():
     cells = np.array([[0, 0], [4, 100]] * 2000)
     imputer = FuzzyKMeansImputer(n_clusters=2, fuzziness=2).fit(cells)
     assert imputer.transform(np.array([[1, np.nan]]))[0, 1] == pytest.approx(10, abs=0.05)
+
+
+def test_the_default_fuzziness_keeps_centroids_apart_where_the_papers_merges_them():
+    random = np.random.default_rng(0)
+    cells = random.normal(0, 0.5, (12, 80))[np.arange(400) % 12] + random.normal(size=(400, 80))
+    default, papers = (
+        FuzzyKMeansImputer(fuzziness=m).fit(cells).fitted_.model.centroids for m in (None, 1.5)
+    )
+    assert default.std(axis=0).mean() > 0.1 > 0.02 > papers.std(axis=0).mean()

@@ -47,7 +47,7 @@ class FuzzyKMeansImputer(Imputer):
 
     A fill is the membership-weighted mean of the centroids. The usual k = 3 and m = 1.5 are too coarse for
     most tables, and with many columns that m merges all centroids; so by default k grows with the rows and m
-    shrinks with the columns. Each centroid also holds half an average row. Row weights count, and a long
+    stays below that point. Each centroid also holds half an average row. Row weights count, and a long
     table is sampled.
 
     >>> rows = np.array([[0, 10], [5, 50]] * 20 + [[5, np.nan]])
@@ -72,9 +72,10 @@ class FuzzyKMeansImputer(Imputer):
         coordinates, chosen = Coordinates.of(table), sample_rows(table, _MOST_ROWS, self._seed)
         rows, weights = coordinates.encode(table.cells[chosen]), relative_weights(table)[chosen]
         count = min(self.n_clusters or min(_MOST_CLUSTERS, round(len(rows) ** 0.5)), len(rows))
-        fuzziness = self.fuzziness or 1 + min(0.8, 1.3 / len(table.attributes) ** 0.5)
         width, terms, mean = coordinates.width, _terms(rows), observed_mean(rows, weights)
-        centroids = _spread_seeds(np.where(np.isnan(rows), mean, rows), count, self._seed)
+        filled = np.where(np.isnan(rows), mean, rows)
+        fuzziness = self.fuzziness or _choose_fuzziness(filled - mean, len(table.attributes))
+        centroids = _spread_seeds(filled, count, self._seed)
         changes: list[float] = []
         for done in range(self.max_iter):
             progress.report("Moving the centroids", done, self.max_iter)
@@ -86,6 +87,13 @@ class FuzzyKMeansImputer(Imputer):
                 break
         training = Training(len(changes), tuple(changes), {"n_clusters": count, "fuzziness": fuzziness})
         return FuzzyKMeansModel(coordinates, centroids, float(fuzziness), training=training)
+
+
+def _choose_fuzziness(centred: Floats, columns: int) -> float:
+    """Centroids merge once m - 1 is about twice the share of the variance that the main direction has."""
+    variances = np.linalg.eigvalsh(centred.T @ centred)
+    share = variances[-1] / variances.sum() if variances.any() else 1.0
+    return 1 + float(min(0.8, 1.3 / columns**0.5, 1.9 * share))
 
 
 def _spread_seeds(rows: Floats, count: int, seed: int) -> Floats:

@@ -46,9 +46,10 @@ class MeanModeImputer(Imputer):
     def _scope(self) -> Scope:
         return Scope.WITH_CLASS if self.per_class else Scope.COMPACT
 
+    def _needs_model(self) -> bool:
+        return self.statistic != "mean" or self.per_class
+
     def _learn(self, table: Table) -> Model:
-        if self.statistic == "mean" and not self.per_class:
-            return Model()
         overall = self._centres(table)
         by_class = [self._centres(rows) for rows in _classes(table)] if self.per_class else []
         centres = np.array([*by_class, overall])

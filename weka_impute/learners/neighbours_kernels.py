@@ -47,9 +47,9 @@ def _bound(bits: Ints, size: int, minima: Ints) -> int:
             minima[group] = min(minima[group], bits[uint64(start) + group])
     low, high = 0, _INFINITY
     while low < high:
-        middle, reached = int32((low + high) // 2), 0
+        middle, reached = (low + high) // 2, 0
         for group in range(groups):
-            reached += minima[group] <= middle
+            reached += minima[group] <= int32(middle)
         if reached < size:
             low = middle + 1
         else:
