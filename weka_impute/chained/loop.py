@@ -24,6 +24,7 @@ class Loop:
         """The visits made, and for each epoch the sum of their squared changes."""
         gaps = table.gaps
         working = table.with_cells(first_guess(table))
+        panel = self.panel.prepared(working)
         unstable = self._order(table)
         visits: list[Visit] = []
         changes: list[float] = []
@@ -34,7 +35,7 @@ class Loop:
             progress.report(stage, 0, len(epoch))
             for done, column in enumerate(epoch, start=1):
                 rows = gaps[:, column]
-                visit = self.self_training.visit(self.panel, working, column, rows, jobs)
+                visit = self.self_training.visit(panel, working, column, rows, jobs)
                 steps = (working.cells[rows, column] - visit.values) / self._unit(table, column)
                 change = float(np.square(steps).sum())
                 working.cells[rows, column] = visit.values

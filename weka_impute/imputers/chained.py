@@ -95,7 +95,7 @@ class ChainedImputer(LearnerImputer):
         complete = [] if self.as_original else [column for column in known if not counts[column]]
         plan = tuple((column, sources[column]) for column in incomplete + complete if loop.epochs)
         training = Training(rounds=len(changes), convergence=tuple(changes))
-        chain = Chain(loop.panel, table, tuple(visits), plan, training=training)
+        chain = Chain(loop.panel.prepared(table), table, tuple(visits), plan, training=training)
         chain.keep_models(sorted({visit.column for visit in visits}), self._jobs)
         if borrowed := [repr(table.names[column]) for column, source in plan if source != column]:
             source = next(source for column, source in plan if source != column)

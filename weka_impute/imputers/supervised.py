@@ -59,6 +59,7 @@ class SupervisedImputer(LearnerImputer):
     )
 
     def _learn(self, table: Table) -> Model:
-        model = SupervisedModel(self._panel(self.nominal_classifier, [self.numeric_classifier]), table)
+        panel = self._panel(self.nominal_classifier, [self.numeric_classifier])
+        model = SupervisedModel(panel.prepared(table), table)
         model.keep_models(np.flatnonzero(table.gaps.any(axis=0)).tolist(), self._jobs)
         return model

@@ -35,6 +35,10 @@ class Learner(Stored):
     # WEKA's are trained again from stored rows, and have their own ways with a gap.
     native: ClassVar[bool] = True
 
+    def prepared(self, table: Table) -> "Learner":
+        """The learner for tables like this one, with whatever all their columns' models can share."""
+        return self
+
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         """Learn from every row of the table; none has a gap in the target."""
         raise NotImplementedError

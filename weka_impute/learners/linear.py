@@ -1,6 +1,6 @@
 """Linear models of a numeric column: one equation, or a model tree with one in each leaf."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,22 +37,29 @@ class LinearLearner(Learner):
     """
 
     depth: int = 0
+    design: Design | None = None
+
+    def prepared(self, table: Table) -> Learner:
+        return replace(self, design=Design.fit(table, 0))
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
-        design = Design.fit(table, target)
+        design = self._design(table, target)
         fit = _Fit(design(table.cells), table.row_weights, self.depth)
         equations = fit.add(np.arange(len(table)), table.cells[:, target])
         return LinearPredictor(design, fit.partition, equations)
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         """The first round's splits stay for the visit; every round solves the equations again."""
-        fit = _Fit(Design.fit(table, target)(table.cells), table.row_weights, self.depth)
+        fit = _Fit(self._design(table, target)(table.cells), table.row_weights, self.depth)
 
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
             equations = fit.add(rows, labels)
             return (fit.inputs[wanted] * equations[fit.leaves[wanted]]).sum(axis=1)
 
         return play
+
+    def _design(self, table: Table, target: int) -> Design:
+        return replace(self.design, target=target) if self.design else Design.fit(table, target)
 
 
 @dataclass(frozen=True, eq=False)

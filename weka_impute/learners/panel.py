@@ -43,6 +43,25 @@ class ColumnModel(Stored):
         return self.verdict([predictor.lent_to(column).predict(cells) for predictor in self.predictors])[0]
 
 
+class _Thrifty:
+    """Rounds that keep their last opinion until the labelled rows have grown by a tenth."""
+
+    def __init__(self, play: Callable[[Ints, Floats, Ints], Opinion], n_rows: int) -> None:
+        self._play = play
+        self._n_learnt = 0
+        self._rows, self._labels = np.empty(0, np.intp), np.empty(0)
+        self._opinion = np.full((2, n_rows), np.nan)
+
+    def __call__(self, rows: Ints, labels: Floats, wanted: Ints) -> Opinion:
+        self._rows, self._labels = np.concatenate([self._rows, rows]), np.concatenate([self._labels, labels])
+        if 10 * len(self._rows) >= self._n_learnt or np.isnan(self._opinion[1, wanted]).any():
+            self._opinion[:] = np.nan
+            self._opinion[:, wanted] = self._play(self._rows, self._labels, wanted)
+            self._n_learnt += len(self._rows)
+            self._rows, self._labels = self._rows[:0], self._labels[:0]
+        return self._opinion[0, wanted], self._opinion[1, wanted]
+
+
 @dataclass(frozen=True, eq=False)
 class Panel(Stored):
     """One learner for labels, and one or more for numbers, whose predictions are averaged."""
@@ -54,6 +73,10 @@ class Panel(Stored):
     @property
     def native(self) -> bool:
         return all(learner.native for learner in (self.nominal, *self.numeric))
+
+    def prepared(self, table: Table) -> "Panel":
+        numeric = tuple(learner.prepared(table) for learner in self.numeric)
+        return Panel(self.nominal.prepared(table), numeric, self.bounded)
 
     def needs_learning(self, table: Table, target: int) -> bool:
         """Whether there is any choice of value for this column; it must have an observed cell."""
@@ -74,7 +97,11 @@ class Panel(Stored):
         """Like a learner's rounds, for the whole panel."""
         plays = [learner.rounds(table, target, jobs) for learner in self._learners(table, target)]
         verdict = self._verdict(table, target)
-        return lambda *move: verdict(self._side_by_side(lambda play: play(*move), plays, jobs))
+
+        def play(rows: Ints, labels: Floats, wanted: Ints) -> Opinion:
+            return verdict(self._side_by_side(lambda member: member(rows, labels, wanted), plays, jobs))
+
+        return _Thrifty(play, len(table)) if self.native else play
 
     def _learners(self, table: Table, target: int) -> tuple[Learner, ...]:
         return (self.nominal,) if table.attributes[target].is_nominal else self.numeric

@@ -1,6 +1,6 @@
 """The native forest as a column learner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from weka_impute.learners.forest_bins import Bins
 from weka_impute.learners.interface import Learner, Predictor, Round
 from weka_impute.table import Floats, Ints, Table
 
-_ROUNDS_PER_FOREST = 10
+_ROUNDS_PER_FOREST = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +24,13 @@ class ForestPredictor(Predictor):
 class ForestLearner(Learner):
     n_trees: int = 100
     seed: int = 0
+    bins: Bins | None = None
+
+    def prepared(self, table: Table) -> Learner:
+        return replace(self, bins=Bins.fit(table.cells, table.label_counts))
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
-        bins = Bins.fit(table.cells, table.label_counts)
+        bins = self.bins or Bins.fit(table.cells, table.label_counts)
         forest = Forest.fit_binned(
             bins,
             bins.encode(table.cells),
@@ -42,7 +46,7 @@ class ForestLearner(Learner):
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         """Each round adds a few trees to a running vote, and grows only the branches that it asks about."""
-        bins = Bins.fit(table.cells, table.label_counts)
+        bins = self.bins or Bins.fit(table.cells, table.label_counts)
         codes, n_labels = bins.encode(table.cells), int(table.label_counts[target])
         known = np.full(len(table), np.nan)
         votes, voters = np.zeros((len(table), max(n_labels, 1))), np.zeros((len(table), 1))
@@ -50,24 +54,21 @@ class ForestLearner(Learner):
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
             known[rows] = labels
             asked = codes[wanted]
-            # A first round, or one that asks about rows that have not been voted on lately, needs more trees.
             played = int(voters.max())
-            fresh = voters[wanted].min() < max(played, 1)
-            n_trees = max(1, self.n_trees // _ROUNDS_PER_FOREST) * (3 if fresh else 1)
             forest = Forest.fit_binned(
                 bins,
                 codes,
                 known,
                 n_labels,
                 weights=table.weights,
-                n_trees=n_trees,
+                n_trees=max(1, self.n_trees // _ROUNDS_PER_FOREST),
                 seed=self.seed + (played + 1 << 32),
                 jobs=jobs,
                 without=target,
                 queries=asked,
             )
-            votes[wanted] += n_trees * forest.predict_binned(asked)
-            voters[wanted] += n_trees
+            votes[wanted] += forest.predict_binned(asked)
+            voters[wanted] += 1
             return _as_prediction(votes[wanted] / voters[wanted])
 
         return play
