@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from weka_impute import read
+from weka_impute.evaluation import measures
 from weka_impute.table import Table
 
 DATA = Path(os.environ.get("WEKA_IMPUTE_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -35,20 +36,7 @@ def hide(table: Table, ratio: float = 0.3, seed: int = 0) -> Table:
 
 def relative_error(true: Table, holed: Table, filled: Table) -> float:
     """The columns' errors on the hidden cells, summed, over the same sum for mean/mode."""
-    ours = baseline = 0.0
-    for index, attribute in enumerate(true.attributes):
-        truth, seen = true.cells[:, index], holed.cells[:, index]
-        hidden = np.isnan(seen) & ~np.isnan(truth)
-        observed, fills = seen[~np.isnan(seen)], filled.cells[hidden, index]
-        if not hidden.any() or not len(observed):
-            continue
-        if attribute.is_nominal:
-            ours += np.mean(fills != truth[hidden])
-            baseline += np.mean(np.bincount(observed.astype(int)).argmax() != truth[hidden])
-        elif deviation := np.nanstd(truth):
-            ours += np.sqrt(np.mean((fills - truth[hidden]) ** 2)) / deviation
-            baseline += np.sqrt(np.mean((observed.mean() - truth[hidden]) ** 2)) / deviation
-    return float(ours / baseline)
+    return measures.relative_error(true, holed, filled)
 
 
 def geometric_mean(values: list[float]) -> float:

@@ -1,0 +1,175 @@
+"""Results as plain data, which also come as readable text, CSV, JSON and pandas frames."""
+
+import json
+import math
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from weka_impute.errors import ImputeError
+
+Cell = str | int | float | bool | None
+
+_LONGEST_NAME = 60
+_LINE = 100
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One table of a result.
+
+    >>> print(Sheet("Gaps", ("column", "share"), [("age", 0.25), ("pay", None)], {"share": ".0%"}).text())
+    Gaps
+      column  share
+      age       25%
+      pay         -
+    """
+
+    title: str
+    headers: tuple[str, ...]
+    rows: Sequence[Sequence[Cell]]
+    formats: dict[str, str] = field(default_factory=dict)  # by header, for reading; CSV has every digit
+    note: str = ""
+    most: int = 40  # rows shown to a reader; CSV has them all
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it is free of text."""
+        return [
+            not any(isinstance(row[at], str | bool) for row in self.rows) for at in range(len(self.headers))
+        ]
+
+    def shown(self) -> list[list[str]]:
+        """The first rows, formatted for reading."""
+        formats = [self.formats.get(header) for header in self.headers]
+        return [list(map(_for_reading, row, formats)) for row in self.rows[: self.most]]
+
+    def footnote(self) -> str:
+        rest = len(self.rows) - self.most
+        return (f"And {rest:,} more, which CSV and JSON list. " * (rest > 0) + self.note).strip()
+
+    def text(self) -> str:
+        rows, numeric = [list(self.headers), *self.shown()], self.numeric
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        lines = ["  " + "  ".join(map(_padded, row, widths, numeric)).rstrip() for row in rows]
+        return "\n".join([self.title, *lines, *_wrapped(self.footnote(), "  ")])
+
+    def csv(self, separator: str = ",") -> str:
+        """All rows in full. Text that a spreadsheet would evaluate gets an apostrophe, as in `write`."""
+        from weka_impute.io.arrow_arrays import to_texts
+        from weka_impute.io.delimited.quoting import to_fields
+
+        rows = [self.headers, *self.rows]
+        texts = [cell for row in rows for cell in row if isinstance(cell, str)]
+        fields = dict(zip(texts, to_fields(to_texts(texts), separator).to_pylist(), strict=True))
+        return "".join(
+            separator.join(fields[cell] if isinstance(cell, str) else _in_full(cell) for cell in row) + "\n"
+            for row in rows
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What `describe`, `score`, `compare` and `rank` return. Printing one gives its readable form."""
+
+    def findings(self) -> list[str]:
+        """The outcome in a few sentences."""
+        raise NotImplementedError
+
+    def sheets(self) -> dict[str, Sheet]:
+        """The tables by name, the main one first."""
+        raise NotImplementedError
+
+    def sheet(self, table: str | None = None) -> Sheet:
+        sheets = self.sheets()
+        if table is not None and table not in sheets:
+            raise ImputeError(f"there is no table {table!r}: choose one of {', '.join(sheets)}")
+        return sheets[table or next(iter(sheets))]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, as dicts, lists, text and numbers. A number that is not finite is None."""
+        return _plain(asdict(self))
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+    def to_csv(self, table: str | None = None) -> str:
+        """The text of one table, by default the main one."""
+        return self.sheet(table).csv()
+
+    def to_frame(self, table: str | None = None) -> Any:
+        """One table, by default the main one, as a pandas frame."""
+        import pandas as pd
+
+        sheet = self.sheet(table)
+        return pd.DataFrame(list(sheet.rows), columns=list(sheet.headers))
+
+    def __repr__(self) -> str:
+        findings = "\n".join(line for finding in self.findings() for line in _wrapped(finding))
+        tables = (sheet.text() for sheet in self.sheets().values() if sheet.rows and sheet.most)
+        return "\n\n".join([findings, *tables])
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str, longest: int = _LONGEST_NAME) -> str:
+    r"""A user's name or label on one line of bounded length, with control characters spelled out.
+
+    >>> print(printable("two\nlines"), printable("abcdefghij", 7))
+    two\nlines abc…hij
+    """
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"  # names often differ at the end
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(printable, names[:most])) + more
+
+
+def _for_reading(cell: Cell, spec: str | None) -> str:
+    """Besides Python's formats there is `p`, for a p-value."""
+    if isinstance(cell, str):
+        return printable(cell, int(spec or _LONGEST_NAME))
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if cell is None or math.isnan(cell):
+        return "-"
+    if spec == "p":
+        return "<1e-300" if cell < 1e-300 else format(cell, ".5f" if cell >= 1e-4 else ".1e")
+    if spec == ".1%" and 0 < cell < 0.0005:
+        return "<0.1%"
+    if spec is None and (isinstance(cell, int) or 1000 <= abs(cell) < 1e12):
+        return f"{cell:,.0f}"
+    return format(cell, spec or "#.4g")
+
+
+def _in_full(cell: Cell) -> str:
+    return "" if cell is None or cell != cell else str(cell).lower()
+
+
+def _width(text: str) -> int:
+    """In a terminal, where East Asian letters take two places and accents none."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def _padded(text: str, width: int, right: bool) -> str:
+    blanks = " " * (width - _width(text))
+    return blanks + text if right else text + blanks
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(text, _LINE, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

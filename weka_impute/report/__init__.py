@@ -1,0 +1,1 @@
+"""HTML reports and SVG plots. Matplotlib loads when the first plot is drawn."""
