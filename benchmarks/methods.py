@@ -26,7 +26,7 @@ from weka_impute.table import Attribute, Kind, Table
 
 LARGE = ("letter", "bank-marketing", "generated")
 PEERS = ("sklearn-simple", "sklearn-knn", "sklearn-iterative")
-_REPEAT_FOR = 0.15  # seconds; a quick run is repeated, and its best time counts
+_REPEAT_FOR = 0.05  # seconds; a quick run is repeated, and its best time counts
 
 Result = dict[str, float]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.imputers.summary import Training
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.options import option
@@ -49,6 +50,7 @@ class EMImputer(Imputer):
         default=0.005, minimum=0, help="Stop when the fills change by fewer standard deviations than this."
     )
 
+    @one_blas_thread()
     def _learn(self, table: Table) -> Model:
         fit = fit_gaussian(
             table, ridge=self.ridge, max_iter=self.max_iter, tol=self.tol, seed=self._seed, jobs=self._jobs

@@ -7,6 +7,7 @@ import numpy as np
 
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.imputers.summary import Training
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.least_squares import block_size, combine
@@ -89,6 +90,7 @@ class LLSImputer(Imputer):
         default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
     )
 
+    @one_blas_thread()
     def _learn(self, table: Table) -> Model:
         gaussian = fit_gaussian(table, seed=self._seed, jobs=self._jobs).gaussian
         count = int(self.n_neighbors or np.clip(1.5 * len(table) ** 0.5, *_NEIGHBOURS))

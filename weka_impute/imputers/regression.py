@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.imputers.summary import Training
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.coordinates import Coordinates
 from weka_impute.learners.gaussian import Gaussian, group_patterns
 from weka_impute.learners.gaussian_fit import fit_gaussian, relative_weights, sample_rows
@@ -101,6 +103,12 @@ class RegressionImputer(Imputer):
     )
 
     def _learn(self, table: Table) -> Model:
+        if table.label_counts.any():
+            import_module("scipy.optimize")  # now, so that its BLAS is limited too
+        with one_blas_thread():
+            return self._regress(table)
+
+    def _regress(self, table: Table) -> Model:
         predictors = np.maximum(table.label_counts - 1, 1).sum() - 1
         exact = not table.gaps.any() and len(table) >= _ROWS_PER_PREDICTOR * predictors
         ridge = 0.0 if exact and self.ridge is None else self.ridge
