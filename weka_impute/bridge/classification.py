@@ -1,0 +1,61 @@
+"""The accuracy of a WEKA classifier that is trained on one table and tested on another."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from weka_impute.bridge import rotation_forest
+from weka_impute.bridge.learner import WekaLearner
+from weka_impute.bridge.spec import WekaSpec
+from weka_impute.errors import ImputeError
+from weka_impute.table import Table
+
+# Full names spare WEKA a search through all its classes.
+_FULL_NAMES = {"jrip": "weka.classifiers.rules.JRip", "rotationforest": rotation_forest.CLASS_NAME}
+
+
+def check_classifier(classifier: str) -> None:
+    """Raise unless WEKA knows the classifier, given by its name or the end of it, and its options."""
+    try:
+        WekaLearner(_spec(classifier)).check()
+    except ImputeError as error:
+        if "no single" in str(error) and "rotationforest" in classifier.lower():
+            raise ImputeError(f"RotationForest is not installed: {rotation_forest.REMEDY}") from None
+        raise
+
+
+def accuracy(classifier: str, train: Table, test: Table) -> float:
+    """The weighted share, from 0 to 1, of the rows of `test` with a known class that are classified right.
+
+    The tables have the same columns and a nominal class. Text columns are left out, and gaps are left to
+    the classifier. `classifier` may carry options, as in "J48 -M 5".
+    """
+    check_classifier(classifier)
+    train, test = _for_classifier(train), _for_classifier(test)
+    target = len(train.attributes) - 1
+    predictor = WekaLearner(_spec(classifier)).train(train, target, jobs=1)
+    unlabelled = test.cells.copy()
+    unlabelled[:, target] = np.nan
+    votes = predictor.predict(unlabelled)
+    # No vote at all is WEKA's "unclassified".
+    right = (votes.argmax(axis=1) == test.cells[:, target]) & (votes.max(axis=1) > 0)
+    return float(np.average(right, weights=test.row_weights))
+
+
+def _spec(classifier: str) -> WekaSpec:
+    name, _, options = classifier.strip().partition(" ")
+    return WekaSpec(f"{_FULL_NAMES.get(name.lower(), name)} {options}".strip())
+
+
+def _for_classifier(table: Table) -> Table:
+    """The rows with a known class, without text columns, and with the class last."""
+    target = table.class_index
+    if target is None or not table.attributes[target].is_nominal:
+        raise ImputeError("accuracy needs a nominal class: name one with --class")
+    labelled = table.take(~np.isnan(table.cells[:, target]))
+    if not len(labelled):
+        raise ImputeError(f"no row has a value of the class {table.names[target]!r}: name another class")
+    kept = [c for c, attribute in enumerate(table.attributes) if c != target and not attribute.is_text]
+    kept.append(target)
+    attributes = tuple(table.attributes[c] for c in kept)
+    return replace(labelled, cells=labelled.cells[:, kept], attributes=attributes, class_index=len(kept) - 1)

@@ -1,0 +1,24 @@
+"""Finds the jar of WEKA's rotationForest package, which weka.jar does not include."""
+
+import os
+from pathlib import Path
+
+CLASS_NAME = "weka.classifiers.meta.RotationForest"
+REMEDY = (
+    "run `gradle rotationForest` in weka-impute's source folder, "
+    "or install the package rotationForest with WEKA's package manager"
+)
+_JAR = "rotationForest*.jar"
+_PACKAGE = Path(__file__).parent.parent
+
+
+def find_jars() -> list[str]:
+    """The first jar, if any, in Gradle's output, in this package, or in a package of the user's WEKA."""
+    packages = Path(os.environ.get("WEKA_HOME") or Path.home() / "wekafiles", "packages")
+    places = (
+        (_PACKAGE.parent / "build" / "rotationForest", _JAR),
+        (_PACKAGE, f"*/{_JAR}"),
+        (packages, f"*/{_JAR}"),
+        (packages, f"*/lib/{_JAR}"),
+    )
+    return [str(jar) for folder, pattern in places for jar in sorted(folder.glob(pattern))][:1]
