@@ -108,13 +108,15 @@ def test_a_blanked_cell_becomes_a_gap_of_the_same_dtype(values, dtype):
     assert blanked["c"].isna().tolist() == [False, False, False, True]
 
 
-@pytest.mark.parametrize("gap", [None, np.nan])
+@pytest.mark.parametrize(
+    "gap", [[None], [np.nan], pd.array([None], "string")], ids=["object", "float", "text"]
+)
 @pytest.mark.parametrize(
     "value", [True, "a", 3, 2.5, pd.Timestamp(2024, 1, 1, tz="Asia/Tokyo"), pd.Timedelta(hours=2)], ids=repr
 )
 def test_a_column_of_gaps_alone_gets_the_fitted_kind_of_value_also_after_saving(value, gap):
     imputer = from_bytes(MeanModeImputer().fit(pd.DataFrame({"c": [value]})).to_bytes())
-    (filled,) = imputer.transform(pd.DataFrame({"c": [gap]}))["c"].tolist()
+    (filled,) = imputer.transform(pd.DataFrame({"c": gap}))["c"].tolist()
     assert filled == value
     assert isinstance(filled, bool) == isinstance(value, bool)
 

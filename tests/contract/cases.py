@@ -20,6 +20,7 @@ CHEAP = {
 
 # The runs of a method, as {suffix of the test id: options}. The default is one run with no options.
 VARIANTS = {
+    "auto": {"": {}, "high": {"effort": "high"}},
     "irmi": {
         "": {"epochs": 2},
         "native": {"epochs": 2, "engine": "native"},
@@ -49,6 +50,7 @@ EXCEPTIONS = {
 
 # The methods whose models hold training rows, as docs/saved-models.md lists them; multi through its stage.
 HOLD_ROWS = {
+    "auto",
     "hot-deck",
     "irmi",
     "irssi",

@@ -32,7 +32,7 @@ class Alignment:
                 self._conformed[index] = self._conform(self.positions[index], fitted)
 
     def with_gaps(self, indices: Iterable[int]) -> list[int]:
-        has_gaps = self.gaps.any(axis=0).tolist()
+        has_gaps = np.logical_or.reduce(self.gaps).tolist()
         return [index for index in indices if index in self.positions and has_gaps[self.positions[index]]]
 
     def rows_with_gaps(self, indices: Iterable[int]) -> Ints:

@@ -115,7 +115,11 @@ def _write_column(column: Any, change: Change) -> Any:
         return _write_categories(column.array, change)
     if not change:
         return column.array
-    if _is_text(dtype) and not change.attribute.is_quantity:
+    if _is_text(dtype):
+        if len(change.filled) == len(column):  # gaps alone, so the fills need not be text
+            filled = change.objects()
+            if not all(isinstance(value, str) for value in filled):
+                return _infer(filled)
         return _write_texts(column.array, change)
     if len(change.blanked) and isinstance(dtype, np.dtype) and dtype.kind in "iub":
         # The nullable twin holds gaps, and keeps whole numbers whole.

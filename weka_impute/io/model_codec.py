@@ -39,7 +39,7 @@ class Encoder:
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: self.encode(item) for key, item in value.items()}}
         if isinstance(value, Stored):
-            held = {name: getattr(value, name) for name in _field_types(type(value))}
+            held = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
             _check_fields(type(value), held)  # never write what cannot be read
             return {"class": type(value).__name__, "fields": self.encode(held)["dict"]}
         raise TypeError(f"a model cannot hold a {type(value).__name__}")
@@ -73,7 +73,7 @@ class Decoder:
     def _build(self, name: str, held: dict[str, Any]) -> Stored:
         if name not in Stored.classes:
             raise unknown_part(f"a part {name!r}")
-        stored = Stored.classes[name]
+        stored: type = Stored.classes[name]
         types = _field_types(stored)
         if unknown := held.keys() - types.keys():
             raise unknown_part(f"a field {min(unknown)!r} in {name}")
@@ -88,12 +88,12 @@ def unknown_part(what: str) -> ImputeError:
 
 
 @cache
-def _field_types(stored: type[Stored]) -> dict[str, Any]:
+def _field_types(stored: Any) -> dict[str, Any]:
     types = get_type_hints(stored)
     return {field.name: types[field.name] for field in fields(stored) if field.init}
 
 
-def _check_fields(stored: type[Stored], held: dict[str, Any]) -> None:
+def _check_fields(stored: type, held: dict[str, Any]) -> None:
     for name, value in held.items():
         if not _conforms(value, _field_types(stored)[name]):
             found = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else repr(value)[:60]
