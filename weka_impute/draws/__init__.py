@@ -1,0 +1,1 @@
+"""Multiple imputation: chained equations that draw observed values."""
