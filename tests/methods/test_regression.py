@@ -6,6 +6,7 @@ from tests.methods.tables import correlated, split, with_gaps, within
 from weka_impute.imputers.em import EMImputer
 from weka_impute.imputers.regression import RegressionImputer
 from weka_impute.learners.linear_models import fit_logistic
+from weka_impute.table import Attribute, Kind, Table
 
 
 def least_squares(training, row, column):
@@ -66,3 +67,10 @@ def test_the_shared_logistic_model_finds_a_middle_label_that_a_linear_one_masks(
         for imputer in (RegressionImputer(max_patterns=0), EMImputer())
     )
     assert regression > 0.6 > 0.3 > linear
+
+
+def test_each_of_many_nominal_columns_is_predicted_from_its_copy():
+    labels = np.tile(np.random.default_rng(0).integers(0, 2, (400, 40)), 2)
+    true = Table(labels, [Attribute(f"c{index}", Kind.NOMINAL, "ab") for index in range(80)])
+    new = true.take(slice(80)).with_cells(np.where(np.eye(80), np.nan, labels[:80]))
+    np.testing.assert_array_equal(RegressionImputer().fit(true).transform(new).cells, labels[:80])

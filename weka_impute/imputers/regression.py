@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +20,14 @@ from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option
 from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
-from weka_impute.table import Floats, Ints, Mask, Table
+from weka_impute.table import Floats, Mask, Table
 
 _MOST_ROWS = 10_000
 _ROWS_PER_PREDICTOR = 3
 _LOGISTIC_RIDGE = 4.0  # without one, labels that the predictors separate have no best fit
 _MOST_WORK = 3e9  # multiplications, for all patterns' own regressions together
-_MOST_PASSES = 40
+_MOST_SHARED_WORK = 5e10  # and for the shared logistic ones
+_CELLS_FOR_THREADS = 30_000  # in a smaller table, threads would only queue for the interpreter
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,8 @@ class RegressionImputer(Imputer):
     1. The linear ones come from the covariance that `em` estimates. On complete training rows, with three
        for each predictor, they are the paper's exactly.
     2. A label comes from one logistic model on all other columns, in which each absent predictor is replaced
-       by its linear regression on the present ones.
+       by its linear regression on the present ones. With several hundred nominal columns, or in a second
+       column of several hundred labels, the linear model picks the label instead.
 
     Logistic slopes always have a light ridge. Row weights count, and a long table is sampled.
 
@@ -115,13 +116,14 @@ class RegressionImputer(Imputer):
         gaussian = fit_gaussian(table, ridge=ridge, seed=self._seed, jobs=self._jobs).gaussian
         chosen = sample_rows(table, _MOST_ROWS, self._seed)
         sample = Table(table.cells[chosen], table.attributes, relative_weights(table)[chosen])
-        shared = _shared_logistic(gaussian, sample, self._jobs)
+        jobs = self._jobs if sample.cells.size >= _CELLS_FOR_THREADS else 1
+        shared = _shared_logistic(gaussian, sample, jobs)
         coordinates = gaussian.coordinates
         matrix = coordinates.encode(sample.cells)
         own = thread_map(
             lambda task: _fit(task, sample, coordinates, matrix, self.ridge or 0.0),
             _own_tasks(sample, coordinates, self.max_patterns),
-            self._jobs,
+            jobs,
         )
         training = Training(chosen={"own_regressions": len(own)})
         return RegressionModel(gaussian, (*shared, *own), training=training)
@@ -129,7 +131,7 @@ class RegressionImputer(Imputer):
 
 class _Task(NamedTuple):
     column: int
-    rows: Mask
+    rows: Mask | slice
     pattern: Mask | None = None
 
 
@@ -148,21 +150,23 @@ def _fit(task: _Task, table: Table, coordinates: Coordinates, matrix: Floats, ri
 
 
 def _shared_logistic(gaussian: Gaussian, table: Table, jobs: int) -> list[Regression]:
-    def fit(columns: Ints) -> list[Regression]:
-        # The absent predictors must be estimated without the target, as they will be when it is a gap.
-        hidden = table.cells.copy()
-        hidden[:, columns] = np.nan
-        completed = gaussian.complete(hidden)
-        tasks = (_Task(column, known[:, column]) for column in columns)
-        return [_fit(task, table, gaussian.coordinates, completed, 0.0) for task in tasks]
+    """A model on all other columns for each nominal one. Where there is none, the linear one stands."""
 
-    known = ~table.gaps
-    # A column whose rare labels share a dummy is too wide for a logistic model; it keeps its linear one.
-    whole = np.diff(gaussian.coordinates.starts) == table.label_counts - 1
-    targets = np.flatnonzero(whole & known.any(axis=0))
-    # Among very many targets, hiding a few together loses little.
-    passes = [targets[start::_MOST_PASSES] for start in range(min(len(targets), _MOST_PASSES))]
-    return list(chain.from_iterable(thread_map(fit, passes, jobs, "Fitting logistic models")))
+    def fit(column: int) -> Regression:
+        known = table.take(~gaps[:, column])
+        # The absent predictors must be estimated without the target, as they will be when it is a gap.
+        hidden = known.cells.copy()
+        hidden[:, column] = np.nan
+        return _fit(_Task(column, slice(None)), known, gaussian.coordinates, gaussian.complete(hidden), 0.0)
+
+    gaps, widths = table.gaps, np.diff(gaussian.coordinates.starts)
+    # A column whose rare labels share a dummy is too wide for a logistic model.
+    targets = np.flatnonzero((widths == table.label_counts - 1) & ~gaps.all(axis=0))
+    missing = (gaps @ widths).astype(np.float64)
+    solved = np.minimum(missing, widths.sum() - missing)
+    if len(targets) * (solved**3 / 6 + solved * widths.sum()).sum() > _MOST_SHARED_WORK:
+        return []
+    return thread_map(fit, targets.tolist(), jobs, "Fitting logistic models")
 
 
 def _own_tasks(table: Table, coordinates: Coordinates, most: int) -> Iterator[_Task]:
