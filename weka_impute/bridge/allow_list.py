@@ -17,18 +17,20 @@ _PACKAGES = {
     "RegSMOImproved",
     "weka.classifiers.lazy": "IBk KStar LWL",
     "weka.classifiers.meta": "AdaBoostM1 AdditiveRegression Bagging ClassificationViaRegression LogitBoost "
-    "MultiClassClassifier RandomCommittee RandomSubSpace RotationForest Stacking Vote",
+    "MultiClassClassifier RandomCommittee RandomSubSpace RotationForest Stacking",
     "weka.classifiers.rules": "JRip M5Rules OneR PART ZeroR",
     "weka.classifiers.trees": "DecisionStump HoeffdingTree J48 LMT M5P REPTree RandomForest RandomTree",
     "weka.core": "ChebyshevDistance EuclideanDistance ManhattanDistance MinkowskiDistance",
     "weka.core.neighboursearch": "BallTree CoverTree KDTree LinearNNSearch",
+    "weka.core.neighboursearch.balltrees": "PointsClosestToFurthestChildren TopDownConstructor",
+    "weka.core.neighboursearch.kdtrees": "SlidingMidPointOfWidestSide",
 }
 ALLOWED = tuple(f"{package}.{name}" for package, names in _PACKAGES.items() for name in names.split())
 
 _FLAG = r"--|-[A-Za-z][A-Za-z0-9-]*"
 _NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _RANGE = r"(first|last|[0-9]+)([-,](first|last|[0-9]+))*"
-_KEYWORD = r"AVG|PROD|MAJ|MIN|MAX|MED|[adnm]"  # Vote's rules and KStar's treatments of gaps
+_KEYWORD = r"[adnm]"  # KStar's treatments of gaps
 _HARMLESS = re.compile("|".join([_FLAG, _NUMBER, _RANGE, _KEYWORD, ""]))
 _MAX_LENGTH = 2000
 

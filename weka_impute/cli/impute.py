@@ -2,36 +2,45 @@
 
 import argparse
 import time
+from typing import Any
 
 from weka_impute.cli.console import say, showing_progress, summary_text
+from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
+from weka_impute.cli.side_outputs import add_side_outputs, check_side_outputs, write_side_outputs
 from weka_impute.cli.tables import add_table_arguments, check_outputs, digits, read_input
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
 from weka_impute.io.files import write
 
-DEFAULT_METHOD = "irssi"
+DEFAULT_METHOD = "auto"
 
 
 def run(words: list[str]) -> None:
     started = time.perf_counter()
     method = choose(peek(words, "--method") or DEFAULT_METHOD, methods(), "--method")
     arguments = parse_for(_parser(method), words, methods(), "--method")
+    settings = given(arguments, method)
+    imputer = _load(arguments, method, settings) if arguments.model else method(**settings)
+    imputer.check_options()
     check_outputs([arguments.output], [arguments.model])
-    check_outputs([arguments.save], [arguments.input, arguments.output])
+    check_side_outputs(imputer, arguments)
+    if arguments.draws is not None:
+        imputer = prepare_draws(imputer, arguments)
     with showing_progress(arguments.quiet):
         if arguments.model:
-            imputer = _load(arguments, method)
             table = read_input(arguments, like=[column.attribute for column in imputer.fitted_.view.columns])
         else:
-            imputer = method(**given(arguments, method))
-            imputer.check_options()
             table = read_input(arguments)
             imputer.fit(table)
-        filled = imputer.transform(table)
         if arguments.save:
             imputer.save(arguments.save)
+        if arguments.draws is not None:
+            write_draws(imputer, table, arguments, started)
+            return
+        filled = imputer.transform(table)
         write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
+        write_side_outputs(imputer, table, filled, arguments)
     if not arguments.quiet:
         say(summary_text(imputer.summarize(table), time.perf_counter() - started))
 
@@ -52,20 +61,24 @@ def _parser(method: type[Imputer]) -> Parser:
     model.add_argument("--save", metavar="MODEL", help="Also save the fitted model.")
     model.add_argument("--model", metavar="MODEL", help="Fill from a saved model, and learn nothing.")
     parser.add_argument("--trusted", action="store_true", help="Let the saved model name any WEKA class.")
+    add_draws_argument(parser)
+    add_side_outputs(parser)
     options = method.options().values()
     parser.add_options("any method", (o for o in options if o.name in Imputer.options()))
     parser.add_options(f"--method {method.name}", (o for o in options if o.name not in Imputer.options()))
     return parser
 
 
-def _load(arguments: argparse.Namespace, method: type[Imputer]) -> Imputer:
+def _load(arguments: argparse.Namespace, method: type[Imputer], settings: dict[str, Any]) -> Imputer:
     from weka_impute.imputers.saving import load
 
-    settings = given(arguments, method)
-    fixed = [method.options()[name].cli for name in settings if name not in ("n_jobs", "add_indicator")]
-    if arguments.method or fixed:
-        flag = "--method" if arguments.method else fixed[0]
+    # A seed still matters to draws, which are made afresh.
+    free = {"n_jobs", "add_indicator"} | ({"random_state"} if arguments.draws else set())
+    fixed = ["--method"] * bool(arguments.method) + [
+        method.options()[n].cli for n in settings if n not in free
+    ]
+    if fixed:
         raise ImputeError(
-            f"{flag} was settled when the model was fitted: leave it out, or fit again without --model"
+            f"{fixed[0]} was settled when the model was fitted: leave it out, or fit again without --model"
         )
     return load(arguments.model, trusted=arguments.trusted).set_params(**{"n_jobs": None} | settings)

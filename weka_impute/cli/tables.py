@@ -36,6 +36,10 @@ def read_input(arguments: argparse.Namespace, like: Sequence[Attribute] = ()) ->
     return read(arguments.input, like=like, n_jobs=jobs, **given(arguments, ReadOptions))
 
 
+def input_name(arguments: argparse.Namespace) -> str:
+    return "standard input" if arguments.input == "-" else Path(arguments.input).name
+
+
 def digits(text: str) -> int:
     if not text.isascii() or not text.isdigit():
         raise argparse.ArgumentTypeError(f"it must be a whole number of at least 0, not {text!r}")

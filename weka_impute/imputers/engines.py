@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from weka_impute.bridge.learner import WekaLearner
+from weka_impute.bridge.learner import FOREST, LOGISTIC, WekaLearner
 from weka_impute.bridge.option_strings import split_options
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.errors import ImputeError
@@ -19,11 +19,9 @@ from weka_impute.options import option
 from weka_impute.parallel import thread_map
 from weka_impute.table import Table
 
-FOREST = "weka.classifiers.trees.RandomForest"
 LINEAR = "weka.classifiers.functions.LinearRegression"
 PLAIN_LINEAR = f"{LINEAR} -S 1 -C"  # no selection of attributes
 MODEL_TREE = "weka.classifiers.trees.M5P"
-LOGISTIC = "weka.classifiers.functions.Logistic"
 
 
 class LearnerImputer(Imputer):

@@ -57,7 +57,7 @@ def to_bytes(imputer: Imputer) -> bytes:
 
 def holds_training_rows(imputer: Imputer) -> bool:
     """Whether rows of the fitted table can be read from the imputer's model file, or from its pickle."""
-    return _holds_rows(imputer._fitted.model)
+    return _holds_rows(imputer._fitted)
 
 
 def _holds_rows(part: Any) -> bool:

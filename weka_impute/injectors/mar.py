@@ -39,7 +39,7 @@ class MARInjector(RatioInjector):
         observed = (~table.gaps[:, targets]).sum(axis=0)
         dependent = [place for place, column in enumerate(targets) if column not in self._drivers]
         most = observed[dependent].sum() / observed.sum() if self._drivers else 0
-        if self.ratio > most:
+        if self._threshold is None and self.ratio > most:
             raise ImputeError(
                 f"MAR gaps depend on a column that varies and stays complete, so this table allows a "
                 f"ratio of at most {np.floor(most * 100) / 100:g}: lower it, or use mcar"

@@ -1,4 +1,7 @@
-"""What the four statistical mechanisms share: an exact share of cells, chosen by a score."""
+"""What the four statistical mechanisms share: a stated share of cells, chosen by a score."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -6,12 +9,16 @@ from weka_impute.injectors.base import RangeInjector
 from weka_impute.options import option
 from weka_impute.table import Floats, Mask, Table
 
-# The log-odds of a gap rise by this much for each standard deviation of the value that it depends on.
+# The log-odds of a gap rise by this much for each standard deviation of the rank that it depends on.
 _STRENGTH = 2.0
 
 
 class RatioInjector(RangeInjector):
-    """Hides the observed cells with the highest scores."""
+    """Hides the observed cells with the highest scores.
+
+    The first batch gets the exact share. Later ones, which may be single rows, lose every cell that scores
+    as high as those did.
+    """
 
     ratio: float = option(
         default=0.3, minimum=0, maximum=1, help="The share of the chosen columns' observed cells to hide."
@@ -26,30 +33,42 @@ class RatioInjector(RangeInjector):
 
     def _start(self, table: Table) -> None:
         self._random = np.random.default_rng(self.random_state or 0)
+        self._threshold: float | None = None
+        self._effects: dict[int, Callable[[Floats], Floats]] = {}
 
     def _hide(self, table: Table) -> Mask:
         targets = self._targets(table)
         hidden = np.zeros(table.cells.shape, dtype=bool)
         observed = ~table.gaps[:, targets]
-        if count := round(self.ratio * observed.sum()):
-            scores = self._scores(table, targets)[observed]
-            highest = np.zeros(len(scores), dtype=bool)
-            highest[np.argpartition(scores, -count)[-count:]] = True
-            observed[observed] = highest
-            hidden[:, targets] = observed
+        if self.ratio and observed.any():
+            scores = self._scores(table, targets)
+            if self._threshold is None:
+                self._threshold = _threshold(scores[observed], self.ratio)
+            hidden[:, targets] = scores > self._threshold
         return hidden
 
     def _scores_from(self, table: Table, column: int) -> Floats:
         """Scores that make a gap likelier where this column is high. Labels are put in a random order."""
         values = table.cells[:, column]
         known = ~np.isnan(values)
-        distinct, codes = np.unique(values[known], return_inverse=True)
-        if not table.attributes[column].is_quantity:
-            codes = self._random.permutation(len(distinct))[codes]
-        # Ranks, so that one outlier cannot take all the effect.
-        counts = np.bincount(codes)
-        ranks = (np.cumsum(counts) - counts / 2)[codes]
         scores = self._random.logistic(size=len(values))
-        if len(distinct) > 1:
-            scores[known] += _STRENGTH * (ranks - ranks.mean()) / ranks.std()
+        if known.any():
+            if column not in self._effects:
+                self._effects[column] = self._effect(values[known], table.attributes[column].is_quantity)
+            scores[known] += self._effects[column](values[known])
         return scores
+
+    def _effect(self, values: Floats, ordered: bool) -> Callable[[Floats], Floats]:
+        # By rank, so that one outlier cannot take all the effect.
+        distinct, counts = np.unique(values, return_counts=True)
+        order = np.arange(len(counts)) if ordered else self._random.permutation(len(counts))
+        ranks = np.empty(len(counts))
+        ranks[order] = np.cumsum(counts[order]) - counts[order] / 2 - len(values) / 2
+        spread = np.sqrt(np.average(ranks**2, weights=counts)) or 1.0
+        return partial(np.interp, xp=distinct, fp=_STRENGTH * ranks / spread)
+
+
+def _threshold(scores: Floats, ratio: float) -> float:
+    """The score that this share of the scores exceeds."""
+    n_kept = len(scores) - round(ratio * len(scores))
+    return float(np.partition(scores, n_kept - 1)[n_kept - 1]) if n_kept else -np.inf

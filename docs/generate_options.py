@@ -1,0 +1,61 @@
+"""Prints options.md from the option declarations: `python docs/generate_options.py > docs/options.md`."""
+
+from collections.abc import Iterable, Iterator
+
+from weka_impute import Imputer
+from weka_impute.cli.parsing import placeholder
+from weka_impute.imputers import methods
+from weka_impute.injectors import injectors
+from weka_impute.io.read_options import ReadOptions
+from weka_impute.options import Option
+
+_INTRODUCTION = """\
+# Options
+
+Each option has three spellings: a keyword in Python, a flag of `weka-impute impute` or `inject`, and a flag
+inside WEKA's `-algorithm` strings. `docs/generate_options.py` writes this page.
+"""
+
+
+def _table(options: Iterable[Option], in_weka: bool = True) -> Iterator[str]:
+    rows = []
+    for option in options:
+        flag = option.cli if option.type is bool else f"{option.cli} {placeholder(option)}"
+        defaults = option.default if option.repeatable and option.default is not None else [option.default]
+        shown = [
+            f"`{value}`" for value in defaults if value is not None and value is not False and value != ""
+        ]
+        limits = f" It is {option.legal_values}." if option.minimum is not None else ""
+        spellings = [option.name, flag, *[option.weka] * in_weka]
+        rows.append([*(f"`{spelling}`" for spelling in spellings), ", ".join(shown), option.help + limits])
+    if rows:
+        titles = ["Python", "Command line", *["WEKA"] * in_weka, "Default", "Meaning"]
+        yield from (f"| {' | '.join(row)} |" for row in [titles, ["---"] * len(titles), *rows])
+        yield ""
+
+
+def _schemes(family: dict, flag: str, inherited: Iterable[Option] = ()) -> Iterator[str]:
+    for name, scheme in family.items():
+        original = f" In the original packages it is {scheme.weka_scheme}." if scheme.weka_scheme else ""
+        yield f"### `{flag} {name}`\n\n`{scheme.__name__}`. {scheme.__doc__.splitlines()[0]}{original}\n"
+        yield from _table(option for option in scheme.options().values() if option not in inherited)
+
+
+def page() -> str:
+    shared = list(Imputer.options().values())
+    parts = [
+        _INTRODUCTION,
+        "## Reading a file\n",
+        *_table(ReadOptions.options().values(), in_weka=False),
+        "## Every method\n",
+        *_table(shared),
+        "## Methods\n",
+        *_schemes(methods(), "--method", shared),
+        "## Injectors\n",
+        *_schemes(injectors(), "--mechanism"),
+    ]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(page(), end="")
