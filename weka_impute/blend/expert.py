@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weka_impute.blend.axes import Axis
-from weka_impute.blend.features import Features
 from weka_impute.blend.plan import Planting
 from weka_impute.blend.weights import error_products
 from weka_impute.learners.forest_bins import Codes
@@ -14,8 +14,8 @@ from weka_impute.learners.forest_trees import Trees, grow_trees
 from weka_impute.learners.mixtures import Singles
 from weka_impute.table import Floats
 
-_TRIAL_SCORES = 2**19  # rows times labels on which the parts are compared
-_FEWEST_TRIAL_ROWS = 200
+_TRIAL_SCORES = 2**17  # rows times labels on which the parts are compared
+_FEWEST_TRIAL_ROWS = 500
 
 
 class Evidence(NamedTuple):
@@ -25,82 +25,91 @@ class Evidence(NamedTuple):
     codes: dict[int, Codes]  # whole rows, from the mixtures that feed a forest
 
 
+class Lesson(NamedTuple):
+    """What a column is learnt from: the training rows in which it is observed."""
+
+    axis: Axis
+    target: Floats
+    weights: Floats
+    evidence: Evidence
+    chances: NDArray[np.float32]  # of each lane, relative to the others
+    seed: int
+
+
+class Trial(NamedTuple):
+    """The first rows of a lesson, as each part predicts them without having seen them."""
+
+    truth: Floats
+    weights: Floats
+    scores: Singles  # by part, row and output
+    # By part, the mean squared error that is owed to few trees voting here, and that new rows are spared.
+    excess: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Expert:
-    """The parts are the column's mean, each set of mixtures, and each forest."""
+    """The parts are the column's mean, each set of mixtures, and each forest, in that order."""
 
     axis: Axis
     plantings: tuple[Planting, ...]
-    forests: tuple[Trees | None, ...]  # None where a planting does not suit the column
-    # The trial: the first observed cells, their weights, and scores by part, row and output.
-    truth: Floats
-    weights: Floats
-    trial: Singles
+    forests: tuple[Trees, ...]
+    trial: Trial
     products: Floats
 
     @classmethod
-    def train(
-        cls,
-        axis: Axis,
-        column: int,
-        target: Floats,
-        weights: Floats,
-        evidence: Evidence,
-        features: Features,
-        plantings: tuple[Planting, ...],
-        seed: int,
-    ) -> "Expert":
-        """Learn from the rows in which the column is observed."""
-        nominal = bool(axis.n_labels)
-        size = min(len(target), max(_FEWEST_TRIAL_ROWS, _TRIAL_SCORES // len(axis.mean)))
-        parts = _first_parts(axis, [guess[:size] for guess in evidence.guesses])
-        forests: list[Trees | None] = []
+    def train(cls, lesson: Lesson, plantings: tuple[Planting, ...]) -> "Expert":
+        axis = lesson.axis
+        size = min(len(lesson.target), max(_FEWEST_TRIAL_ROWS, _TRIAL_SCORES // len(axis.mean)))
+        truth, weights = lesson.target[:size], lesson.weights[:size]
+        parts = _first_parts(axis, [guess[:size] for guess in lesson.evidence.guesses])
+        forests, excess = [], [0.0] * len(parts)
         for number, planting in enumerate(plantings):
-            if planting.residual and nominal:
-                forests.append(None)
-                parts.append(parts[-1])
-                continue
-            base = evidence.guesses[planting.source][:, 0] if planting.residual else np.zeros(len(target))
+            base = _base(axis, planting, lesson.evidence)
             trees, votes = grow_trees(
-                evidence.codes[planting.source],
-                target - base,
+                lesson.evidence.codes[planting.source],
+                lesson.target - base[:, 0],
                 axis.n_labels,
-                features.chances(column, planting.lane_share(nominal)),
-                planting.growth(nominal),
-                seed=seed + number,
-                weights=weights,
+                lesson.chances * planting.lane_share(bool(axis.n_labels)),
+                planting.growth,
+                seed=lesson.seed + number,
+                weights=lesson.weights,
                 n_voted=size,
             )
             forests.append(trees)
-            voted = (votes.means + base[:size, None]).clip(axis.low, axis.high)
+            voted = (votes.means + base[:size]).clip(axis.low, axis.high)
             parts.append(np.where(votes.counts[:, None] > 0, voted, parts[1 + planting.source]))
-        truth, trial = target[:size], np.array(parts)
-        exact = truth[:, None] == np.arange(axis.n_labels) if nominal else truth[:, None]
-        products = error_products(trial - exact, weights[:size])
-        return cls(axis, plantings, tuple(forests), truth, weights[:size], trial.astype(np.float32), products)
+            spared = votes.scatter * (1 / np.maximum(votes.counts, 1) - 1 / planting.n_trees)
+            excess.append(_mean(spared, weights))
+        scores = np.array(parts)
+        exact = truth[:, None] == np.arange(axis.n_labels) if axis.n_labels else truth[:, None]
+        trial = Trial(truth, weights, scores.astype(np.float32), np.array(excess))
+        return cls(
+            axis, plantings, tuple(forests), trial, error_products(scores - exact, weights, trial.excess)
+        )
 
     def predict(self, evidence: Evidence, shares: Floats) -> Floats:
         """The blended scores of new rows."""
-        parts = _first_parts(self.axis, evidence.guesses)
+        axis, parts = self.axis, _first_parts(self.axis, evidence.guesses)
         for planting, trees in zip(self.plantings, self.forests, strict=True):
-            if trees is None:
-                parts.append(parts[-1])
-                continue
-            base = evidence.guesses[planting.source] if planting.residual else 0
-            parts.append(
-                (trees.predict(evidence.codes[planting.source]) + base).clip(self.axis.low, self.axis.high)
-            )
+            votes = trees.predict(evidence.codes[planting.source]) + _base(axis, planting, evidence)
+            parts.append(votes.clip(axis.low, axis.high))
         return blend(parts, shares)
+
+    def misses(self, shares: Floats, whole: bool) -> Floats:
+        """For each row of the trial, 1 for a wrong label, or the distance to the true number, scaled."""
+        axis = self.axis
+        fills = axis.decode(blend(self.trial.scores, shares))
+        distances = np.abs(axis.target(np.round(fills) if whole else fills) - self.trial.truth)
+        return np.sign(distances) if axis.n_labels else distances
 
     def errors(self, shares: Floats, whole: bool) -> tuple[float, float]:
         """The trial's error for the blend and for the mean or mode: RMSE, or the share of wrong labels."""
-        axis, errors = self.axis, []
-        for scores in (blend(self.trial, shares), self.trial[0].astype(np.float64)):
-            fills = axis.target(np.round(axis.decode(scores)) if whole else axis.decode(scores))
-            losses = fills != self.truth if axis.n_labels else np.square(fills - self.truth)
-            loss = float((losses * self.weights).sum() / self.weights.sum())
-            errors.append(loss if axis.n_labels else loss**0.5 * axis.scale)
-        return errors[0], errors[1]
+        only_mean = np.eye(len(shares))[0]
+        ours, plain = (_mean(self.misses(mix, whole) ** 2, self.trial.weights) for mix in (shares, only_mean))
+        if self.axis.n_labels:
+            return ours, plain
+        ours = max(ours - float((shares**2 * self.trial.excess).sum()), ours / 2)
+        return ours**0.5 * self.axis.scale, plain**0.5 * self.axis.scale
 
 
 def blend(parts: list[Floats] | Singles, shares: Floats) -> Floats:
@@ -113,3 +122,13 @@ def blend(parts: list[Floats] | Singles, shares: Floats) -> Floats:
 
 def _first_parts(axis: Axis, guesses: list[Singles]) -> list[Floats]:
     return [np.broadcast_to(axis.mean, (len(guesses[0]), len(axis.mean))), *map(axis.scores, guesses)]
+
+
+def _base(axis: Axis, planting: Planting, evidence: Evidence) -> Singles:
+    """The column that a forest's votes are added to."""
+    guesses = evidence.guesses[planting.source]
+    return guesses if planting.residual and not axis.n_labels else np.zeros((len(guesses), 1), np.float32)
+
+
+def _mean(values: Floats, weights: Floats) -> float:
+    return float((values * weights).sum() / weights.sum())

@@ -46,13 +46,13 @@ class Features:
         self._bin(completion, rows, codes, span)
         return codes
 
-    def chances(self, target: int, share: float) -> NDArray[np.float32]:
-        """How likely a node is to try each lane."""
+    def chances(self, target: int) -> NDArray[np.float32]:
+        """How likely a node is to try each lane, relative to a coordinate's."""
         chances, width = np.zeros(self.width, np.float32), len(self._owners)
-        chances[:width] = share
+        chances[:width] = 1
         if self._n_extra:
             without = self._many.tolist().index(target) if target in self._many else None
-            chances[width : width + self._n_extra] = self._bins.chances(2 * share, without)[: self._n_extra]
+            chances[width : width + self._n_extra] = self._bins.chances(2, without)[: self._n_extra]
         return chances
 
     def _bin(self, values: Singles, rows: Singles, codes: Codes, span: Ints) -> None:

@@ -1,21 +1,21 @@
 """Columns that are modelled together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from weka_impute.blend.axes import Axes
-from weka_impute.blend.expert import Evidence, Expert
+from weka_impute.blend.expert import Evidence, Expert, Lesson
 from weka_impute.blend.features import Features
-from weka_impute.blend.plan import Plan, Planting
+from weka_impute.blend.plan import Planting, make_plan
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.mixtures import Mixtures, Singles, fit_bank
 from weka_impute.learners.rowwise import row_blocks
 from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Floats, Ints, Mask, Table
 
 _BLOCK_VALUES = 2**18  # completed coordinates that one task holds
 
@@ -34,14 +34,20 @@ class Group(Stored):
     plantings: tuple[Planting, ...]
     seed: int
 
+    def __post_init__(self) -> None:
+        sound = 0 < self.n_targets <= len(self.columns) == len(self.table.attributes) and self.plantings
+        if not sound or not all(0 <= p.source < len(self.mixtures) and p.n_trees > 0 for p in self.plantings):
+            raise ValueError("a group's columns, mixtures and forests do not fit together")
+
     @classmethod
     def fit(
-        cls, table: Table, targets: list[int], helpers: list[int], plan: Plan, seed: int, jobs: int
+        cls, table: Table, targets: list[int], helpers: list[int], high: bool, seed: int, jobs: int
     ) -> "Group":
         columns = np.array(targets + helpers)
         own = Table(table.cells[:, columns], tuple(table.attributes[c] for c in columns), table.weights)
         axes = Axes(own)
         rows = axes.encode(own.cells)
+        plan = make_plan(len(table), len(table.attributes), rows.shape[1], high)
         tasks = [(recipe, number) for recipe in plan.recipes for number in range(recipe.n_banks)]
         banks = iter(
             thread_map(lambda task: fit_bank(rows, own.row_weights, axes.dummies, *task, seed), tasks, jobs)
@@ -67,28 +73,23 @@ class Group(Stored):
     def _experts(self) -> dict[int, Expert]:
         return {}
 
-    def open_targets(self, gaps: Iterable[bool]) -> list[int]:
+    def open_targets(self, gaps: Mask) -> list[int]:
         """The group's own positions of its targets, among the whole table's columns that have gaps."""
-        return np.flatnonzero(np.asarray(gaps)[self.columns[: self.n_targets]]).tolist()
+        return np.flatnonzero(gaps[self.columns[: self.n_targets]]).tolist()
 
     def experts(self, targets: list[int], jobs: int, stage: str | None = None) -> list[Expert]:
         """Each target's expert, which is the same whenever and with whichever others it is trained."""
         if untrained := [target for target in targets if target not in self._experts]:
-            evidence = self.training_evidence(untrained, jobs)
+            lessons = self.lessons(untrained, jobs)
 
             def train(target: int) -> None:
-                axis, values = self.axes.columns[target], self.table.cells[:, target]
-                seen, seed = ~np.isnan(values), (self.seed << 32) + (int(self.columns[target]) << 4)
-                known, weights = axis.target(values[seen]), self.table.row_weights[seen]
-                self._experts[target] = Expert.train(
-                    axis, target, known, weights, evidence.pop(target), self.features, self.plantings, seed
-                )
+                self._experts[target] = Expert.train(lessons.pop(target), self.plantings)
 
             thread_map(train, untrained, jobs, stage)
         return [self._experts[target] for target in targets]
 
-    def training_evidence(self, targets: list[int], jobs: int) -> dict[int, Evidence]:
-        """For the training rows that have each target: how they would look to its expert if they had not.
+    def lessons(self, targets: list[int], jobs: int) -> dict[int, Lesson]:
+        """The training rows that have each target, as they would look if they had not.
 
         Completions that had seen the target would carry it into the predictors. Forests would then trust
         them too much, and every estimate of error would be too low.
@@ -110,10 +111,13 @@ class Group(Stored):
 
         size = max(64, _BLOCK_VALUES // (len(targets) * len(self.axes.owners)))
         blocks = thread_map(gather, row_blocks(len(self.table), size), jobs)
-        return {target: _joined(parts) for target, *parts in zip(targets, *blocks, strict=True)}
+        return {
+            target: self._lesson(target, _joined(parts))
+            for target, *parts in zip(targets, *blocks, strict=True)
+        }
 
     def new_evidence(self, cells: Floats, targets: list[int]) -> Iterator[tuple[int, Ints, Evidence]]:
-        """For each target with gaps in these rows of the whole table: itself, the rows, and their evidence."""
+        """Each target that has gaps in these rows of the whole table, with those rows and their evidence."""
         own = cells[:, self.columns]
         asked = np.flatnonzero(np.isnan(own[:, targets]).any(axis=1))
         own = own[asked]
@@ -129,6 +133,12 @@ class Group(Stored):
     @cached_property
     def _sources(self) -> set[int]:
         return {planting.source for planting in self.plantings}
+
+    def _lesson(self, target: int, evidence: Evidence) -> Lesson:
+        axis, values = self.axes.columns[target], self.table.cells[:, target]
+        seen, seed = ~np.isnan(values), (self.seed << 32) + (int(self.columns[target]) << 4)
+        weights, chances = self.table.row_weights[seen], self.features.chances(target)
+        return Lesson(axis, axis.target(values[seen]), weights, evidence, chances, seed)
 
     def _encode(self, cells: Floats) -> tuple[Singles, Codes]:
         rows = self.axes.encode(cells)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from weka_impute.blend.axes import Axes, axis_counts
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Floats, Ints, Mask, Table
 
 _WIDEST = 72  # coordinates in a table that is modelled whole
 _GROUP = 64
@@ -11,14 +11,24 @@ _TARGETS = 36  # of a group's coordinates; the others only help to predict these
 _ROWS = 3000
 
 
-def split_columns(table: Table) -> list[tuple[list[int], list[int]]]:
-    """Each group's targets and helpers. Every column is a target once."""
+Split = tuple[list[int], list[int]]
+
+
+def split_columns(table: Table, wanted: Mask) -> list[Split]:
+    """Each group's targets and helpers. Every wanted column is a target once, unless it is constant here."""
+    varied = np.flatnonzero(np.fmin.reduce(table.cells) < np.fmax.reduce(table.cells))
+    own = Table(table.cells[:, varied], tuple(table.attributes[column] for column in varied), table.weights)
+    splits = _split(own, wanted[varied]) if wanted[varied].any() else []
+    return [(varied[targets].tolist(), varied[helpers].tolist()) for targets, helpers in splits]
+
+
+def _split(table: Table, wanted: Mask) -> list[Split]:
     widths = axis_counts(table.label_counts)
     if widths.sum() <= _WIDEST:
-        return [(list(range(len(widths))), [])]
+        return [(np.flatnonzero(wanted).tolist(), np.flatnonzero(~wanted).tolist())]
     affinity = _affinities(table)
-    waiting, groups = np.ones(len(widths), bool), []
-    room = widths.sum() / -(-widths.sum() // _TARGETS)
+    waiting, groups = wanted.copy(), []
+    room = widths[wanted].sum() / -(-widths[wanted].sum() // _TARGETS)
     while waiting.any():
         targets, pull = [], np.zeros(len(widths))
         while waiting.any() and widths[targets].sum() < room:

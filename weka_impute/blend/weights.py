@@ -10,10 +10,14 @@ _COLUMN_PULL = 40.0
 _GROUP_PULL = 4.0
 
 
-def error_products(errors: Floats, weights: Floats) -> Floats:
-    """Sums of products of the parts' errors (parts, rows, outputs), where the best part errs by 1 per row."""
+def error_products(errors: Floats, weights: Floats, excess: Floats) -> Floats:
+    """Sums of products of the parts' errors (parts, rows, outputs), where the best part errs by 1 per row.
+
+    `excess` is the part of each one's mean squared error that new rows will not have.
+    """
     products = np.einsum("aro,bro->ab", errors * weights[:, None], errors)  # BLAS varies with its threads
-    return products * (len(weights) / (products.diagonal().min() + 1e-12 * products.max() + 1e-300))
+    products -= np.diag(np.minimum(excess * weights.sum(), products.diagonal() / 2))
+    return products * (len(weights) / (products.diagonal().min() + 1e-9 * products.max() + 1e-200))
 
 
 def group_weights(products: list[Floats], n_parts: int) -> Floats:
@@ -27,7 +31,7 @@ def column_weights(products: Floats, group: Floats) -> Floats:
 
 
 def _best_shares(products: Floats, centre: Floats, pull: float) -> Floats:
-    """Shares w that minimise w' products w + pull |w - centre|^2; a part that would go negative is dropped."""
+    """The w that minimises w' products w + pull |w - centre|^2, less the parts that would go negative."""
     size = len(centre)
     system = np.ones((size + 1, size + 1))
     system[:size, :size], system[size, size] = products + (pull + 1e-12 * products) * np.eye(size), 0

@@ -38,7 +38,7 @@ _TINY = 1e-12
 
 @kernel(_nrt=False)
 def _mix(state: Any) -> Any:
-    """SplitMix64 (Steele, Lea and Flood 2014)."""
+    """One step of SplitMix64."""
     state += uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> uint64(27))) * uint64(0x94D049BB133111EB)

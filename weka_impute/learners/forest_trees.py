@@ -1,4 +1,4 @@
-"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) on binned rows."""
+"""Extremely randomised trees on binned rows."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -157,7 +157,7 @@ def expect(
 
 @kernel(_nrt=False)
 def maximise(bank: Any, n_mixtures: int, sums: Any, prior: Any, work: Any) -> None:
-    """Set the bank from the moments; `mixtures.Shrinkage` explains the prior."""
+    """Set the bank from the moments; `mixtures.Recipe` explains the prior."""
     means, precision, offsets = bank
     counts, firsts, seconds = sums
     pooling, ridge, noise, floor = prior

@@ -15,7 +15,8 @@ from weka_impute.table import Floats, Ints, Mask
 Singles = NDArray[np.float32]
 Bank = tuple[Singles, Singles, Singles]
 
-_MEMORY = 0.3  # the share of the moments that is kept from one batch of rows to the next
+# The share of the moments that is kept from one batch of rows to the next, at first and in the last rounds.
+_MEMORY, _LAST_MEMORY = 0.3, 0.8
 # For a number and for a dummy: the rows' worth of noise in every component, and the least variance.
 _NOISE = (0.03, 0.3)
 _FLOOR = (1e-4, 0.02)
@@ -30,7 +31,7 @@ class Recipe:
     n_banks: int  # a bank holds 32 components; there must be at least as many mixtures as folds
     # A component's covariance is shrunk to its mixture's average by so many rows per coordinate,
     pooling: float
-    # and gets so many rows per coordinate of noise, in proportion to what other coordinates leave unexplained.
+    # and gets so many of noise, in proportion to what the other coordinates leave unexplained.
     ridge: float
     rounds: int = 15
     batch: int = 1024  # rows per round
@@ -117,16 +118,13 @@ def fit_bank(rows: Singles, weights: Floats, dummies: Mask, recipe: Recipe, numb
 
 
 def _schedule(n_rows: int, recipe: Recipe) -> list[tuple[slice, float]]:
-    """Each round's rows, and the share of earlier moments that it keeps. The last rounds are averaged."""
+    """Each round's rows, and the share of earlier moments that it keeps."""
     n_batches = max(1, round(n_rows / recipe.batch))
     length = -(-n_rows // (n_batches * recipe.n_folds)) * recipe.n_folds  # every batch starts in fold 0
     averaged = min(n_batches - 1, recipe.rounds // 3)
-    memories = [_MEMORY * (n_batches > 1)] * (recipe.rounds - averaged) + [KEEP] * averaged
+    memories = [_MEMORY * (n_batches > 1)] * (recipe.rounds - averaged) + [_LAST_MEMORY] * averaged
     starts = (done % n_batches * length for done in range(recipe.rounds))
     return [(slice(start, start + length), memory) for start, memory in zip(starts, memories, strict=True)]
-
-
-KEEP = 0.8
 
 
 def _members(number: int, n_components: int, n_folds: int) -> Mask:

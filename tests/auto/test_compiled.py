@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+
+KERNELS = """
+from weka_impute.learners.compiled import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+"""
+RUN = """
+import demo_kernels
+from weka_impute import progress
+
+with progress.listen(lambda stage, done, total: print(stage)):
+    print(demo_kernels.double(2))
+"""
+
+
+def run(folder, **environment):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    command = [sys.executable, "-c", RUN]
+    return subprocess.check_output(command, cwd=folder, env=inherited | environment, text=True).splitlines()
+
+
+def test_compiling_is_announced_only_when_it_happens(tmp_path):
+    (tmp_path / "demo_kernels.py").write_text(KERNELS)
+    assert run(tmp_path) == ["Compiling the demo code; this happens once", "4"]
+    assert run(tmp_path) == ["4"]
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "demo_kernels.py").write_text(KERNELS)
+    # A file in the folder's place stops even root from writing there.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    assert run(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))[-1] == "4"
