@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.bridge import rotation_forest
+from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
+from weka_impute.bridge.jvm import java_errors
 from weka_impute.bridge.learner import WekaLearner
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.errors import ImputeError
@@ -40,6 +42,16 @@ def accuracy(classifier: str, train: Table, test: Table) -> float:
     # No vote at all is WEKA's "unclassified".
     right = (votes.argmax(axis=1) == test.cells[:, target]) & (votes.max(axis=1) > 0)
     return float(np.average(right, weights=test.row_weights))
+
+
+def model_text(classifier: str, table: Table) -> str:
+    """What the classifier learns from the table, such as its rules, as WEKA prints it."""
+    table = _for_classifier(table)
+    model = _spec(classifier).create("weka.classifiers.Classifier")
+    header = empty_instances(table.attributes, table.class_index)
+    with java_errors(f"{classifier} cannot learn from this table"):
+        model.buildClassifier(with_rows(header, java_rows(table.cells, table.weights)))
+    return str(model).strip()
 
 
 def _spec(classifier: str) -> WekaSpec:

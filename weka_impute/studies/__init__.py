@@ -1,0 +1,1 @@
+"""The experiments of the IRSSI paper and the MLP paper."""
