@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.evaluation.criteria import _cells_like
+from weka_impute.evaluation.criteria import cells_like
 from weka_impute.io import containers
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -28,7 +28,7 @@ def aligned(true: Any, *others: Any) -> tuple[Table, ...]:
     """The tables in the columns and label codes of `true`. Columns are matched by name, if all have names."""
     truth = containers.to_table(true)
     by_name = all(map(containers.has_names, (true, *others)))
-    cells = (_cells_like(truth, containers.to_table(other), by_name) for other in others)
+    cells = (cells_like(truth, containers.to_table(other), by_name) for other in others)
     return truth, *map(truth.with_cells, cells)
 
 
@@ -82,7 +82,10 @@ def mean_rmse(true: Any, filled: Any) -> float:
     >>> mean_rmse([[0.0, 0], [0, 0]], [[0.0, 0], [3, 3]])
     1.5
     """
-    truth, fills = aligned(true, filled)
+    return mean_rmse_aligned(*aligned(true, filled))
+
+
+def mean_rmse_aligned(truth: Table, fills: Table) -> float:
     squares, width = np.zeros(len(truth)), 0
     for index, attribute in enumerate(truth.attributes):
         if index == truth.class_index or attribute.is_text:

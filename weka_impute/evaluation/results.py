@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from weka_impute.errors import ImputeError
+from weka_impute.table import Attribute, Kind
 
 Cell = str | int | float | bool | None
 
@@ -33,6 +36,7 @@ class Sheet:
     formats: dict[str, str] = field(default_factory=dict)  # by header, for reading; CSV has every digit
     note: str = ""
     most: int = 40  # rows shown to a reader; CSV has them all
+    rest: str = ""  # what to say of the other rows, if not their number
 
     @property
     def numeric(self) -> list[bool]:
@@ -41,17 +45,27 @@ class Sheet:
             not any(isinstance(row[at], str | bool) for row in self.rows) for at in range(len(self.headers))
         ]
 
+    @property
+    def titles(self) -> list[str]:
+        """The headers for a reader, to whom a column that is empty throughout needs none."""
+        shown = self.rows[: self.most]
+        return [
+            title * (not shown or any(row[at] != "" for row in shown))
+            for at, title in enumerate(self.headers)
+        ]
+
     def shown(self) -> list[list[str]]:
         """The first rows, formatted for reading."""
         formats = [self.formats.get(header) for header in self.headers]
         return [list(map(_for_reading, row, formats)) for row in self.rows[: self.most]]
 
     def footnote(self) -> str:
-        rest = len(self.rows) - self.most
-        return (f"And {rest:,} more, which CSV and JSON list. " * (rest > 0) + self.note).strip()
+        hidden = len(self.rows) - self.most
+        rest = self.rest or f"And {hidden:,} more, which CSV and JSON list."
+        return f"{rest} {self.note}".strip() if hidden > 0 else self.note
 
     def text(self) -> str:
-        rows, numeric = [list(self.headers), *self.shown()], self.numeric
+        rows, numeric = [self.titles, *self.shown()], self.numeric
         widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(_padded, row, widths, numeric)).rstrip() for row in rows]
         return "\n".join([self.title, *lines, *_wrapped(self.footnote(), "  ")])
@@ -127,14 +141,27 @@ def printable(text: str, longest: int = _LONGEST_NAME) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
+def listed(names: Sequence[str], most: int = 6, longest: int = _LONGEST_NAME) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(printable, names[:most])) + more
+    return ", ".join(printable(name, longest) for name in names[:most]) + more
+
+
+def value_text(attribute: Attribute, value: float, digits: int) -> str:
+    """A date, or a number with that many significant digits but none missing before the point."""
+    if attribute.kind is not Kind.DATE:
+        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:,.{digits}g}"
+    return (
+        str(np.datetime64(int(value), "ms").astype("datetime64[s]"))
+        .replace("T", " ")
+        .removesuffix(" 00:00:00")
+    )
 
 
 def _for_reading(cell: Cell, spec: str | None) -> str:
-    """Besides Python's formats there is `p`, for a p-value."""
+    """Besides Python's formats there is `p`, for a p-value. Text takes a width: 30, or for a phrase 30w."""
     if isinstance(cell, str):
+        if spec and spec.endswith("w"):
+            return _first_words(cell, int(spec[:-1]))
         return printable(cell, int(spec or _LONGEST_NAME))
     if isinstance(cell, bool):
         return "yes" if cell else "no"
@@ -147,6 +174,12 @@ def _for_reading(cell: Cell, spec: str | None) -> str:
     if spec is None and (isinstance(cell, int) or 1000 <= abs(cell) < 1e12):
         return f"{cell:,.0f}"
     return format(cell, spec or "#.4g")
+
+
+def _first_words(text: str, longest: int) -> str:
+    if len(text) > longest:
+        text = f"{text[: longest - 1].rsplit(' ', 1)[0]} …"
+    return printable(text, longest + 1)
 
 
 def _in_full(cell: Cell) -> str:
@@ -170,6 +203,8 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

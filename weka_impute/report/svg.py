@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, ORANGE, INK, MUTED, FAINT = "#2a6fb0", "#e07b1a", "#1f2933", "#66727f", "#e3e8ee"
+LIGHT_BLUE = "#9cbfe0"
 # These stay apart for the colour-blind, and the markers do so in grey.
 COLOURS = (BLUE, ORANGE, "#12966f", "#c0508f", "#56b4e9", "#7a5c1e", MUTED, INK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")

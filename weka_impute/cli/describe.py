@@ -1,0 +1,29 @@
+"""`weka-impute describe`."""
+
+from weka_impute.cli.parsing import Parser
+from weka_impute.cli.results import add_result_arguments, check_result_arguments, input_name, write_result
+from weka_impute.cli.tables import read_input
+from weka_impute.evaluation.describing import describe
+from weka_impute.report.pages import write_description_report
+
+
+def run(words: list[str]) -> None:
+    parser = Parser(
+        "describe",
+        "Show a table's gaps by column, their common patterns, and what they depend on.",
+        usage="%(prog)s IN [options]",
+    )
+    parser.add_argument(
+        "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
+    )
+    parser.add_argument(
+        "--class", dest="class_column", metavar="COLUMN", help="The class: a name, first, last or none."
+    )
+    add_result_arguments(parser, ("columns", "patterns", "values", "gaps"), report=True)
+    arguments = parser.parse_args(words)
+    check_result_arguments(arguments, [arguments.input])
+    table = read_input(arguments)
+    description = describe(table, class_column=arguments.class_column)
+    if arguments.report:
+        write_description_report(arguments.report, table, description, name=input_name(arguments))
+    write_result(description, arguments)
