@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.dense_jacobian import DenseLevenbergMarquardt
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
-from weka_impute.imputers import methods
+from weka_impute.imputers import Imputer, methods
 from weka_impute.neural.network import Objective
 from weka_impute.neural.perturbation import perturb
-from weka_impute.neural.rules import LevenbergMarquardt, Rule
+from weka_impute.neural.rules import RULES, LevenbergMarquardt, Rule
 from weka_impute.neural.selection import select
 from weka_impute.neural.training import Exercise, initial_weights
 from weka_impute.parallel import count_jobs
@@ -25,13 +25,17 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     return work(*arguments), time.perf_counter() - start
 
 
+def _imputer(options: argparse.Namespace) -> Imputer:
+    return methods()[options.method](**({"rule": options.rule} if options.rule else {}))
+
+
 def error(options: argparse.Namespace) -> None:
     """Relative error and seconds with default settings."""
     errors = []
     for name in options.sets or SETS:
         true = load(name)
         holed = hide(true, options.ratio, options.seed)
-        filled, seconds = timed(methods()[options.method]().fit_transform, holed)
+        filled, seconds = timed(_imputer(options).fit_transform, holed)
         errors.append(relative_error(true, holed, filled))
         print(f"{name:16}{errors[-1]:7.3f}{seconds:7.1f} s", flush=True)
     print(f"{'geometric mean':16}{geometric_mean(errors):7.3f}")
@@ -80,7 +84,7 @@ def long(options: argparse.Namespace) -> None:
     cells = np.tanh(rng.normal(size=(10**6, 4)) @ rng.normal(size=(4, 20))) + rng.normal(0, 0.1, (10**6, 20))
     true = Table(cells, tuple(Attribute(f"x{index}") for index in range(20)))
     holed = hide(true, options.ratio, options.seed)
-    filled, seconds = timed(methods()[options.method]().fit_transform, holed)
+    filled, seconds = timed(_imputer(options).fit_transform, holed)
     print(f"relative error {relative_error(true, holed, filled):.3f} in {seconds:.1f} s")
 
 
@@ -90,6 +94,7 @@ def main() -> None:
     parser.add_argument("part", nargs="?", choices=parts, default="error")
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--method", choices=("mlp", "svm"), default="mlp")
+    parser.add_argument("--rule", choices=RULES)
     parser.add_argument("--ratio", type=float, default=0.3)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -165,7 +165,7 @@ def test_a_selection_copes_with_fewer_rows_than_folds(method, grid):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rule": "lm", "hidden": 50}, r"rule lm would need .* GB.*give --rule one of gd, gdm"),
+        ({"rule": "lm", "hidden": 50}, r"rule lm would need .* GB.*lighter --rule \(gd, gdm"),
         ({"rule": "bfgs", "hidden": 500}, "rule bfgs would need"),
         ({"select": True}, "rule lm would need .*--grid-rules"),
         ({"hidden": 10**6}, "rows: use fewer hidden units"),

@@ -147,8 +147,8 @@ def imputation_criteria(true: Any, holed: Any, filled: Any, ordinal: Columns | N
     """
     truth = declare_ordinal(containers.to_table(true), ordinal)
     by_name = all(containers.has_names(table) for table in (true, holed, filled))
-    gaps = np.isnan(_cells_like(truth, containers.to_table(holed), by_name))
-    fills = _cells_like(truth, containers.to_table(filled), by_name)
+    gaps = np.isnan(cells_like(truth, containers.to_table(holed), by_name))
+    fills = cells_like(truth, containers.to_table(filled), by_name)
     asked = gaps & np.isfinite(truth.cells)
     still_open = (asked & np.isnan(fills)).sum(axis=0)
     for index in np.flatnonzero((still_open > 0) & (still_open < asked.sum(axis=0))):
@@ -212,7 +212,7 @@ def _judge_column(true: Table, index: int, rows: Mask, fills: Floats) -> Numeric
     return LabelCriteria(len(truth), wald, d, epsilon, float(np.mean(truth != fills)), preserved)
 
 
-def _cells_like(true: Table, other: Table, by_name: bool) -> Floats:
+def cells_like(true: Table, other: Table, by_name: bool) -> Floats:
     """The cells of `other` in the columns and label codes of `true`; other labels get negative codes."""
     if len(other) != len(true) or not (by_name or other.cells.shape == true.cells.shape):
         raise ImputeError(f"the tables must have one shape, not {true.cells.shape} and {other.cells.shape}")

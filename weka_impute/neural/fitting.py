@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,12 +13,13 @@ from weka_impute.neural.network import Lesson, Objective, Reals, join
 from weka_impute.neural.perceptron import Coding, Perceptron
 from weka_impute.neural.plan import BATCH_ROWS, FINISH, Plan
 from weka_impute.neural.practice import Practice
-from weka_impute.neural.rules import RULES, GradientDescent
+from weka_impute.neural.rules import RULES, GradientDescent, Rule
 from weka_impute.table import Floats, Ints
 
 HELD_SHARE = 0.15
 PATIENCE = 30  # epochs without a new best, on top of as many as the best took
 CAUTIONS = (1.0, 0.1, 3.0)  # the starts take turns at these factors on the weight penalty
+# For the small steps of gd and gdm.
 RATE = 0.8
 LONGEST_STEP = 0.4
 SMOOTHING = 0.01
@@ -31,6 +33,13 @@ class Fit:
     perceptron: Perceptron
     losses: tuple[float, ...]  # on the lessons, after each epoch
     errors: dict[str, tuple[float, float]]  # on the held-out cells: the network's, and that of mean/mode
+
+
+class _Trial(NamedTuple):
+    error: float  # on the held-out cells
+    weights: Reals
+    losses: list[float]
+    caution: float
 
 
 def fit(practice: Practice, plan: Plan, seed: int) -> Fit:
@@ -51,16 +60,13 @@ def fit(practice: Practice, plan: Plan, seed: int) -> Fit:
         taught[held] = False
         quiz = practice.quiz(*held, rng)
         trials = [
-            (
-                *_run_until_best(replace(practice, taught=taught, caution=caution), plan, start, quiz, rng),
-                caution,
-            )
+            _run_until_best(replace(practice, taught=taught, caution=caution), plan, start, quiz, rng)
             for start, caution in zip(starts, cycle(CAUTIONS))
         ]
-        _, weights, losses, caution = min(trials, key=lambda trial: trial[0])
-        practice = replace(practice, caution=caution)
+        _, weights, losses, caution = min(trials, key=lambda trial: trial.error)
         errors = _errors(practice, plan, weights, quiz, held)
-        weights, last = _run(practice, plan, weights, round(FINISH * len(losses)), rng)
+        finish = round(FINISH * len(losses))
+        weights, last = _run(replace(practice, caution=caution), plan, weights, finish, rng)
     return Fit(practice.coding.perceptron(weights[0], plan.hidden), (*losses, *last), errors)
 
 
@@ -77,14 +83,14 @@ def _run(
 
 def _run_until_best(
     practice: Practice, plan: Plan, weights: Reals, quiz: Lesson, rng: np.random.Generator
-) -> tuple[float, Reals, list[float]]:
-    """The error on the quiz, the weights and the losses at the last epoch that is as good as the best.
+) -> _Trial:
+    """The last epoch whose error on the quiz is within a standard error of the best.
 
     A small quiz is noisy, and the decay already holds the weights back, so in doubt it trains on.
     """
     lowest, lowest_epoch = _quiz_errors(practice.coding, plan, weights, quiz), 0
     untrained = float(lowest.mean())
-    kept = untrained, weights, 0
+    kept = _Trial(untrained, weights, [], practice.caution)
     losses, epochs = [], _epochs(practice, plan, weights, rng)
     for epoch in range(1, plan.epochs + 1):
         weights, loss = next(epochs)
@@ -92,23 +98,26 @@ def _run_until_best(
         errors = _quiz_errors(practice.coding, plan, weights, quiz)
         excess = errors - lowest
         if excess.mean() <= excess.std() / np.sqrt(len(excess)) and errors.mean() < untrained:
-            kept = float(errors.mean()), weights, epoch
+            kept = _Trial(float(errors.mean()), weights, losses.copy(), practice.caution)
         if excess.mean() < 0:
             lowest, lowest_epoch = errors, epoch
         done = epoch >= 2 * lowest_epoch + PATIENCE
         progress.report("Finding the stopping point", plan.epochs if done else epoch, plan.epochs)
         if done:
             break
-    return kept[0], kept[1], losses[: kept[2]]
+    return kept
 
 
 def _epochs(practice: Practice, plan: Plan, weights: Reals, rng: np.random.Generator) -> Epochs:
     rule = RULES[plan.rule]
     if issubclass(rule, GradientDescent):
-        yield from _stream(practice, plan, rule, weights.astype(np.float32), rng)
+        return _stream(practice, plan, rule, weights.astype(np.float32), rng)
     # The other rules compare losses or gradients between steps, so their lesson must stay the same.
     lesson = practice.draw(plan.lesson_rows, rng, np.float64)
-    trainer = rule(Objective.of(lesson, plan.hidden), weights.astype(np.float64))
+    return _repeat(rule(Objective.of(lesson, plan.hidden), weights.astype(np.float64)))
+
+
+def _repeat(trainer: Rule) -> Epochs:
     while True:
         trainer.step()
         yield trainer.weights, trainer.loss

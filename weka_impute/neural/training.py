@@ -95,7 +95,7 @@ def check_memory(rule: RuleName, shape: Shape, rows: int, even: bool, flag: str 
     needs = {name: 8 * RULES[name].cells(shape, rows, even) for name in RULES}
     if needs[rule] > _MOST_BYTES:
         lighter = ", ".join(name for name in RULES if needs[name] <= _MOST_BYTES)
-        other_rule = f"give {flag} one of {lighter}, " if lighter else ""
+        other_rule = f"choose a lighter {flag} ({lighter}), " if lighter else ""
         raise ImputeError(
             f"the rule {rule} would need {needs[rule] / 2**30:.1f} GB for {shape.inputs} inputs, "
             f"{shape.hidden} hidden units and {rows} rows: {other_rule}use fewer hidden units, "
