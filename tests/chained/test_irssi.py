@@ -35,6 +35,22 @@ def test_the_default_equals_the_original_when_only_labels_are_missing():
     np.testing.assert_array_equal(ours.cells, plain_irssi(table, trees=5))
 
 
+def test_as_original_uses_an_identifier_as_the_original_does_unless_it_is_ignored():
+    def fills(table, **options):
+        return IRSSIImputer(as_original=True, epochs=1, **SMALL, **options).fit_transform(table).cells
+
+    plants = inject(read(SAMPLES / "iris.arff"), 0.3, columns="last")
+    names = Attribute("name", "nominal", [f"plant {n}" for n in range(150)])
+    table = Table(
+        np.column_stack([plants.cells, np.arange(150), np.zeros(150)]),
+        (*plants.attributes, names, Attribute("c")),
+        class_index=6,
+    )
+    np.testing.assert_array_equal(fills(table), plain_irssi(table, epochs=1, trees=5))
+    renamed = table.with_cells(np.where(np.arange(7) == 5, 149 - table.cells, table.cells))
+    np.testing.assert_array_equal(fills(table, ignore="name")[:, 4], fills(renamed, ignore="name")[:, 4])
+
+
 def test_as_original_warns_that_numeric_columns_share_one_model():
     with pytest.warns(ImputeWarning, match="will be filled with estimates of"):
         filled = IRSSIImputer(as_original=True, epochs=1, **SMALL).fit_transform(iris())

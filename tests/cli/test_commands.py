@@ -61,7 +61,7 @@ def test_a_saved_model_fills_another_file(tmp_path):
 
 def test_a_report_and_the_confidence_are_written_on_request(tmp_path):
     assert main(["impute", LABOR, "-o", "out.arff", "--report", "r.html", "--confidence", "c.csv"]) == 0
-    chances = read("c.csv", empty_rows="keep").cells
+    chances = read("c.csv", empty_rows="fill").cells
     np.testing.assert_array_equal(~np.isnan(chances), read(LABOR).gaps)
     assert 0 <= np.nanmin(chances) < np.nanmax(chances) <= 1
     assert "wage-increase-first-year" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -12,6 +12,7 @@ from weka_impute.chained.visit import Visit
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.engines import LearnerImputer, PanelModel
+from weka_impute.imputers.layout import IDENTIFIER
 from weka_impute.imputers.summary import Training
 from weka_impute.imputers.view import Scope, View
 from weka_impute.options import option
@@ -115,6 +116,8 @@ class ChainedImputer(LearnerImputer):
             return unusable
         planned = dict(model.plan) if isinstance(model, Chain) else {}
         reason = "the original has no model for a column that was complete"
+        # To the original an identifier is a column like any other.
+        unusable = {index: why for index, why in unusable.items() if why != IDENTIFIER}
         return {
             index: unusable.get(index, reason) for index in range(len(view.columns)) if index not in planned
         }

@@ -9,6 +9,7 @@ import numpy as np
 from weka_impute.bridge.neighbours import SEARCH, NeighbourSearch
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.layout import IGNORED, NESTED, TEXT
 from weka_impute.imputers.view import Scope, View
 from weka_impute.java_compat import hash_order, string_hash
 from weka_impute.options import option
@@ -129,4 +130,4 @@ class SimpleNearestNeighborImputer(Imputer):
         unusable = super()._unfilled(view, model)
         if not self.as_original:
             return unusable
-        return {index: why for index, why in unusable.items() if view.columns[index].attribute.is_text}
+        return {index: why for index, why in unusable.items() if why in (TEXT, NESTED, IGNORED)}

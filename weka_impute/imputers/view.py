@@ -1,6 +1,6 @@
 """The part of a table that a method gets to see."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -23,7 +23,7 @@ class Scope(StrEnum):
     # As WEKA's learners see a file: also constant and empty columns, every declared label, and an empty
     # class column. All of these count in a random forest's draws.
     HEADER = "header"
-    # Every column and value. The method's fills are taken as they are, legal or not.
+    # Every column, and every value but text and those ignored. Fills are taken as they are, legal or not.
     RAW = "raw"
 
 
@@ -50,12 +50,12 @@ class View(Stored):
     def attributes(self) -> tuple[Attribute, ...]:
         return tuple(self._attribute(self.columns[index]) for index in self.positions)
 
-    def forgetting(self, unfilled: Collection[int]) -> "View":
+    def forgetting(self, unfilled: Mapping[int, str]) -> "View":
         """Without the labels and figures of columns that only pass through, which are the user's data."""
         columns = list(self.columns)
-        for index in unfilled:
+        for index, why in unfilled.items():
             reason = columns[index].unusable
-            if reason in (IDENTIFIER, IGNORED) or (reason and index not in self.positions):
+            if why in (IDENTIFIER, IGNORED) or (reason and index not in self.positions):
                 columns[index] = Column(Attribute(columns[index].attribute.name, Kind.STRING), reason)
         return replace(self, columns=tuple(columns))
 
@@ -93,7 +93,7 @@ class View(Stored):
 
     def _attribute(self, column: Column) -> Attribute:
         attribute = column.attribute
-        if attribute.is_text:
+        if attribute.is_text or column.unusable == IGNORED:
             return Attribute(attribute.name)
         if column.seen is not None and self._drops_labels:
             return replace(attribute, labels=tuple(attribute.labels[code] for code in column.seen))
@@ -112,7 +112,8 @@ class View(Stored):
 
     def _encode_column(self, index: int, read: Callable[[int], Floats]) -> Floats | float:
         column = self.columns[index]
-        if column.attribute.is_text or (self.scope is Scope.HEADER and column.unusable):
+        blank = column.unusable == IGNORED or (self.scope is Scope.HEADER and column.unusable)
+        if blank or column.attribute.is_text:
             return np.nan
         values = read(index)
         if index in self._compact_codes:
