@@ -17,6 +17,12 @@ def axis_counts(label_counts: Ints) -> Ints:
     return np.clip(label_counts - 1, 1, MOST_DUMMIES)
 
 
+def select(table: Table, columns: Ints) -> Table:
+    return Table(
+        table.cells[:, columns], tuple(table.attributes[column] for column in columns), table.weights
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Axis:
     """One column: a number is (value - shift) / scale, and a label is its dummies less their means."""
@@ -89,17 +95,17 @@ class Axes:
         self.spans: Ints = np.column_stack([ends - widths, ends])
         self.owners: Ints = np.repeat(np.arange(len(widths)), widths)
         self.dummies: Mask = table.label_counts[self.owners] > 0
-        self._shifts = np.array([axis.shift for axis in self.columns])
-        self._scales = np.array([axis.scale for axis in self.columns])
-        self._labels = np.concatenate([axis.labels if axis.n_labels else [0] for axis in self.columns])
+        self.shifts = np.array([axis.shift for axis in self.columns])
+        self.scales = np.array([axis.scale for axis in self.columns])
+        self.labels = np.concatenate([axis.labels if axis.n_labels else [0] for axis in self.columns])
         self.shares: Floats = np.concatenate([a.mean[a.labels] if a.n_labels else [0] for a in self.columns])
 
     def encode(self, cells: Floats) -> Singles:
         """C-ordered coordinates, with NaN in all of those of a gap."""
-        matrix = _scaled(cells, self._shifts, self._scales)[:, self.owners]
+        matrix = _scaled(cells, self.shifts, self.scales)[:, self.owners]
         if self.dummies.any():
             # Times 0 keeps the gaps.
-            matrix = np.where(self.dummies, matrix * 0 + (matrix == self._labels) - self.shares, matrix)
+            matrix = np.where(self.dummies, matrix * 0 + (matrix == self.labels) - self.shares, matrix)
         return np.ascontiguousarray(matrix.clip(-_FARTHEST, _FARTHEST), np.float32)
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from weka_impute.blend.confidence import train_judge
 from weka_impute.blend.expert import Evidence, Expert
 from weka_impute.blend.group import Group
-from weka_impute.blend.grouping import split_columns
+from weka_impute.blend.grouping import Split, split_columns
+from weka_impute.blend.overview import Overview
 from weka_impute.blend.plan import sample_size
 from weka_impute.blend.weights import column_weights, group_weights
 from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
+from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import row_blocks
 from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
@@ -30,6 +32,7 @@ _LEARNING = "Learning columns"
 class Ensemble(Stored):
     groups: tuple[Group, ...]
     priors: tuple[Floats, ...]  # for each group, the blend weights that suit its columns on the whole
+    overview: Overview | None  # only if no group holds all columns
 
     def __post_init__(self) -> None:
         if [(group.n_parts,) for group in self.groups] != [prior.shape for prior in self.priors]:
@@ -39,18 +42,29 @@ class Ensemble(Stored):
     def fit(cls, table: Table, wanted: Mask, high: bool, seed: int, jobs: int) -> "Ensemble":
         """Fit mixtures for the wanted columns, and forests for those of them that have gaps."""
         sample = _sample(table, sample_size(len(table.attributes), high), seed)
-        splits, has_gaps = split_columns(sample, wanted), table.gaps.any(axis=0)
+        # A column that is constant in the sample is left to the mean or mode.
+        usable = np.flatnonzero(np.fmin.reduce(sample.cells) < np.fmax.reduce(sample.cells))
+        splits, has_gaps = split_columns(sample, usable, wanted), table.gaps.any(axis=0)
+        is_split = bool(splits) and sum(map(len, splits[0])) < len(usable)
+        wide = (
+            Overview.fit(sample, usable, seed, jobs) if is_split and Overview.is_affordable(sample) else None
+        )
         # Threads go to groups if there are enough of them, and else to the work inside each.
         outer, inner = (jobs, 1) if len(splits) >= 2 * jobs else (1, jobs)
         stages = ("Learning groups of columns", None) if len(splits) > 1 else (None, _LEARNING)
 
-        def fit_group(split: tuple[list[int], list[int]]) -> tuple[Group, Floats]:
-            group = Group.fit(sample, *split, high, seed, inner)
+        def fit_group(split: Split) -> tuple[Group, Floats]:
+            hints = wide[0].of_columns(wide[1], split[0]) if wide else None
+            group = Group.fit(sample, split, hints, high, seed, inner)
             experts = group.experts(group.open_targets(has_gaps), inner, stages[1])
             return group, group_weights([expert.products for expert in experts], group.n_parts)
 
         fitted = thread_map(fit_group, splits, outer, stages[0])
-        return cls(tuple(group for group, _ in fitted), tuple(prior for _, prior in fitted))
+        return cls(
+            tuple(group for group, _ in fitted),
+            tuple(prior for _, prior in fitted),
+            wide[0] if wide else None,
+        )
 
     def errors(self, table: Table) -> dict[str, tuple[float, float]]:
         """For the columns with gaps, in order, the estimated error of the fills and that of mean/mode."""
@@ -92,16 +106,20 @@ class Ensemble(Stored):
         """Put to every gap the question that `prepare(group number, targets)` gives for its column."""
         has_gaps, answers = np.isnan(cells).any(axis=0), np.full(cells.shape, np.nan, order="F")
         share = max(_THREAD_ROWS, -(-len(cells) // jobs))  # rows are independent, so any split will do
-        tasks = []
+        wide, tasks = self.overview and (self.overview, self.overview.hints(cells, jobs)), []
         for number, group in enumerate(self.groups):
             if targets := group.open_targets(has_gaps):
                 asks = dict(zip(targets, prepare(number, targets), strict=True))
                 size = min(share, _BLOCK_ROWS, _BLOCK_SCORES // (int(group.table.label_counts.max()) + 1) + 1)
-                tasks += [(group, asks, block) for block in row_blocks(len(cells), size)]
+                hints = wide[0].of_columns(wide[1], group.columns[: group.n_targets]) if wide else None
+                tasks += [
+                    (group, asks, block, None if hints is None else hints[block])
+                    for block in row_blocks(len(cells), size)
+                ]
 
-        def answer(task: tuple[Group, dict[int, Answer], slice]) -> None:
-            group, asks, block = task
-            for target, rows, evidence in group.new_evidence(cells[block], list(asks)):
+        def answer(task: tuple[Group, dict[int, Answer], slice, Singles | None]) -> None:
+            group, asks, block, hints = task
+            for target, rows, evidence in group.new_evidence(cells[block], hints, list(asks)):
                 answers[block.start + rows, group.columns[target]] = asks[target](evidence)
 
         thread_map(answer, tasks, jobs, "Filling rows")

@@ -14,12 +14,12 @@ from weka_impute.learners.forest_trees import Trees, grow_trees
 from weka_impute.learners.mixtures import Singles
 from weka_impute.table import Floats
 
-_TRIAL_SCORES = 2**17  # rows times labels on which the parts are compared
-_FEWEST_TRIAL_ROWS = 500
+_TRIAL_SCORES = 2**19  # rows times labels on which the parts are compared
+_FEWEST_TRIAL_ROWS = 50
 
 
 class Evidence(NamedTuple):
-    """What each set of mixtures makes of some rows, without the column's own cells."""
+    """What each set of mixtures, and any overview, makes of some rows, without the column's own cells."""
 
     guesses: list[Singles]  # the column's coordinates
     codes: dict[int, Codes]  # whole rows, from the mixtures that feed a forest
@@ -48,7 +48,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Expert:
-    """The parts are the column's mean, each set of mixtures, and each forest, in that order."""
+    """The parts are the column's mean, each set of mixtures, any overview, and each forest."""
 
     axis: Axis
     plantings: tuple[Planting, ...]

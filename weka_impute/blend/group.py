@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes
+from weka_impute.blend.axes import Axes, select
 from weka_impute.blend.expert import Evidence, Expert, Lesson
 from weka_impute.blend.features import Features
+from weka_impute.blend.grouping import Split
 from weka_impute.blend.plan import Planting, make_plan
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.mixtures import Mixtures, Singles, fit_bank
@@ -33,6 +34,7 @@ class Group(Stored):
     mixtures: tuple[Mixtures, ...]
     plantings: tuple[Planting, ...]
     seed: int
+    hints: Singles | None  # an overview's predictions of the targets' coordinates in the training rows
 
     def __post_init__(self) -> None:
         sound = 0 < self.n_targets <= len(self.columns) == len(self.table.attributes) and self.plantings
@@ -41,10 +43,10 @@ class Group(Stored):
 
     @classmethod
     def fit(
-        cls, table: Table, targets: list[int], helpers: list[int], high: bool, seed: int, jobs: int
+        cls, table: Table, split: Split, hints: Singles | None, high: bool, seed: int, jobs: int
     ) -> "Group":
-        columns = np.array(targets + helpers)
-        own = Table(table.cells[:, columns], tuple(table.attributes[c] for c in columns), table.weights)
+        columns = np.array(split[0] + split[1])
+        own = select(table, columns)
         axes = Axes(own)
         rows = axes.encode(own.cells)
         plan = make_plan(len(table), len(table.attributes), rows.shape[1], high)
@@ -53,13 +55,13 @@ class Group(Stored):
             thread_map(lambda task: fit_bank(rows, own.row_weights, axes.dummies, *task, seed), tasks, jobs)
         )
         mixtures = tuple(Mixtures.of(r, [next(banks) for _ in range(r.n_banks)]) for r in plan.recipes)
-        group = cls(columns, len(targets), own, mixtures, plan.plantings, seed)
+        group = cls(columns, len(split[0]), own, mixtures, plan.plantings, seed, hints)
         vars(group)["axes"] = axes  # as if the cached property had run
         return group
 
     @property
     def n_parts(self) -> int:
-        return 1 + len(self.mixtures) + len(self.plantings)
+        return 1 + len(self.mixtures) + (self.hints is not None) + len(self.plantings)
 
     @cached_property
     def axes(self) -> Axes:
@@ -116,7 +118,9 @@ class Group(Stored):
             for target, *parts in zip(targets, *blocks, strict=True)
         }
 
-    def new_evidence(self, cells: Floats, targets: list[int]) -> Iterator[tuple[int, Ints, Evidence]]:
+    def new_evidence(
+        self, cells: Floats, hints: Singles | None, targets: list[int]
+    ) -> Iterator[tuple[int, Ints, Evidence]]:
         """Each target that has gaps in these rows of the whole table, with those rows and their evidence."""
         own = cells[:, self.columns]
         asked = np.flatnonzero(np.isnan(own[:, targets]).any(axis=1))
@@ -124,6 +128,7 @@ class Group(Stored):
         rows, observed = self._encode(own)
         completions = [mixtures.complete(rows) for mixtures in self.mixtures]
         codes = {s: self.features.completed(observed, rows, completions[s]) for s in self._sources}
+        completions += [] if hints is None else [hints[asked]]
         for target in targets:
             gaps, (start, stop) = np.flatnonzero(np.isnan(own[:, target])), self.axes.spans[target]
             if len(gaps):
@@ -137,6 +142,8 @@ class Group(Stored):
     def _lesson(self, target: int, evidence: Evidence) -> Lesson:
         axis, values = self.axes.columns[target], self.table.cells[:, target]
         seen, seed = ~np.isnan(values), (self.seed << 32) + (int(self.columns[target]) << 4)
+        if self.hints is not None:
+            evidence.guesses.append(self.hints[seen, slice(*self.axes.spans[target])])
         weights, chances = self.table.row_weights[seen], self.features.chances(target)
         return Lesson(axis, axis.target(values[seen]), weights, evidence, chances, seed)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes, axis_counts
+from weka_impute.blend.axes import Axes, axis_counts, select
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _WIDEST = 72  # coordinates in a table that is modelled whole
@@ -14,12 +14,10 @@ _ROWS = 3000
 Split = tuple[list[int], list[int]]
 
 
-def split_columns(table: Table, wanted: Mask) -> list[Split]:
-    """Each group's targets and helpers. Every wanted column is a target once, unless it is constant here."""
-    varied = np.flatnonzero(np.fmin.reduce(table.cells) < np.fmax.reduce(table.cells))
-    own = Table(table.cells[:, varied], tuple(table.attributes[column] for column in varied), table.weights)
-    splits = _split(own, wanted[varied]) if wanted[varied].any() else []
-    return [(varied[targets].tolist(), varied[helpers].tolist()) for targets, helpers in splits]
+def split_columns(table: Table, usable: Ints, wanted: Mask) -> list[Split]:
+    """Each group's targets and helpers, among the usable columns. Every wanted one is a target once."""
+    splits = _split(select(table, usable), wanted[usable]) if wanted[usable].any() else []
+    return [(usable[targets].tolist(), usable[helpers].tolist()) for targets, helpers in splits]
 
 
 def _split(table: Table, wanted: Mask) -> list[Split]:
@@ -48,7 +46,10 @@ def _helpers(affinity: Floats, targets: list[int], widths: Ints) -> list[int]:
 
 
 def _affinities(table: Table) -> Floats:
-    """For each pair of columns, the largest squared correlation between their coordinates."""
+    """For each pair of columns, how far the largest squared correlation of their coordinates exceeds chance.
+
+    Columns grouped for a chance likeness would show it in rows that a model left out, and so mislead it.
+    """
     axes = Axes(table)
     rows = axes.encode(table.cells[:_ROWS]).astype(np.float64)
     observed = ~np.isnan(rows)
@@ -56,5 +57,6 @@ def _affinities(table: Table) -> Floats:
     rows /= np.sqrt(np.square(rows).sum(axis=0)) + 1e-30
     # As float32, the last bits that BLAS varies are gone.
     squares = np.square(rows.T @ rows).astype(np.float32)
+    squares = np.maximum(squares - np.float32(2 * np.log(rows.shape[1]) / len(rows)), 0)
     starts = axes.spans[:, 0]
     return np.maximum.reduceat(np.maximum.reduceat(squares, starts, axis=0), starts, axis=1)

@@ -8,9 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from weka_impute.blend.ensemble import Ensemble
+from weka_impute.draws.imputer import Drawing
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
-from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.base import Model
 from weka_impute.imputers.summary import Training
 from weka_impute.io import containers
 from weka_impute.options import option
@@ -25,7 +26,7 @@ class AutoModel(Model):
         return self.ensemble.fill(table.cells, jobs)
 
 
-class AutoImputer(Imputer):
+class AutoImputer(Drawing):
     """Blends mixture models and forests for each column, by their errors on cells that they did not see.
 
     1. Coarse and fine mixtures of multivariate t distributions are fitted to the rows with their gaps, by a
