@@ -68,7 +68,7 @@ def test_failed_tasks_give_an_error_after_the_tables(tmp_path, capsys):
         (["irssi", "--sets", "irs"], "no data set 'irs': choose among anneal"),
         (["mlp", "--methods", "ann"], "no method 'ann'"),
         (["irssi", "--percents", "0.3"], "a whole number from 0 to 99"),
-        (["irssi", "--repeats", "3"], "--repeats goes with study mlp"),
+        (["irssi", "--starts", "3"], "--starts goes with study mlp"),
         (["mlp", "--parts", "svm", "--sets", "sonar"], "leave nothing to run"),
     ],
 )
