@@ -26,12 +26,17 @@ _HOMES = {
     "holds_training_rows": "imputers.saving",
     "inject": "injectors",
     "load": "imputers.saving",
+    "mean_rmse": "evaluation.measures",
     "pool": "evaluation.pooling",
     "rank": "evaluation.ranking",
     "read": "io.files",
+    "relative_error": "evaluation.measures",
     "score": "evaluation.scoring",
     "to_frame": "io.containers",
     "write": "io.files",
+    "write_comparison_report": "report.pages",
+    "write_description_report": "report.pages",
+    "write_imputation_report": "report.pages",
 }
 
 

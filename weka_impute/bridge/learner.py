@@ -81,6 +81,8 @@ class _Classifier:
         if isinstance(self._java, java_class("weka.core.Randomizable")):
             self._java.setSeed((self._java.getSeed() + learner.seed + 2**31) % 2**32 - 2**31)
         self._is_forest = self._java.getClass().getName() == FOREST
+        if self._is_forest:
+            self._java.getClassifier().setDoNotCheckCapabilities(True)  # the forest has, for all its trees
         self._in_use = threading.Lock()  # most classifiers keep state while they predict
         self._is_nominal = table.attributes[target].is_nominal
         self._doing = f"{spec.short_name} cannot model column {table.names[target]!r}"
@@ -88,26 +90,21 @@ class _Classifier:
         self.shown = Presentation(table, target, self._java, spec.text, learner.as_original)
 
     def build(self, instances: Any, jobs: int) -> None:
-        # A tree seeds itself from a row's text, and threads that share a date format garble it.
-        self._set_slots(1 if self.shown.has_dates else jobs)
+        if self._is_forest:
+            # A tree seeds itself from a row's text, and threads that share a date format garble it.
+            self._java.setNumExecutionSlots(1 if self.shown.has_dates else jobs)
         with java_errors(self._doing):
             interruptibly(lambda: self._java.buildClassifier(instances))
-        # More slots give the same trees, but would add their votes up in another order.
-        self._set_slots(1)
 
     def predict(self, header: Any, rows: list[Any], jobs: int) -> Floats:
+        for row in rows:
+            row.setDataset(header)
         size = -(-len(rows) // (jobs if self._is_forest else 1))
-        parts = [with_rows(header, rows[start : start + size]) for start in range(0, len(rows), size)]
-        with self._in_use:
+        parts = [rows[start : start + size] for start in range(0, len(rows), size)]
+        with self._in_use, java_errors(self._doing):
             distributions = np.concatenate(thread_map(self._distributions, parts, jobs))
         return distributions if self._is_nominal else distributions[:, 0]
 
-    def _set_slots(self, count: int) -> None:
-        if self._is_forest:
-            self._java.setNumExecutionSlots(count)
-
-    def _distributions(self, instances: Any) -> Floats:
-        with java_errors(self._doing):
-            if isinstance(self._java, java_class("weka.core.BatchPredictor")):
-                return np.array(self._java.distributionsForInstances(instances), dtype=np.float64)
-            return np.array([self._java.distributionForInstance(row) for row in instances], dtype=np.float64)
+    def _distributions(self, rows: list[Any]) -> Floats:
+        # Row by row: a forest's batch prediction starts a thread on every call, which costs more.
+        return np.array([np.asarray(self._java.distributionForInstance(row)) for row in rows])
