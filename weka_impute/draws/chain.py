@@ -4,16 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute.draws.luck import row_luck
-from weka_impute.draws.matching import Ranking, draw_labels, draw_numbers
+from weka_impute import progress
+from weka_impute.draws.luck import bootstrap, row_luck
+from weka_impute.draws.matching import Scored, count_nearest, draw_labels, draw_numbers, match
 from weka_impute.draws.predictors import Features
-from weka_impute.draws.scores import Rows, T, fit_scorer
+from weka_impute.draws.scores import Rows, fit_scorer
+from weka_impute.draws.start import draw_start, rough_gaussian
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.forest_trees import Growth, grow_trees
-from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.rowwise import map_rows
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Floats, Ints, Mask, Table
 
+_SWEEPS = 4
+_LANE_SHARE = 0.6
 _MOST_LABELS = 32  # a column with more gets the donors in one tree's leaves, which needs no score per label
 _LEAVES = Growth(n_trees=1, min_split=8, min_leaf=2)
 _BLOCK_ROWS = 16384
@@ -39,15 +42,12 @@ class Chain:
     depends on its cells and position and on no other recipient. Every column needs two distinct values.
     """
 
-    def __init__(self, donors: Table, recipients: Floats, positions: Ints, seed: int, jobs: int) -> None:
-        self._seed, self._n_donors, self._weights = seed, len(donors), donors.row_weights
+    def __init__(self, donors: Table, recipients: Floats, positions: Ints, seed: int) -> None:
+        self._donors, self._seed = donors, seed
         self._positions = np.concatenate([np.arange(len(donors)), positions])
-        cells = np.vstack([donors.cells, recipients])
-        gaussian = fit_gaussian(donors, max_iter=10, tol=0.02, seed=seed, jobs=jobs).gaussian
-        gaps, low, high = np.isnan(cells), np.nanmin(donors.cells, axis=0), np.nanmax(donors.cells, axis=0)
-        self._start = np.where(gaps, gaussian.fill(cells, jobs).clip(low, high), cells)
-        self._features = Features(donors.with_cells(self._start[: len(donors)]))
-        self._codes = self._features.codes(self._start)
+        self._cells = np.vstack([donors.cells, recipients])
+        self._features = Features(donors.with_cells(rough_gaussian(donors, seed).fill(donors.cells)))
+        gaps = np.isnan(self._cells)
         self._targets = [
             self._target(int(column), int(donors.label_counts[column]), gaps[:, column])
             for column in np.flatnonzero(gaps.any(axis=0))
@@ -55,49 +55,54 @@ class Chain:
 
     def draw(self, number: int) -> Floats:
         """The recipients, completed."""
-        cells, codes = self._start.copy(), self._codes.copy()
-        # A lone column's last visit owes nothing to the earlier ones.
-        for sweep in range(T["sweeps"] - 1 if len(self._targets) == 1 else 0, T["sweeps"]):
+        if len(self._targets) == 1:  # its last visit owes nothing to the start or to earlier visits
+            cells, first_sweep = self._cells.copy(), _SWEEPS - 1
+        else:
+            rng = np.random.default_rng([self._seed, number])
+            with progress.listen(None):
+                cells, first_sweep = draw_start(self._donors, self._cells, self._positions, rng), 0
+        codes = self._features.codes(cells)
+        for sweep in range(first_sweep, _SWEEPS):
             for target in self._targets:
-                rng = np.random.default_rng([self._seed, number, sweep, target.column])
+                rng = np.random.default_rng([self._seed, number, 1 + sweep, target.column])
                 values = self._visit(target, cells, codes, rng)
                 cells[target.gaps, target.column] = values
                 self._features.recode(codes, target.gaps, target.column, values)
-        return cells[self._n_donors :]
+        return cells[len(self._donors) :]
 
-    def _target(self, column: int, n_labels: int, gaps: np.ndarray) -> _Target:
+    def _target(self, column: int, n_labels: int, gaps: Mask) -> _Target:
         predictors = self._features.predictors_of(column)
-        lanes, chances = self._features.lanes(predictors, T["ch"])
-        donors = np.flatnonzero(~gaps[: self._n_donors])
+        lanes, chances = self._features.lanes(predictors, _LANE_SHARE)
+        donors = np.flatnonzero(~gaps[: len(self._donors)])
         return _Target(column, n_labels, donors, np.flatnonzero(gaps), predictors, lanes, chances)
 
     def _visit(self, target: _Target, cells: Floats, codes: Codes, rng: np.random.Generator) -> Floats:
         """New values for the column's gaps, from models of one Bayesian bootstrap of the donors."""
-        weights = bootstrap(self._weights[target.donors], rng)
+        row_weights = self._donors.row_weights[target.donors]
+        weights = bootstrap(row_weights, rng)
         values, seed = cells[target.donors, target.column], int(rng.integers(2**63))
         if target.n_labels > _MOST_LABELS:
             luck = row_luck(rng, self._positions[target.gaps], 1)[0]
             return values[_leaf_mates(target, codes[:, target.lanes], values, weights, seed, luck)]
 
         def rows(chosen: Ints) -> Rows:
-            terms = self._features.terms(cells[chosen], target.predictors)
+            terms = self._features.terms(cells, chosen, target.predictors)
             return Rows(terms, codes[chosen].take(target.lanes, axis=1))
 
         goal = values if target.n_labels else self._features.standardize(values, target.column)
-        scorer, known = fit_scorer(rows(target.donors), goal, target.n_labels, weights, target.chances, seed)
+        scorer, known, noise = fit_scorer(
+            rows(target.donors), goal, target.n_labels, weights, row_weights, target.chances, seed
+        )
         scores = map_rows(
             lambda block: scorer.score(rows(target.gaps[block])), len(target.gaps), 1, _BLOCK_ROWS, None
         )
         luck = row_luck(rng, self._positions[target.gaps], max(target.n_labels, 2))
-        if target.n_labels:
-            return draw_labels(values, known, weights, scores, scorer.noise, luck)
-        return values[draw_numbers(goal, known[:, 0], weights, scores[:, 0], scorer.noise, luck)]
-
-
-def bootstrap(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Row weights under one Bayesian bootstrap (Rubin 1981). They average 1."""
-    drawn = weights / weights.max() * (rng.standard_exponential(len(weights)) if T["boot"] else 1)
-    return drawn / drawn.mean()
+        donors = Scored(goal, known, weights, noise, count_nearest(row_weights))
+        return (
+            draw_labels(donors, scores, luck)
+            if target.n_labels
+            else values[draw_numbers(donors, scores, luck)]
+        )
 
 
 def _leaf_mates(
@@ -112,4 +117,4 @@ def _leaf_mates(
     )
     leaves = np.empty(len(codes), np.uint32)
     walk(tree.children, tree.tests, tree.roots[0], codes, np.arange(len(codes), dtype=np.uint32), leaves)
-    return Ranking(leaves[target.donors] * 1.0, weights, reach=0).match(leaves[target.gaps] * 1.0, luck)
+    return match(leaves[target.donors] * 1.0, weights, 1, leaves[target.gaps] * 1.0, luck)

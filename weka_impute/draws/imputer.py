@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from weka_impute import progress
-from weka_impute.draws.chain import Chain, bootstrap
-from weka_impute.draws.luck import row_luck
-from weka_impute.draws.matching import Ranking
+from weka_impute.draws.chain import Chain
+from weka_impute.draws.luck import bootstrap, pick, row_luck
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer
 from weka_impute.io import containers
@@ -71,7 +70,7 @@ def draw(data: Any, n_draws: int = 5, **options: Any) -> list[Any]:
     every method takes, such as `random_state` and `class_column`.
 
     Each draw is a chain of equations (van Buuren and Groothuis-Oudshoorn 2011). It starts from a Gaussian
-    model's fills and visits every column with gaps a fixed number of times. A visit:
+    model's fills plus a donor's errors, and visits every column with gaps four times. A visit:
 
     1. weights the rows that have the value, the donors, by a new Bayesian bootstrap;
     2. scores every row by a blend of a ridge regression and a small forest on the other columns;
@@ -120,14 +119,14 @@ class _Source:
         """With nothing to predict from, every donor is as near as any other."""
         values, rng = self._donors.cells[:, self._varied[0]], np.random.default_rng([self._seed, number])
         observed = np.flatnonzero(~np.isnan(values))
-        ranking = Ranking(np.zeros(len(observed)), bootstrap(self._donors.row_weights[observed], rng))
-        return values[observed[ranking.match(np.zeros(len(positions)), row_luck(rng, positions, 1)[0])]]
+        weights = bootstrap(self._donors.row_weights[observed], rng)
+        return values[observed[pick(weights, row_luck(rng, positions, 1)[0])]]
 
     def _chained(self, number: int, recipients: Table, positions: Ints) -> Floats:
         if self._chain is None:
             attributes = tuple(self._donors.attributes[column] for column in self._varied)
             donors = Table(self._donors.cells[:, self._varied], attributes, self._donors.weights)
-            self._chain = Chain(donors, recipients.cells[:, self._varied], positions, self._seed, self._jobs)
+            self._chain = Chain(donors, recipients.cells[:, self._varied], positions, self._seed)
         if number not in self._ready:
             numbers = range(number, min(number + self._jobs, self._n_draws))
             self._ready = dict(zip(numbers, thread_map(self._chain.draw, numbers, self._jobs), strict=True))

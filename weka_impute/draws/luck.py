@@ -1,8 +1,19 @@
-"""Random numbers that belong to a row's position, whatever other rows there are."""
+"""The two sources of chance: a bootstrap of the donors, and numbers that belong to a row's position."""
 
 import numpy as np
 
 from weka_impute.table import Floats, Ints
+
+
+def bootstrap(weights: Floats, rng: np.random.Generator) -> Floats:
+    """Row weights under one Bayesian bootstrap (Rubin 1981). They average 1."""
+    drawn = weights / weights.max() * rng.standard_exponential(len(weights))
+    return drawn / drawn.mean()
+
+
+def pick(weights: Floats, luck: Floats) -> Ints:
+    """Indices, each as likely as its weight, for uniform numbers."""
+    return np.searchsorted(np.cumsum(weights[:-1]), luck * weights.sum(), "right")
 
 
 def row_luck(rng: np.random.Generator, positions: Ints, count: int) -> Floats:

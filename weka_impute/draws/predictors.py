@@ -32,11 +32,11 @@ class Features:
     def unstandardize(self, values: Floats, column: int) -> Floats:
         return values * self._encoding.scale[column] + self._encoding.shift[column]
 
-    def terms(self, cells: Floats, columns: Ints) -> Floats:
-        """Standardised numbers and 0/1 dummies for these columns."""
+    def terms(self, cells: Floats, rows: Ints, columns: Ints) -> Floats:
+        """Standardised numbers and 0/1 dummies for these rows and columns."""
         chosen = np.isin(np.arange(cells.shape[1]), columns)[self._term_owners]
         owners, labels = self._term_owners[chosen], self._term_labels[chosen]
-        terms = cells[:, owners]
+        terms = cells[np.ix_(rows, owners)]
         numbers = (terms - self._encoding.shift[owners]) / self._encoding.scale[owners]
         # A new row may lie absurdly far out, and its score must stay finite.
         return np.where(np.isnan(labels), numbers.clip(-1e6, 1e6), terms == labels)
@@ -66,8 +66,9 @@ class Features:
 
     @cached_property
     def _unit_terms(self) -> Floats:
-        cells = self._table.cells[:: len(self._table) // _AFFINITY_ROWS + 1]
-        terms = self.terms(cells, np.arange(cells.shape[1]))
+        n_rows, n_columns = self._table.cells.shape
+        rows = np.arange(0, n_rows, n_rows // _AFFINITY_ROWS + 1)
+        terms = self.terms(self._table.cells, rows, np.arange(n_columns))
         terms -= terms.mean(axis=0)
         return terms / (np.linalg.norm(terms, axis=0) + 1e-30)
 

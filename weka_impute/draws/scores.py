@@ -10,7 +10,7 @@ from weka_impute.learners.forest_trees import Growth, Trees, grow_trees
 from weka_impute.learners.rowwise import ordered_product
 from weka_impute.table import Floats
 
-T = dict(trees=16, rs=0.7, ms=5, half=4, sweeps=4, ch=0.6, fw=1, start=1, boot=1)
+_GROWTH = Growth(n_trees=32, min_split=5, row_share=0.7)
 _RIDGES = np.array([1e-4, 0.01, 0.1, 1, 3, 10, 30, 100])  # in rows
 # Below this leverage a donor keeps its own fit. Leaving it out would sort rows with equal predictors
 # against their values, and a recipient, which lies in their middle, would only ever get middling ones.
@@ -33,7 +33,6 @@ class Scorer:
     level: Floats
     trees: Trees
     forest_share: float
-    noise: float  # how much further the donors' scores scatter, since fewer trees voted on them
 
     def score(self, rows: Rows) -> Floats:
         linear = ordered_product(rows.terms - self.centre, self.slopes) + self.level
@@ -43,9 +42,19 @@ class Scorer:
 
 
 def fit_scorer(
-    rows: Rows, target: Floats, n_labels: int, weights: Floats, chances: np.ndarray, seed: int
-) -> tuple[Scorer, Floats]:
-    """The model, and the scores of the rows that it learnt from, as if they were new. Weights average 1."""
+    rows: Rows,
+    target: Floats,
+    n_labels: int,
+    weights: Floats,
+    row_weights: Floats,
+    chances: np.ndarray,
+    seed: int,
+) -> tuple[Scorer, Floats, float]:
+    """The model; the scores of the rows that it learnt from, as if they were new; and these scores' noise.
+
+    The noise is what comes of fewer trees voting on them. `weights` are bootstrapped and average 1. The
+    forest is random already, and bootstrapping it too only makes it less accurate: it gets `row_weights`.
+    """
     goals = (target[:, None] == np.arange(n_labels)) * 1.0 if n_labels else target[:, None]
     centre, level = weights @ rows.terms / len(weights), weights @ goals / len(weights)
     terms = rows.terms - centre
@@ -53,24 +62,16 @@ def fit_scorer(
     fitted = ordered_product(terms, slopes) + level
     left_out = (goals - fitted) / (1 - leverage)[:, None]  # each row's error, had it not been learnt from
 
-    growth = Growth(T["trees"], min_split=T["ms"], row_share=T["rs"])
     trees, votes = grow_trees(
-        rows.codes,
-        target,
-        n_labels,
-        chances,
-        growth,
-        seed=seed,
-        weights=weights if T["fw"] else None,
-        n_voted=len(target),
+        rows.codes, target, n_labels, chances, _GROWTH, seed=seed, weights=row_weights, n_voted=len(target)
     )
     voted = np.where(votes.counts[:, None] > 0, votes.means, goals - left_out)
     share = _best_share(left_out, voted - (goals - left_out), weights)
 
     linear = fitted - left_out * np.maximum(leverage - _HARMLESS_LEVERAGE * weights, 0)[:, None]
-    scatter = np.median(votes.scatter * (1 / np.maximum(votes.counts, 1) - 1 / growth.n_trees))
-    scorer = Scorer(centre, slopes, level, trees, share, share * float(np.sqrt(scatter / goals.shape[1])))
-    return scorer, linear + share * (voted - linear)
+    scatter = np.median(votes.scatter * (1 / np.maximum(votes.counts, 1) - 1 / _GROWTH.n_trees))
+    noise = share * float(np.sqrt(scatter / goals.shape[1]))
+    return Scorer(centre, slopes, level, trees, share), linear + share * (voted - linear), noise
 
 
 def _ridge(terms: Floats, goals: Floats, weights: Floats) -> tuple[Floats, Floats]:
