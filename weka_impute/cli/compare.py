@@ -1,9 +1,11 @@
 """`weka-impute compare`."""
 
+import argparse
+
 from weka_impute.cli.console import showing_progress
 from weka_impute.cli.parsing import Parser, given, listing
-from weka_impute.cli.results import add_result_arguments, check_result_arguments, input_name, write_result
-from weka_impute.cli.tables import read_input
+from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
+from weka_impute.cli.tables import input_name, read_input
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.compare_plan import CompareOptions
@@ -13,7 +15,7 @@ from weka_impute.report.pages import write_comparison_report
 
 
 def run(words: list[str]) -> None:
-    arguments = _parser().parse_args(words)
+    arguments = _parse(words)
     check_result_arguments(arguments, [arguments.input])
     imputers = None if arguments.methods is None else candidates.named(arguments.methods)
     with showing_progress(arguments.quiet):
@@ -25,6 +27,16 @@ def run(words: list[str]) -> None:
     if arguments.report:
         write_comparison_report(arguments.report, table, comparison, name=input_name(arguments))
     write_result(comparison, arguments)
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _parser()
+    arguments, unknown = parser.parse_known_args(words)
+    flags = {declared.cli for method in methods().values() for declared in method.options().values()}
+    if flags & {word.partition("=")[0] for word in unknown}:
+        example = f"{(arguments.methods or ['NAME'])[-1]} {' '.join(unknown)}"
+        raise ImputeError(f'a method\'s options go in quotes with its name: --method "{example}"')
+    return parser.parse_args(words)
 
 
 def _parser() -> Parser:

@@ -1,8 +1,8 @@
 """`weka-impute describe`."""
 
 from weka_impute.cli.parsing import Parser
-from weka_impute.cli.results import add_result_arguments, check_result_arguments, input_name, write_result
-from weka_impute.cli.tables import read_input
+from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
+from weka_impute.cli.tables import input_name, read_input
 from weka_impute.evaluation.describing import describe
 from weka_impute.report.pages import write_description_report
 

@@ -53,10 +53,6 @@ def write_result(result: Result, arguments: argparse.Namespace) -> None:
         stream.write(text.encode())
 
 
-def input_name(arguments: argparse.Namespace) -> str:
-    return "standard input" if arguments.input == "-" else Path(arguments.input).name
-
-
 def _format(arguments: argparse.Namespace) -> str:
     ending = Path(arguments.output).suffix.lower()
     if not arguments.format and ending not in _ENDINGS:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from weka_impute.bridge.classification import check_classifier
 from weka_impute.columns import Columns, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates, measures
@@ -22,7 +23,7 @@ from weka_impute.table import Attribute, Kind, Table
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
 _CLASSIFIED_ROWS = 1000
-_CLASSIFIER, _MOST_CLASSES, _MOST_COLUMNS = "JRip", 30, 200  # beyond these it is too slow for a default
+_CLASSIFIER, _MOST_CLASSES, _MOST_COLUMNS = "JRip", 20, 200  # beyond these it is too slow for a default
 _ATTEMPTS = 20  # for each repeat, at hiding cells that the mean and mode do not all get right
 
 
@@ -110,7 +111,12 @@ class Plan:
                 )
             where = listed([whole.names[index] for index in targets])
         elif targets := [index for index in self._usable if np.isnan(whole.cells[:, index]).any()]:
-            where = f"the {count(len(targets), 'column')} with gaps"
+            only = printable(whole.names[targets[0]])
+            where = (
+                f"the {len(targets):,} columns with gaps"
+                if len(targets) > 1
+                else f"{only}, which has the gaps"
+            )
         else:
             targets, where = self._usable, count(len(self._usable), "column")
         times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
@@ -170,24 +176,37 @@ class Plan:
         return candidates.named(quick)
 
     def _choose_classifiers(self) -> tuple[str, ...]:
-        asked, index = self._settings.classifiers, self.true.class_index
+        index, asked = self.true.class_index, self._settings.classifiers
         labels = None if index is None else self._columns[index].seen
+        classes = 0 if labels is None else len(labels)
         if asked is not None:
-            asked = [name for name in dict.fromkeys(asked) if name.lower() != "none"]
-            if asked and (labels is None or len(labels) < 2):
+            chosen = tuple(name for name in dict.fromkeys(asked) if name.lower() != "none")
+            self._check(chosen, classes)
+            return chosen
+        if classes < 2:
+            return ()
+        if classes > _MOST_CLASSES or len(self._usable) > _MOST_COLUMNS:
+            self.notes.append(f"Accuracy is slow to measure here: ask with --classifier {_CLASSIFIER}.")
+            return ()
+        try:
+            self._check([_CLASSIFIER], classes)
+        except ImputeError as error:
+            self.notes.append(f"Accuracy was not measured: {error}.")
+            return ()
+        return (_CLASSIFIER,)
+
+    def _check(self, classifiers: Sequence[str], classes: int) -> None:
+        for classifier in classifiers:
+            if classes < 2:
                 raise ImputeError(
                     "a classifier needs a nominal class with two or more labels: name one with --class"
                 )
-            _check(asked)
-            return tuple(asked)
-        if index is None or labels is None or len(labels) < 2:
-            return ()
-        if len(labels) > _MOST_CLASSES or len(self._usable) > _MOST_COLUMNS:
-            self.notes.append(
-                f"Accuracy is slow to measure on this table: ask with --classifier {_CLASSIFIER}."
-            )
-            return ()
-        return (_CLASSIFIER,) if np.isfinite(self.true.cells[:, index]).sum() >= self._settings.folds else ()
+            labelled = int(np.isfinite(self.true.cells[:, self.true.class_index]).sum())
+            if labelled < self._settings.folds:
+                raise ImputeError(
+                    f"{count(labelled, 'row')} with a class cannot make {self._settings.folds} folds"
+                )
+            check_classifier(classifier)
 
     def _folds(self, holed: Table, imputers: dict[str, Imputer]) -> list[Task]:
         assert holed.class_index is not None
@@ -203,10 +222,3 @@ class Plan:
             for name, imputer in (*imputers.items(), (None, NullImputer()))
             for train, test in splits
         ]
-
-
-def _check(classifiers: Sequence[str]) -> None:
-    from weka_impute.bridge.classification import check_classifier
-
-    for classifier in classifiers:
-        check_classifier(classifier)

@@ -11,6 +11,7 @@ from weka_impute.evaluation.results import Cell, Result, Sheet, count, listed, p
 from weka_impute.evaluation.trials import Outcome
 
 _LEVEL = 0.05
+_NO_GAIN = 0.995
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class Comparison(Result):
         if not self.methods:
             return []
         best, *others = self.methods
-        if best.error.mean >= 1 - 1e-9 and others:
-            return ["No method beats the mean and mode: the other columns say little about the hidden cells."]
+        if best.error.mean > _NO_GAIN and others:
+            return ["None of these methods beats filling with the mean and mode."]
         verdict = f"Best: {printable(best.name)}, with {best.error.mean:.3f} times the error of mean/mode."
         if close := [other.name for other in others if _within_chance(best.error, other.error)]:
             verdict += f" Within chance of it: {listed(close, 12)}."
@@ -111,7 +112,7 @@ class Comparison(Result):
             ratios = {m.name: ratio for m in self.methods if (ratio := m.columns.get(column)) is not None}
             best = min(ratios, key=ratios.__getitem__, default=None)
             rows.append((column, self.methods[0].columns.get(column), best, ratios[best] if best else None))
-        headers = ("column", f"with {printable(self.best or '', 30)}", "least with", "least")
+        headers = ("column", f"with {printable(self.best or '', 30)}", "best for the column", "its error")
         formats = dict.fromkeys(headers[1::2], ".3f")
         return Sheet("Relative error by column", headers, rows, formats, most=20)
 

@@ -113,7 +113,7 @@ class Description(Result):
             (p.rows, p.rows / self.rows, len(p.missing), ", ".join(p.missing) or "(none)")
             for p in self.patterns
         ]
-        title = f"Commonest of {count(self.distinct_patterns, 'pattern')}"
+        title = f"Commonest patterns ({self.distinct_patterns:,} in all)"
         formats = {"share": ".1%", "missing": "72w"}
         most = _SHOWN_PATTERNS if self.gaps else 0
         rest = f"CSV and JSON list the first {len(rows)}."

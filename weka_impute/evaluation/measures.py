@@ -48,7 +48,8 @@ def column_errors(true: Table, holed: Table, filled: Table) -> dict[int, ColumnE
             errors[index] = ColumnError(len(fills), next(wrong), next(wrong), 1.0)
         else:
             deviation = float(np.nanstd(np.where(np.isinf(truth), np.nan, truth)))
-            error, baseline = _rmse(fills, truth[hidden]), _rmse(observed.mean(), truth[hidden])
+            mean = observed.mean().round() if attribute.integer else observed.mean()  # as mean-mode fills
+            error, baseline = _rmse(fills, truth[hidden]), _rmse(mean, truth[hidden])
             errors[index] = ColumnError(len(fills), error, baseline, deviation)
     return errors
 

@@ -57,7 +57,7 @@ class Ranking(Result):
             self._verdict(),
         ]
         if self.left_out:
-            found.append(f"Not ranked, but taken to name the data sets: {listed(self.left_out)}.")
+            found.append(f"Taken for the names of the data sets, and not ranked: {listed(self.left_out)}.")
         if self.data_sets < _FEW_DATA_SETS:
             found.append(f"With fewer than {_FEW_DATA_SETS} data sets the p-values are rough.")
         return found

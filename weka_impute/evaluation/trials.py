@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from weka_impute import progress
+from weka_impute.bridge.classification import accuracy
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.measures import ColumnError
@@ -96,8 +97,6 @@ def map_on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs:
 
 
 def _accuracy(classifier: str, train: Table, test: Table) -> float | str:
-    from weka_impute.bridge.classification import accuracy
-
     try:
         return accuracy(classifier, train, test)
     except ImputeError as error:

@@ -70,18 +70,21 @@ def distribution_plot(attribute: Attribute, observed: Floats, fills: Floats) -> 
 def spread_plot(
     spreads: Mapping[str, Spread], label: str, reference: float | None, percent: bool = False
 ) -> str:
-    """For each name its mean as a large dot, and the single values as small ones."""
+    """For each name its mean as a large dot, and the single values as small ones.
+
+    What is far above `reference` becomes an arrow at the edge, so that it does not squeeze the rest.
+    """
+    limit = np.inf if reference is None else 2 * max(reference, min(s.mean for s in spreads.values()))
 
     def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         if reference is not None:
             axes.axvline(reference, color=MUTED, linewidth=1, linestyle="--")
         for place, spread in enumerate(spreads.values()):
-            colour = BLUE if place else ORANGE
-            axes.plot(
-                spread.values, [place] * len(spread.values), "o-", color=colour, alpha=0.35, ms=4, mew=0
-            )
-            axes.plot(spread.mean, place, "o", color=colour, markersize=8, markeredgecolor="white")
+            colour, values = BLUE if place else ORANGE, np.minimum(spread.values, limit)
+            axes.plot(values, [place] * len(values), "o-", color=colour, alpha=0.35, markersize=4, mew=0)
+            marker = ">" if spread.mean > limit else "o"
+            axes.plot(min(spread.mean, limit), place, marker, color=colour, markersize=8, mec="white")
         axes.set_yticks(range(len(spreads)), [printable(name, 40) for name in spreads])
         axes.set(ylim=(len(spreads) - 0.4, -0.6), xlabel=label)
         axes.tick_params("y", length=0)
@@ -140,9 +143,10 @@ def _draw_numbers(axes: "Axes", attribute: Attribute, observed: Floats, fills: F
     else:
         axes.xaxis.set_major_formatter(lambda value, _: value_text(attribute, value, 12))
         axes.locator_params("x", nbins=5, integer=bool(edges[0] % 1 == 0.5))
-        labels = [value_text(attribute, tick, 12) for tick in axes.get_xticks()]
-        if max(map(len, labels)) > 6:
-            axes.set_xticks([tick for tick in axes.get_xticks() if edges[0] < tick < edges[-1]][1::2])
+        ticks = axes.get_xticks()
+        ticks = ticks[(edges[0] < ticks) & (ticks < edges[-1])]
+        if len(ticks) > 2 and max(len(value_text(attribute, tick, 12)) for tick in ticks) > 6:
+            axes.set_xticks(ticks[[0, -1]])
 
 
 def _edges(observed: Floats, fills: Floats) -> Floats:
