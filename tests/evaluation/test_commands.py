@@ -55,7 +55,7 @@ def test_compare_takes_methods_with_options_and_writes_a_report(run):
 
 def test_compare_ends_when_a_task_was_the_first_to_need_java():
     command = [sys.executable, "-m", "weka_impute", "compare", IRIS, "--class", "none", "--columns", "1"]
-    command += ["--method", "irmi --num-epochs 1", "--repeats", "1"]
+    command += ["--method", "irmi -num-epochs 1", "--repeats", "1"]
     assert "Best: irmi" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
 
 

@@ -175,6 +175,7 @@ def test_a_method_is_named_as_the_impute_command_takes_it():
     [
         (FEATURES, {"methods": "knnn"}, "there is no method 'knnn'"),
         (FEATURES, {"methods": "knn --n-neighbors 0"}, "at least 1"),
+        (FEATURES, {"methods": "knn --neighbors 3"}, "no option --neighbors: it takes .* --n-neighbors"),
         (FEATURES, {"methods": []}, "name at least one"),
         (FEATURES, {"repeat": 2}, "has no option 'repeat'"),
         (FEATURES, {"classifiers": "JRip"}, "needs a nominal class"),

@@ -101,4 +101,12 @@ def _with_weka_flags(text: str) -> str:
             break
     else:
         raise ImputeError(f"there is no method {name!r}: choose from {', '.join(methods())}")
-    return re.sub(r"(?<!\S)(--[\w-]+)=?", lambda word: f"{flags.get(word[1], word[1])} ", text)
+
+    def translate(word: re.Match[str]) -> str:
+        if word[1] is None:  # a quoted value
+            return word[0]
+        if word[1] not in flags:
+            raise ImputeError(f"{name} has no option {word[1]}: it takes {' '.join(flags)}")
+        return f"{flags[word[1]]} "
+
+    return re.sub(r'"(?:[^"\\]|\\.)*"|(?<!\S)(--[\w-]+)=?', translate, text)
