@@ -7,11 +7,20 @@ from typing import Any
 from weka_impute.cli.console import say, showing_progress, summary_text
 from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
-from weka_impute.cli.side_outputs import add_side_outputs, check_side_outputs, write_side_outputs
+from weka_impute.cli.side_outputs import (
+    add_side_outputs,
+    check_side_outputs,
+    needs_whole_table,
+    write_selection,
+    write_side_outputs,
+)
 from weka_impute.cli.tables import add_table_arguments, check_outputs, digits, read_input
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
+from weka_impute.imputers.summary import Summary
 from weka_impute.io.files import write
+from weka_impute.io.read_options import ReadOptions
+from weka_impute.table import Table
 
 DEFAULT_METHOD = "auto"
 
@@ -27,22 +36,37 @@ def run(words: list[str]) -> None:
     check_side_outputs(imputer, arguments)
     if arguments.draws is not None:
         imputer = prepare_draws(imputer, arguments)
+    streams = arguments.model and arguments.draws is None and not needs_whole_table(arguments)
     with showing_progress(arguments.quiet):
-        if arguments.model:
-            table = read_input(arguments, like=[column.attribute for column in imputer.fitted_.view.columns])
+        if streams:
+            reading = given(arguments, ReadOptions) | {"decimals": arguments.decimal}
+            summary = imputer.transform_file(arguments.input, arguments.output, **reading)
         else:
-            table = read_input(arguments)
-            imputer.fit(table)
-        if arguments.save:
-            imputer.save(arguments.save)
-        if arguments.draws is not None:
-            write_draws(imputer, table, arguments, started)
-            return
-        filled = imputer.transform(table)
-        write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
-        write_side_outputs(imputer, table, filled, arguments)
+            table = _read_and_fit(imputer, arguments)
+            if arguments.draws is not None:
+                write_draws(imputer, table, arguments, started)
+                return
+            summary = _fill(imputer, table, arguments)
+        write_selection(imputer, arguments)
     if not arguments.quiet:
-        say(summary_text(imputer.summarize(table), time.perf_counter() - started))
+        say(summary_text(summary, time.perf_counter() - started))
+
+
+def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:
+    if arguments.model:
+        return read_input(arguments, like=[column.attribute for column in imputer.fitted_.view.columns])
+    table = read_input(arguments)
+    imputer.fit(table)
+    if arguments.save:
+        imputer.save(arguments.save)
+    return table
+
+
+def _fill(imputer: Imputer, table: Table, arguments: argparse.Namespace) -> Summary:
+    filled = imputer.transform(table)
+    write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
+    write_side_outputs(imputer, table, filled, arguments)
+    return imputer.summarize(table)
 
 
 def _parser(method: type[Imputer]) -> Parser:
@@ -59,7 +83,9 @@ def _parser(method: type[Imputer]) -> Parser:
     )
     model = parser.add_mutually_exclusive_group()
     model.add_argument("--save", metavar="MODEL", help="Also save the fitted model.")
-    model.add_argument("--model", metavar="MODEL", help="Fill from a saved model, and learn nothing.")
+    model.add_argument(
+        "--model", metavar="MODEL", help="Fill from a saved model in constant memory, and learn nothing."
+    )
     parser.add_argument("--trusted", action="store_true", help="Let the saved model name any WEKA class.")
     add_draws_argument(parser)
     add_side_outputs(parser)

@@ -37,9 +37,21 @@ def check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None:
         raise ImputeError("--selection goes with --select, for --method mlp or svm")
 
 
+def needs_whole_table(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.report or arguments.confidence)
+
+
 def write_side_outputs(imputer: Imputer, table: Table, filled: Table, arguments: argparse.Namespace) -> None:
     if arguments.confidence and isinstance(imputer, AutoImputer):
-        write(imputer.confidence(table), arguments.confidence)
+        write(imputer.confidence(table), arguments.confidence, n_jobs=imputer.n_jobs)
+    if arguments.report:
+        from weka_impute.report.pages import write_imputation_report
+
+        summary = imputer.summarize(table)
+        write_imputation_report(arguments.report, table, filled, summary, name=input_name(arguments))
+
+
+def write_selection(imputer: Imputer, arguments: argparse.Namespace) -> None:
     if arguments.selection and isinstance(imputer, SelectingImputer):
         from weka_impute.evaluation.results import Sheet
 
@@ -47,8 +59,3 @@ def write_side_outputs(imputer: Imputer, table: Table, filled: Table, arguments:
         sheet = Sheet("Selection", tuple(lines[0]) if lines else (), [list(line.values()) for line in lines])
         with replacing(arguments.selection) as stream:
             stream.write(sheet.csv().encode())
-    if arguments.report:
-        from weka_impute.report.pages import write_imputation_report
-
-        summary = imputer.summarize(table)
-        write_imputation_report(arguments.report, table, filled, summary, name=input_name(arguments))

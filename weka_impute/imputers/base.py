@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from weka_impute import progress
 from weka_impute.batch_filter import BatchFilter
 from weka_impute.columns import Columns, find_class, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
+from weka_impute.imputers.cost import Cost, announce
 from weka_impute.imputers.fitted import Fitted, Model
 from weka_impute.imputers.indicators import add_indicators
 from weka_impute.imputers.layout import NOT_CHOSEN, survey
 from weka_impute.imputers.sklearn_protocol import SklearnTransformer
-from weka_impute.imputers.summary import Summary
+from weka_impute.imputers.summary import Summary, added
 from weka_impute.imputers.view import Scope, View
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
@@ -26,6 +29,8 @@ from weka_impute.table import Floats, Ints, Table
 __all__ = ["Fitted", "Imputer", "Model"]
 
 Predict = Callable[[Table, Ints], Floats]
+
+_BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # a block has at least so many of both
 
 
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
@@ -88,6 +93,42 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self.fitted_ = self._fit(table, containers.has_names(X))
         return self._complete(X, table=table)
 
+    def transform_file(
+        self,
+        source: str | os.PathLike[str],
+        target: str | os.PathLike[str],
+        *,
+        decimals: int | None = None,
+        **options: Any,
+    ) -> Summary:
+        """Fill a file of any length in constant memory, and say what was done; `-` is a standard stream.
+
+        The result is that of `read`, `transform` and `write`, whose options these are. The target is replaced
+        atomically. A file that changes its format is read whole.
+        """
+        from weka_impute.io.files import read_options
+        from weka_impute.io.streaming import fill_file
+
+        view, total = self._fitted.view, list[Summary]()
+
+        def fill(table: Table, own: slice) -> Table:
+            # Each piece would start the bar again.
+            with progress.listen(None) if total else nullcontext():
+                filled = self._complete(table, configured=False)
+            total[:] = [added([*total, self.summarize(table.take(own))], table.names)]
+            return filled
+
+        like = [column.attribute for column in view.columns if self._fitted.by_name]
+        fractional = [
+            column.attribute.name
+            for column in view.columns
+            if view.scope is Scope.RAW or np.ceil(column.low) > column.high
+        ]
+        fill_file(
+            source, target, fill, read_options({"like": like} | options), fractional, decimals, self._jobs
+        )
+        return total[0]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted imputer to a model file, which `load` reads."""
         content = self.to_bytes()
@@ -122,6 +163,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """Fit the method on the columns in its scope."""
         raise NotImplementedError
 
+    def _cost(self, table: Table) -> Cost:
+        """What `_learn` and filling the same table take, for a method that can take hours or all memory."""
+        return Cost()
+
     def _needs_model(self) -> bool:
         """False if the columns' means and modes are all that is wanted, which saves a copy of the table."""
         return True
@@ -152,21 +197,25 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """During a fit, the names that an option picks among all of the user's columns."""
         return [self._input_names[index] for index in find_columns(columns, self._input_names)]
 
-    def _complete(self, X: Any, predict: Predict | None = None, table: Table | None = None) -> Any:
+    def _complete(
+        self, X: Any, predict: Predict | None = None, table: Table | None = None, configured: bool = True
+    ) -> Any:
         """Fill `X` from `predict(the view of the rows with gaps, their positions)`, or from the model."""
         fitted = self._fitted
         table = containers.to_table(X) if table is None else table
         aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
-        if predict is None and type(fitted.model) is not Model:
+        is_rowwise = predict is None
+        if is_rowwise and type(fitted.model) is not Model:
             predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
-        _fill(aligned, fitted, predict)
+        _fill(aligned, fitted, predict, is_rowwise)
         filled = aligned.result()
         if self.add_indicator:
             marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
             class_index = fitted.view.class_index
             class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
             filled = add_indicators(filled, aligned.gaps, marked, class_index)
-        return self._as_configured(containers.restore(X, table, filled))
+        restored = containers.restore(X, table, filled)
+        return self._as_configured(restored) if configured else restored
 
     # What all methods share.
 
@@ -180,13 +229,17 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         chosen = self._chosen_columns(table)
         enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
         learns = enough and self._needs_model()
-        model = self._learn(view.encode(table.cells, table.weights)) if learns else Model()
+        model = self._learn_if_possible(view.encode(table.cells, table.weights)) if learns else Model()
         reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
         reasons |= self._unfilled(view, model)
         skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
         class_name = None if table.class_index is None else table.names[table.class_index]
         summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
         return Fitted(view.forgetting(reasons), model, _tally(summary, table.names, table), by_name)
+
+    def _learn_if_possible(self, table: Table) -> Model:
+        announce(self._cost(table), self.name, table, self._jobs)
+        return self._learn(table)
 
     def _matches_by_name(self, X: Any, table: Table) -> bool:
         if self._fitted.by_name and containers.has_names(X):
@@ -200,22 +253,43 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return False
 
 
-def _fill(aligned: Alignment, fitted: Fitted, predict: Predict | None) -> None:
+def _fill(aligned: Alignment, fitted: Fitted, predict: Predict | None, in_blocks: bool) -> None:
     view = fitted.view
     aligned.conform({*view.positions, *fitted.targets})
     open_columns = aligned.with_gaps(fitted.targets)
-    predicted = None
-    if predict and open_columns:
-        rows = aligned.rows_with_gaps(open_columns)
-        predicted = predict(view.encode_columns(aligned.reader(rows), len(rows), aligned.weights(rows)), rows)
+    predicted = _predict(aligned, view, open_columns, predict, in_blocks) if predict and open_columns else {}
     for index in open_columns:
-        values = np.array([np.nan])  # stands for the mean or mode, in every gap
-        if predicted is not None and index in view.positions:
-            gaps = aligned.gaps[:, aligned.positions[index]][rows]
-            values = view.decode(index, predicted[:, view.positions[index]][gaps])
+        # NaN stands for the mean or mode, in every gap.
+        values = (
+            view.decode(index, np.concatenate(predicted.pop(index)))
+            if index in predicted
+            else np.array([np.nan])
+        )
         if view.scope is not Scope.RAW:
             values = view.columns[index].legalize(values, aligned.wants_whole(index))
         aligned.put(index, values)
+
+
+def _predict(
+    aligned: Alignment, view: View, columns: list[int], predict: Predict, in_blocks: bool
+) -> dict[int, list[Floats]]:
+    """The values at each column's gaps. Block by block, the view and its predictions take little memory."""
+    found: dict[int, list[Floats]] = {index: [] for index in columns if index in view.positions}
+    rows = aligned.rows_with_gaps(columns)
+    size = max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns)) if in_blocks else len(rows)
+    for start in range(0, len(rows), size):
+        block = rows[start : start + size]
+        with progress.listen(None) if start else nullcontext():  # each block would start the bar again
+            predicted = predict(
+                view.encode_columns(aligned.reader(block), len(block), aligned.weights(block)), block
+            )
+        for index, values in found.items():
+            values.append(
+                predicted[:, view.positions[index]][aligned.gaps[:, aligned.positions[index]][block]]
+            )
+        if len(rows) > size:
+            progress.report("Filling the table", start + len(block), len(rows))
+    return found
 
 
 def _tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:

@@ -1,6 +1,7 @@
 """What an imputer did, as data."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from weka_impute.stored import Stored
 
@@ -27,3 +28,15 @@ class Summary(Stored):
     skipped: dict[str, str]  # columns that pass through, and why
     left: dict[str, int]  # gaps that remain in those columns
     training: Training
+
+
+def added(parts: Sequence[Summary], names: Sequence[str]) -> Summary:
+    """The outcome for a table with these columns, from those for its parts."""
+
+    def total(counts: list[dict[str, int]]) -> dict[str, int]:
+        return {name: count for name in names if (count := sum(part.get(name, 0) for part in counts))}
+
+    if len(parts) == 1:
+        return parts[0]
+    filled, left = total([part.filled for part in parts]), total([part.left for part in parts])
+    return replace(parts[0], rows=sum(part.rows for part in parts), filled=filled, left=left)

@@ -3,9 +3,8 @@
 import gzip
 import os
 import re
-import sys
-import zlib
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -16,6 +15,7 @@ from weka_impute.errors import ImputeError
 from weka_impute.io import arff
 from weka_impute.io.atomic import replacing
 from weka_impute.io.containers import to_table
+from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.parallel import count_jobs
 from weka_impute.table import Table
@@ -23,6 +23,7 @@ from weka_impute.table import Table
 FORMATS = ("arff", "csv", "tsv", "parquet")
 
 _OTHER_FORMATS = ("xlsx", "xls", "ods", "json", "xrff", "feather", "sav", "dta", "rds", "zip", "bz2", "xz")
+_PARQUET_START = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # and not a column that is named PAR1
 _ARFF_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 
 
@@ -40,27 +41,25 @@ def read(
     An ARFF file's class is its last attribute, and other formats have none, unless `class_column` gives a
     name, a position or "none". `options` are those of `ReadOptions`, such as `encoding` and `na_values`.
     """
-    if unknown := sorted(set(options) - set(ReadOptions.__dataclass_fields__)):
-        raise ImputeError(f"read has no option {unknown[0]!r}: it takes {', '.join(ReadOptions.options())}")
-    settings = ReadOptions(**options)
-    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-    format = _named_format(path, format)
-    data = _load(path, name)
-    format = format or _format_of_content(data)
-    if format == "arff":
-        table = arff.read_table(data, name, settings, count_jobs(n_jobs))
-        class_column = -1 if class_column is None else class_column
-    elif format == "parquet":
-        from weka_impute.io import parquet
-
-        table = parquet.read_table(data, name, settings)
-    else:
-        from weka_impute.io import delimited
-
-        table = delimited.read_table(data, name, settings, count_jobs(n_jobs))
+    settings, format = read_options(options), named_format(path, format)
+    with incoming(path) as source:
+        table = read_whole(source, format or format_of_content(source), settings, count_jobs(n_jobs))
     return (
         table if class_column is None else replace(table, class_index=find_class(class_column, table.names))
     )
+
+
+def read_whole(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
+    data = source.whole(is_text=format != "parquet")
+    if format == "arff":
+        return arff.with_class(arff.read_table(data, source.name, options, jobs))
+    if format == "parquet":
+        from weka_impute.io import parquet
+
+        return parquet.read_table(data, source.name, options)
+    from weka_impute.io import delimited
+
+    return delimited.read_table(data, source.name, options, jobs)
 
 
 def write(
@@ -77,15 +76,10 @@ def write(
     in, else ARFF. A final `.gz` compresses it. `decimals` rounds the fills of a table that came from `read`;
     observed numbers are never rounded.
     """
-    if decimals is not None and not (isinstance(decimals, Integral) and decimals >= 0):
-        raise ImputeError(f"decimals must be a whole number of at least 0, not {decimals!r}")
+    check_decimals(decimals)
     table = to_table(data)
-    named = _named_format(path, format)
-    with replacing(path) as stream, ExitStack() as wrappers:
-        if (
-            os.fspath(path).lower().endswith(".gz")
-        ):  # no name and no time, so that equal tables give equal bytes
-            stream = cast(BinaryIO, wrappers.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0)))
+    named = named_format(path, format)
+    with outgoing(path) as stream:
         format = named or getattr(table.source, "format", "arff")
         if format == "arff":
             arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
@@ -102,7 +96,29 @@ def write(
             )
 
 
-def _named_format(path: str | os.PathLike[str], format: str | None) -> str | None:
+@contextmanager
+def outgoing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    with replacing(path) as stream:
+        if not os.fspath(path).lower().endswith(".gz"):
+            yield stream
+            return
+        # No name and no time, so that equal tables give equal bytes.
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packing:
+            yield cast(BinaryIO, packing)
+
+
+def read_options(given: dict[str, Any]) -> ReadOptions:
+    if unknown := sorted(set(given) - set(ReadOptions.__dataclass_fields__)):
+        raise ImputeError(f"read has no option {unknown[0]!r}: it takes {', '.join(ReadOptions.options())}")
+    return ReadOptions(**given)
+
+
+def check_decimals(decimals: int | None) -> None:
+    if decimals is not None and not (isinstance(decimals, Integral) and decimals >= 0):
+        raise ImputeError(f"decimals must be a whole number of at least 0, not {decimals!r}")
+
+
+def named_format(path: str | os.PathLike[str], format: str | None) -> str | None:
     if format is not None:
         if format.lower() not in FORMATS:
             raise ImputeError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
@@ -113,20 +129,10 @@ def _named_format(path: str | os.PathLike[str], format: str | None) -> str | Non
     return "tsv" if ending == "tab" else ending if ending in FORMATS else None
 
 
-def _format_of_content(data: bytes) -> str:
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+def format_of_content(source: Incoming) -> str:
+    if _PARQUET_START.match(source.head):
         return "parquet"
-    start = data[: 1 << 20].translate(None, b"\0\xef\xbb\xbf\xfe\xff")  # as ASCII, whatever the encoding
+    start = source.head[: 1 << 20].translate(
+        None, b"\0\xef\xbb\xbf\xfe\xff"
+    )  # as ASCII, whatever the encoding
     return "arff" if _ARFF_START.match(start) else "csv"
-
-
-def _load(path: str | os.PathLike[str], name: str) -> bytes:
-    try:
-        data = sys.stdin.buffer.read() if os.fspath(path) == "-" else Path(path).expanduser().read_bytes()
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ImputeError(f"cannot read {name}: it is a damaged or incomplete gzip file ({error})") from None
-    except FileNotFoundError:
-        raise ImputeError(f"cannot read {name}: there is no such file; check the path") from None
-    except OSError as error:
-        raise ImputeError(f"cannot read {name}: {error.strerror or error}") from None

@@ -1,6 +1,8 @@
 """Parquet files. Written back, a file keeps its schema, its metadata and every cell that was not filled."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, ClassVar
 
@@ -8,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_columns, sources
+from weka_impute.io.parquet_sizes import unpacked_size
 from weka_impute.io.read_options import ReadOptions, adjust
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
@@ -37,11 +41,31 @@ class ParquetSource(sources.TableSource):
 
 
 def read_table(data: bytes, name: str, options: ReadOptions) -> Table:
+    with naming_damage(name):
+        file = open_file(pa.BufferReader(data), name)
+        limits.check_unpacked(unpacked_size(pa.BufferReader(data), file), name)
+        arrow = file.read(use_threads=False)
+    return from_arrow(arrow, file, name, options)
+
+
+@contextmanager
+def naming_damage(name: str) -> Iterator[None]:
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        arrow = file.read()
+        yield
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise ImputeError(f"{name} is not a Parquet file, or is damaged or cut short: {error}") from None
+
+
+def open_file(content: Any, name: str) -> Any:
+    file = pq.ParquetFile(content, buffer_size=1 << 16, pre_buffer=False)
+    limits.check_columns(file.metadata.num_columns, name)
+    return file
+
+
+def from_arrow(arrow: Any, file: Any, name: str, options: ReadOptions) -> Table:
+    """Rows that were read from the file."""
     names = sources.unique_names(arrow.column_names)
     index = {
         column for column in _metadata(arrow, b"pandas").get("index_columns", ()) if isinstance(column, str)
@@ -106,6 +130,15 @@ def _as_declared(
 
 
 def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None) -> None:
+    arrow = to_arrow(table, decimals)
+    compression = table.source.compression if isinstance(table.source, ParquetSource) else "snappy"
+    # A buffer of its own, since pyarrow asks a stream for its position, which a pipe cannot tell.
+    sink = pa.BufferOutputStream()
+    pq.write_table(arrow, sink, compression=compression)
+    stream.write(sink.getvalue())
+
+
+def to_arrow(table: Table, decimals: int | None) -> Any:
     table = sources.weights_as_column(table)
     source = table.source if isinstance(table.source, ParquetSource) else None
     if source and len(source.table) != len(table):
@@ -121,11 +154,7 @@ def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None) 
         fields.append(field)
         columns.append(column)
     schema = pa.schema(fields, source.arrow.schema.metadata if source else _our_metadata(table))
-    arrow = pa.Table.from_arrays(columns, schema=schema)
-    # A buffer of its own, since pyarrow asks a stream for its position, which a pipe cannot tell.
-    sink = pa.BufferOutputStream()
-    pq.write_table(arrow, sink, compression=source.compression if source else "snappy")
-    stream.write(sink.getvalue())
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _our_metadata(table: Table) -> dict[bytes, str]:

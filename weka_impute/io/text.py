@@ -28,3 +28,8 @@ def decode(data: bytes, encoding: str | None = None, name: str = "the input") ->
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252: name its encoding with --encoding"
         )
     return str(best), best.encoding
+
+
+def count_lines(text: bytes) -> int:
+    """The line ends, as an editor counts them."""
+    return text.count(b"\n") + (text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0)

@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.quoting import WORD, unquote
@@ -15,6 +17,7 @@ from weka_impute.table import Attribute, Kind
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
 
 _LINE = re.compile(rb"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_DECLARATION = re.compile(rb"[\r\n][ \t]*+@attribute[ \t]", re.IGNORECASE)
 _NUMERIC = re.compile(r"(numeric|real|integer)([\[(].*)?", re.IGNORECASE)
 _KEEL_LINES = ("@inputs", "@input", "@outputs", "@output")
 _EMPTY_LABEL = re.compile(r"[{,]\s*,|,\s*}")
@@ -27,6 +30,10 @@ class InvalidLine(ImputeError):
     def __init__(self, position: int, cause: str) -> None:
         super().__init__(cause)
         self.position = position
+
+
+class Unfinished(InvalidLine):
+    """The text ends inside the header."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,10 @@ class _Line:
         return InvalidLine(self.start, cause)
 
 
-def read_header(data: bytes) -> Header:
+def read_header(data: bytes, name: str = "the file") -> Header:
+    if data.count(b"@") > limits.COLUMNS:  # counting is much quicker than reading
+        declarations = islice(_DECLARATION.finditer(data), limits.COLUMNS + 1)
+        limits.check_columns(sum(1 for _ in declarations), name)
     lines = _lines(data)
     first = next(lines)
     if first.keyword != "@relation":
@@ -88,6 +98,8 @@ def _lines(data: bytes) -> Iterator[_Line]:
     above: list[str] = []
     for match in _LINE.finditer(data):
         text = match[1].decode()
+        if len(text) > limits.LABELS and text.count(",") >= limits.LABELS:
+            raise InvalidLine(match.start(), f"the line declares {limits.TOO_MANY_LABELS}")
         words = WORD.findall(text)
         remark = words.pop() if words and words[-1].startswith("%") else ""
         if not words:
@@ -98,12 +110,12 @@ def _lines(data: bytes) -> Iterator[_Line]:
             yield _Line(*match.span(), match[2].decode(), words, Wording(tuple(above), (text,), remark))
             above = []
     if not data.strip():
-        raise InvalidLine(0, "the file is empty")
-    raise InvalidLine(len(data.rstrip()), "the file ends before its @data line; check that it is complete")
+        raise Unfinished(0, "the file is empty")
+    raise Unfinished(len(data.rstrip()), "the file ends before its @data line; check that it is complete")
 
 
 def _attributes(
-    lines: Iterator[_Line], until: str
+    lines: Iterator[_Line], until: str, depth: int = 0
 ) -> tuple[tuple[Attribute, ...], tuple[Wording, ...], _Line]:
     found: dict[str, Attribute] = {}
     wordings = []
@@ -113,7 +125,7 @@ def _attributes(
                 f"expected @attribute or {until}, not {line.words[0][:40]!r}; add the missing keyword, "
                 "or start the line with % if it is a comment"
             )
-        attribute, wording = _attribute(line, lines)
+        attribute, wording = _attribute(line, lines, depth)
         if attribute.name in found:
             raise line.invalid(f"the attribute name {attribute.name!r} is used twice; rename one of the two")
         found[attribute.name] = attribute
@@ -123,7 +135,7 @@ def _attributes(
     return tuple(found.values()), tuple(wordings), line
 
 
-def _attribute(line: _Line, lines: Iterator[_Line]) -> tuple[Attribute, Wording]:
+def _attribute(line: _Line, lines: Iterator[_Line], depth: int) -> tuple[Attribute, Wording]:
     if len(line.words) < 3 or line.words[1] in ("{", "}"):
         raise line.invalid(f"write '@attribute NAME TYPE', where TYPE is {_TYPES}")
     name, kind, rest = unquote(line.words[1]), line.words[2].lower(), line.words[3:]
@@ -144,7 +156,9 @@ def _attribute(line: _Line, lines: Iterator[_Line]) -> tuple[Attribute, Wording]
         attribute = Attribute(name, Kind.DATE, date_format=_date_format(line, rest))
         rest = rest[rest[:1] != ["{"] :]
     elif kind == "relational":
-        children, inner, end = _attributes(lines, "@end")
+        if depth == limits.NESTING:
+            raise line.invalid(f"relational attributes are {limits.TOO_DEEP}")
+        children, inner, end = _attributes(lines, "@end", depth + 1)
         if [unquote(word).lower() for word in end.words[1:]] != [name.lower()]:
             raise end.invalid(f"the relational attribute {name!r} must end with '@end {line.words[1]}'")
         attribute = Attribute(name, Kind.RELATIONAL, children=children)

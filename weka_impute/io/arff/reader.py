@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
-from weka_impute.io.arff.header import InvalidLine, read_header
+from weka_impute.io.arff.header import Header, InvalidLine, read_header
 from weka_impute.io.arff.rows import block_ranges, split_rows
 from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.values import Decoder, Texts, decode_weights
 from weka_impute.io.read_options import ReadOptions, adjust
 from weka_impute.io.spans import Positions
-from weka_impute.io.text import decode
+from weka_impute.io.text import count_lines, decode
 from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 
@@ -35,16 +36,25 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     """The table in an ARFF file's bytes, without a class."""
     if options.encoding or not data.isascii():
         data = decode(data, options.encoding, name)[0].encode()
-    try:
-        header = read_header(data)
-        if not data.endswith((b"\n", b"\r")):
-            data += (header.newline or "\n").encode()
-        gap_words = [wishes.gaps for wishes in options.wishes([a.name for a in header.attributes])]
+    with naming_lines(data, name):
+        header = read_header(data, name)
+    return read_piece(data, header, name, options, jobs)
+
+
+def with_class(table: Table) -> Table:
+    return replace(table, class_index=len(table.attributes) - 1)
+
+
+def read_piece(
+    data: bytes, header: Header, name: str, options: ReadOptions, jobs: int, lines_above: int = 0
+) -> Table:
+    """The rows from `header.end` on, in whole lines of UTF-8."""
+    if not data.endswith((b"\n", b"\r")):
+        data += (header.newline or "\n").encode()
+    gap_words = [wishes.gaps for wishes in options.wishes([a.name for a in header.attributes])]
+    with naming_lines(data, name, lines_above):
         attributes, decoded = _read_rows(data, header.end, header.attributes, gap_words, jobs)
-    except InvalidLine as error:
-        before = data[: error.position]
-        line = before.count(b"\n") + before.count(b"\r") - before.count(b"\r\n") + 1
-        raise ImputeError(f"{name}, line {line}: {error}") from None
+    limits.check_unpacked(8 * len(attributes) * sum(len(part.sparse) for part in decoded), name)
     cells, blocks = _assemble(decoded, attributes)
     sparse = np.concatenate([np.empty(0, bool), *(part.sparse for part in decoded)])
     weights = np.concatenate([np.empty(0), *(part.weights for part in decoded)])
@@ -54,6 +64,15 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     )
     table = adjust(table, options)
     return replace(table, source=replace(source, marked_gaps=table.gaps)) if options.na_values else table
+
+
+@contextmanager
+def naming_lines(data: bytes, name: str, lines_above: int = 0) -> Iterator[None]:
+    try:
+        yield
+    except InvalidLine as error:
+        line = lines_above + count_lines(data[: error.position]) + 1
+        raise ImputeError(f"{name}, line {line}: {error}") from None
 
 
 @contextmanager
@@ -88,7 +107,7 @@ def _number_texts(
     decoded: list[_Decoded], attributes: Sequence[Attribute], jobs: int
 ) -> tuple[Attribute, ...]:
     """Give each string its position among the column's strings, in order of appearance."""
-    known: list[dict[str, int]] = [{} for _ in attributes]
+    known = [dict.fromkeys(a.labels[:1] if a.is_text else (), 0) for a in attributes]  # from an earlier piece
     for part in decoded:
         codes = [known[column].setdefault(text, len(known[column])) for column, text, _ in part.texts.entries]
         part.values[part.texts.cells] = np.array(codes)[part.texts.which]

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io import java_dates, sources
 from weka_impute.io.arff.declarations import header_lines
@@ -25,25 +26,52 @@ _BLOCKS_HELD = 32  # in memory at one time
 
 def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None, jobs: int = 1) -> None:
     """Write UTF-8 that WEKA reads. `decimals` rounds the numbers filled since the table was read."""
+    table = _prepared(table, decimals)
+    write_header(table, stream)
+    _write_rows(table, stream, jobs)
+
+
+def write_piece(table: Table, stream: BinaryIO, decimals: int | None, jobs: int) -> Table:
+    """Write the rows alone, and return the table with the declarations that they need."""
+    table = _prepared(table, decimals)
+    _write_rows(table, stream, jobs)
+    return table
+
+
+def write_header(table: Table, stream: BinaryIO) -> None:
+    source = _source(table)
+    lines = header_lines(table.relation, table.attributes, source.header if source else None)
+    newline = _newline(source)
+    stream.write("".join(line + newline for line in lines).encode())
+
+
+def _source(table: Table) -> ArffSource | None:
+    return table.source if isinstance(table.source, ArffSource) else None
+
+
+def _newline(source: ArffSource | None) -> str:
+    return (source and source.header.newline) or "\n"
+
+
+def _prepared(table: Table, decimals: int | None) -> Table:
     _check(table)
     if decimals is not None:
         columns = [sources.rounded(table, column, decimals) for column in range(len(table.attributes))]
         table = table.with_cells(np.column_stack(columns))
-    source = table.source if isinstance(table.source, ArffSource) else None
-    attributes = tuple(_fitted(a, table.cells[:, c], source) for c, a in enumerate(table.attributes))
-    table = replace(table, attributes=attributes)
-    speller = Speller(attributes, len(table))
-    newline = (source and source.header.newline) or "\n"
+    attributes = (_fitted(a, table.cells[:, c], _source(table)) for c, a in enumerate(table.attributes))
+    return replace(table, attributes=tuple(attributes))
+
+
+def _write_rows(table: Table, stream: BinaryIO, jobs: int) -> None:
+    source, speller = _source(table), Speller(table.attributes, len(table))
     write_block: Callable[[Any], Bytes]
     blocks: Sequence[Any]
     if source and can_patch(table, source):
         write_block, blocks = Patcher(table, source, speller).patch, source.blocks
     else:
-        step = max(1, BLOCK_CELLS // len(attributes))
-        write_block = _Renderer(table, source, speller, newline).render
+        step = max(1, BLOCK_CELLS // len(table.attributes))
+        write_block = _Renderer(table, source, speller, _newline(source)).render
         blocks = [slice(start, start + step) for start in range(0, len(table), step)]
-    lines = header_lines(table.relation, attributes, source.header if source else None)
-    stream.write("".join(line + newline for line in lines).encode())
     for start in range(0, len(blocks), _BLOCKS_HELD):
         for text in thread_map(write_block, blocks[start : start + _BLOCKS_HELD], jobs):
             stream.write(text.data)
@@ -52,6 +80,8 @@ def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None, 
 def _check(table: Table) -> None:
     if not table.attributes:
         raise ImputeError("ARFF cannot hold a table without columns")
+    if (table.label_counts > limits.LABELS).any():
+        raise ImputeError(f"column {table.names[table.label_counts.argmax()]!r} has {limits.TOO_MANY_LABELS}")
     lists = [("column name", table.names)]
     lists += [(f"label of {a.name!r}", a.labels) for a in table.attributes if a.is_nominal]
     for what, texts in lists:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
+from weka_impute.io.text import count_lines
 from weka_impute.parallel import thread_map
 from weka_impute.table import Ints, Mask
 
@@ -81,6 +82,7 @@ class Fields:
         self._marks, line_ends = self._find_marks(jobs)
         self._first = np.concatenate([[0], line_ends[:-1]])
         self.counts: Ints = line_ends - self._first
+        self.numbers: Ints | None = None  # of the lines, if they were picked from a longer text
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -111,8 +113,25 @@ class Fields:
 
     def line_number(self, line: int) -> int:
         """The number that an editor shows, which also counts the line ends inside quotes."""
-        above = self.data[: self._marks[self._first[line]] + 1]
-        return 1 + above.count(b"\n") + above.count(b"\r") - above.count(b"\r\n")
+        if self.numbers is not None:
+            return int(self.numbers[line])
+        return 1 + count_lines(self.data[: self._marks[self._first[line]] + 1])
+
+    @cached_property
+    def line_starts(self) -> Ints:
+        """Where each line starts, and where the last one ends."""
+        return np.append(self._marks[self._first] + 1, len(self.data))
+
+    def finished_lines(self) -> int:
+        """How many lines stay as they are whatever text follows, which may close a quote that is open."""
+        quotes = np.flatnonzero(self._bytes == _QUOTE) if self.has_quotes else np.empty(0, np.intp)
+        runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
+        unpaired = quotes[runs[np.diff(runs, append=len(quotes)) % 2 == 1]]
+        if len(unpaired):
+            mark = np.searchsorted(self._marks, unpaired[-1]) - 1
+            if not self.data[self._marks[mark] + 1 : unpaired[-1]].strip(b" "):
+                return int(np.searchsorted(self._first, mark, side="right")) - 1
+        return len(self)
 
     def _ends(self, marks: Ints) -> Ints:
         ends = self._marks.take(marks)
@@ -184,6 +203,12 @@ class Grid:
     @cached_property
     def _fewest(self) -> int:
         return int(self._counts.min(initial=2**31 - 1))
+
+    def rows_in(self, lines: range) -> slice:
+        return slice(*np.searchsorted(self.lines, [lines.start, lines.stop]).tolist())
+
+    def take(self, rows: Ints | slice) -> "Grid":
+        return Grid(self.fields, self.lines[rows], self._first[rows], self._counts[rows])
 
     def raw(self, column: int) -> Spans:
         """A column's cells as the file has them, with their blanks and quotes."""

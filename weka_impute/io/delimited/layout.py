@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.delimited import dates, numbers, quoting
@@ -27,6 +28,7 @@ class Layout:
 
 
 def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
+    limits.check_columns(fields.counts.max(), name)
     lines = np.arange(len(fields))
     blank = fields.is_blank(fields.span(lines))
     top = {int(line): cells_of(fields, line) for line in lines[~blank][:SAMPLE_LINES]}
@@ -38,7 +40,7 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
         below, names = lines[min(top) :], [""] * len(top[min(top)])
     else:
         below, names = lines[header + 1 :], cells_of(fields, header)
-    filled = _without_remarks(fields, below[~blank[below]], len(names))
+    filled = without_remarks(fields, below[~blank[below]], len(names))
     row_names = header is not None and _has_row_names(fields, filled, len(names))
     names = [""] * row_names + names
     while len(names) > 1 and not names[-1] and fields.is_blank(fields.span(filled, len(names) - 1)).all():
@@ -120,7 +122,7 @@ def _could_be_record(fields: Fields, line: int, cells: list[str], rows: list[lis
     return True
 
 
-def _without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
+def without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
     odd = lines[fields.counts[lines] != width]
     spans = fields.span(odd)
     odd = odd[np.isin(spans.byte_at(spans.starts), list(b"#`\x1a"))]
@@ -157,9 +159,13 @@ def _check_lengths(fields: Fields, lines: Ints, width: int, name: str) -> None:
         )
 
 
+def says_total(fields: Fields, line: int) -> bool:
+    return any(map(_TOTAL.fullmatch, cells_of(fields, line)[:3]))
+
+
 def _ends_in_totals(fields: Fields, lines: Ints, width: int) -> bool:
     """Whether the last row says Total and really holds a column's sum."""
-    if len(lines) < 3 or not any(map(_TOTAL.fullmatch, cells_of(fields, lines[-1])[:3])):
+    if len(lines) < 3 or not says_total(fields, lines[-1]):
         return False
     grid = fields.columns(lines)
     for column in range(width):

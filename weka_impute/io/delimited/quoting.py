@@ -30,7 +30,7 @@ def holding(texts: Texts, separator: str) -> Mask:
     return arrays.to_mask(pc.match_substring(texts, separator))
 
 
-def to_fields(texts: Texts, separator: str, always: bool = False) -> Texts:
+def to_fields(texts: Texts, separator: str, always: Mask | bool = False) -> Texts:
     """Labels as fields. An apostrophe goes before what a spreadsheet would evaluate.
 
     >>> to_fields(arrays.to_texts(["a", "a,b", "=cmd", "-5", "+"]), ",").to_pylist()

@@ -1,10 +1,10 @@
 """Bytes to a table."""
 
-import codecs
 from dataclasses import replace
 
 import numpy as np
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited import dates, numbers
 from weka_impute.io.delimited.cells import Cells
@@ -16,12 +16,12 @@ from weka_impute.io.delimited.inference import infer
 from weka_impute.io.delimited.layout import Layout, find_layout
 from weka_impute.io.delimited.numbers import NumberStyle
 from weka_impute.io.delimited.separators import SAMPLE_LINES, find_separator
-from weka_impute.io.delimited.source import DelimitedSource
+from weka_impute.io.delimited.source import DelimitedSource, Storage
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.sources import relation_name, unique_names, weights_from_column
 from weka_impute.io.text import decode
 from weka_impute.parallel import thread_map
-from weka_impute.table import Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Table
 
 _ROWS_WORTH_THREADS = 10_000
 
@@ -33,41 +33,45 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     >>> table.cells[:, 1], table.attributes[0].labels
     (array([1.5, nan]), ('Bern', 'Lyon'))
     """
-    text, codec, marked = _as_utf8(data, name, options.encoding)
-    layout = find_layout(Fields(text, find_separator(text, options.separator), jobs), name, options)
+    check_start(data, name)
+    text, codec = data, "utf-8"
+    if options.encoding or not data.isascii():
+        decoded, codec = decode(data, options.encoding, name)
+        text = decoded.encode()
+        del decoded
+    check_start(text, name, decoded=True)
+    fields = Fields(text, find_separator(text, options.separator, name), jobs)
+    return read_fields(fields, Storage.of(data, codec, text), name, options, jobs)
+
+
+def read_fields(
+    fields: Fields, storage: Storage, name: str, options: ReadOptions, jobs: int, is_part: bool = False
+) -> Table:
+    """With `is_part`, a column that `options.like` lacks is text where its few cells show no other type."""
+    layout = find_layout(fields, name, options)
+    limits.check_unpacked(8 * len(layout.grid) * len(layout.names), name)
     habits = Habits(
         quotes_text=_quotes_text(layout), mark_given=options.decimal_mark, order_given=options.date_order
     )
     cells = np.empty((len(layout.grid), len(layout.names)), order="F")
-    columns = _read_columns(layout, name, options, habits, cells, jobs)
+    columns = _read_columns(layout, name, options, habits, cells, jobs, is_part)
     table = Table(cells, tuple(column.attribute for column in columns), relation=relation_name(name))
     source = DelimitedSource(
         table,
         layout,
         columns,
-        codec,
-        byte_order_mark=marked,
-        final_line_end=text.endswith((b"\n", b"\r")),
+        storage,
         decimal_mark=options.decimal_mark or ("," if habits.marks == {","} else "."),
         named_tsv=name.lower().removesuffix(".gz").endswith((".tsv", ".tab")),
     )
     return weights_from_column(replace(table, source=source))
 
 
-def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str, bool]:
-    """The text, a codec that writes no byte-order mark, and whether there was one."""
+def check_start(data: bytes, name: str, decoded: bool = False) -> None:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ImputeError(f"{name} is a spreadsheet or a zip archive, not text: save it as CSV")
-    if encoding is None and data.isascii():
-        text, codec = data, "utf-8"
-    else:
-        decoded, codec = decode(data, encoding, name)
-        text, codec = decoded.encode(), codecs.lookup(codec).name.removesuffix("-sig")
-    if 0 in text[:4]:
+    if decoded and 0 in data[:4]:
         raise ImputeError(f"{name} starts with NUL bytes: if it is text, try --encoding utf-16-le")
-    if codec in ("utf-16", "utf-32"):
-        codec += "-be" if data.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
-    return text, codec, data.startswith("\ufeff".encode(codec, "replace")) and codec.startswith("utf")
 
 
 def _quotes_text(layout: Layout) -> bool:
@@ -88,7 +92,7 @@ def _quotes_text(layout: Layout) -> bool:
 
 
 def _read_columns(
-    layout: Layout, name: str, options: ReadOptions, habits: Habits, out: Floats, jobs: int
+    layout: Layout, name: str, options: ReadOptions, habits: Habits, out: Floats, jobs: int, is_part: bool
 ) -> list[Typed]:
     """Read each column by itself, then those in doubt in the light of the others."""
     names = unique_names(layout.names)
@@ -96,6 +100,12 @@ def _read_columns(
 
     def read(index: int) -> tuple[Typed, set[str]]:
         cells = Cells(layout.grid, index, names[index], wishes[index], name)
+        try:
+            return infer(cells, habits, out[:, index]), set(cells.markers)
+        except ImputeError as error:
+            if not is_part or wishes[index].kind or (isinstance(error, Undecided) and not habits.complete):
+                raise
+        cells.wishes.like = Attribute(names[index], Kind.STRING)
         return infer(cells, habits, out[:, index]), set(cells.markers)
 
     def attempt(index: int) -> tuple[Typed, set[str]] | None:

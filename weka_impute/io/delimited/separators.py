@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited.fields import Fields
 from weka_impute.io.delimited.numbers import looks_numeric
@@ -22,7 +23,7 @@ def is_remark(cells: list[str]) -> bool:
     return cells[0].startswith(("```", "\x1a", "sep=", "#")) if alone else cells[0].startswith("##")
 
 
-def find_separator(data: bytes, given: str | None) -> str:
+def find_separator(data: bytes, given: str | None, name: str = "the file") -> str:
     """The candidate that cuts most of the first lines into the same number of cells.
 
     >>> find_separator(b"Prices, 2024\\nitem;price\\ntea;1,5\\nmilk;0,9\\n", None)
@@ -36,6 +37,9 @@ def find_separator(data: bytes, given: str | None) -> str:
     if (declared := EXCEL_LINE.match(data)) and declared[1].isascii():
         return declared[1].decode()
     lines = [found[0] for found in islice(re.finditer(rb"(?m)^[^#\r\n][^\r\n]*|(?<=\r)[^\r\n]+", data), 200)]
+    for line in lines:
+        if len(line) >= limits.COLUMNS and b'"' not in line:  # before cutting it takes gigabytes
+            limits.check_columns(max(line.count(byte) for byte in _CANDIDATES.encode()) + 1, name)
     sample = b"\n".join(lines[:SAMPLE_LINES]) or data[:10_000]
     scores = {separator: _agreement(sample, separator) for separator in _CANDIDATES}
     best = max(scores, key=scores.__getitem__)

@@ -1,5 +1,6 @@
 """What is kept of a delimited file so that it can be written back with only its gaps replaced."""
 
+import codecs
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +13,28 @@ from weka_impute.io.sources import TableSource
 from weka_impute.table import Ints
 
 
+@dataclass(frozen=True)
+class Storage:
+    """How the text was put into bytes."""
+
+    codec: str = "utf-8"  # one that writes no byte-order mark
+    byte_order_mark: bool = False
+    final_line_end: bool = True
+
+    @classmethod
+    def of(cls, first_bytes: bytes, encoding: str, last_text: bytes) -> "Storage":
+        codec = codecs.lookup(encoding).name.removesuffix("-sig")
+        if codec in ("utf-16", "utf-32"):
+            codec += "-be" if first_bytes.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
+        marked = codec.startswith("utf") and first_bytes.startswith("\ufeff".encode(codec, "replace"))
+        return cls(codec, marked, last_text.endswith((b"\n", b"\r")))
+
+
 @dataclass(frozen=True, eq=False)
 class DelimitedSource(TableSource):
     layout: Layout
     columns: list[Typed]
-    codec: str
-    byte_order_mark: bool
-    final_line_end: bool
+    storage: Storage
     decimal_mark: str  # for a column that does not show its own
     named_tsv: bool  # its tabs come with its ending, so a .csv does not inherit them
 

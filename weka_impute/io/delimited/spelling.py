@@ -1,6 +1,8 @@
 """A column's cells as fields: afresh, or in the manner of the column that they were read from."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,13 +12,23 @@ from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
 from weka_impute.io.delimited.dates import DateStyle
+from weka_impute.io.delimited.fields import Grid
 from weka_impute.io.delimited.gaps import ALWAYS, AMONG_VALUES
 from weka_impute.io.delimited.numbers import NumberStyle
 from weka_impute.io.delimited.source import DelimitedSource
 from weka_impute.io.times import is_zoned
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
-_EXAMPLES = 200
+TOP_ROWS = 200  # all their cells are examples of how to spell a fill
+
+Column = Callable[[slice], Texts]
+"""Gives a column's fields for a block of rows, so that those of all rows are never held at once."""
+
+
+def _first_of_each(numbers: Ints) -> Ints:
+    first = np.full(numbers.max(initial=0) + 1, len(numbers))
+    np.minimum.at(first, numbers, np.arange(len(numbers)))
+    return first[first < len(numbers)]
 
 
 def _spread(texts: Texts, values: Floats, gap: str = "") -> Texts:
@@ -53,44 +65,67 @@ def spell_afresh(table: Table, index: int, values: Floats, separator: str, mark:
     return _spread(quoting.quote(texts, quoting.holding(texts, separator)), values)
 
 
-def respell(source: DelimitedSource, attribute: Attribute, values: Floats, separator: str) -> Texts:
+def respell(source: DelimitedSource, attribute: Attribute, values: Floats, separator: str) -> Column:
     """The file's own fields, but for the cells that have changed."""
-    position, grid = source.positions[attribute.name], source.layout.grid
-    fields = grid.raw(position).texts()
-    if separator != grid.fields.separator:
-        fields = pc.ascii_trim(fields, " \t")
-        fields = quoting.quote(fields, quoting.holding(fields, separator) & ~grid.content(position)[1])
+    own = partial(_own_fields, source.layout.grid, source.positions[attribute.name], separator)
     rows = source.changed_rows(attribute, values)
     if not len(rows):
-        return fields
-    column = _Original(source, position, fields, separator)
+        return own
+    column = _Original(source, source.positions[attribute.name], own, separator)
     changed = values[rows]
     present = changed[~np.isnan(changed)]
     texts = (
         column.quantities(attribute, present) if attribute.is_quantity else column.labels(attribute, present)
     )
-    return arrays.put(fields, rows, _spread(texts, changed, column.gap_marker(attribute)))
+    texts = _spread(texts, changed, column.gap_marker(attribute))
+
+    def patched(block: slice) -> Texts:
+        inside = slice(*np.searchsorted(rows, [block.start, block.stop]).tolist())
+        return arrays.put(own(block), rows[inside] - block.start, texts[inside])
+
+    return patched
+
+
+def _own_fields(grid: Grid, position: int, separator: str, rows: Ints | slice) -> Texts:
+    """The fields of some rows, which are in rising order."""
+    grid = grid.take(rows)
+    fields = grid.raw(position).texts()
+    if separator == grid.fields.separator:
+        return fields
+    fields = pc.ascii_trim(fields, " \t")
+    return quoting.quote(fields, quoting.holding(fields, separator) & ~grid.content(position)[1])
 
 
 class _Original:
     """A column as the file has it, which shows how to spell new cells."""
 
-    def __init__(self, source: DelimitedSource, position: int, fields: Texts, separator: str) -> None:
+    def __init__(
+        self, source: DelimitedSource, position: int, fields: Callable[[Ints], Texts], separator: str
+    ) -> None:
         self._source, self._fields, self._separator = source, fields, separator
         self._typed, self._cells = source.columns[position], source.table.cells[:, position]
         self._observed = np.flatnonzero(~np.isnan(self._cells))
-        rows: Ints = self._observed[:: len(self._observed) // _EXAMPLES + 1]
-        if len(rows) and self._typed.attribute.kind is Kind.NUMERIC:
-            rows = np.append(rows, np.nanargmax(np.abs(self._cells)))  # the one most likely to be grouped
-        self._examples: list[str] = arrays.take(fields, rows).to_pylist()
+        self._examples: list[str] = fields(self._example_rows(position)).to_pylist()
         self._quoted = self._all_examples(r' *"') and not all(separator in text for text in self._examples)
         self._indent = " " * self._all_examples(" ")
+
+    def _example_rows(self, position: int) -> Ints:
+        """The first rows, and the first cell of each length and size, which a file that streams keeps."""
+        spans, observed = self._source.layout.grid.raw(position), self._observed
+        chosen = [
+            observed[observed < TOP_ROWS],
+            observed[_first_of_each((spans.ends - spans.starts)[observed])],
+        ]
+        if self._typed.attribute.kind is Kind.NUMERIC:
+            sizes = np.abs(self._cells)
+            chosen += [np.flatnonzero(sizes >= grouped)[:1] for grouped in (1e3, 1e4)]
+        return np.unique(np.concatenate(chosen))
 
     def _all_examples(self, start: str) -> bool:
         return bool(self._examples) and all(re.match(start, text) for text in self._examples)
 
     def gap_marker(self, attribute: Attribute) -> str:
-        gaps = arrays.take(self._fields, np.flatnonzero(np.isnan(self._cells))[:_EXAMPLES]).to_pylist()
+        gaps = self._fields(np.flatnonzero(np.isnan(self._cells))[:TOP_ROWS]).to_pylist()
         markers = AMONG_VALUES if attribute.is_quantity else ALWAYS
         return next((text for text in gaps if text.strip() in markers), "")
 
@@ -109,16 +144,18 @@ class _Original:
         """A label that the column has already is copied from its first cell."""
         used, codes = np.unique(values.astype(np.intp), return_inverse=True)
         names = [attribute.labels[code] for code in used]
-        marker = not AMONG_VALUES.isdisjoint(names)
+        markers = np.array([name in AMONG_VALUES for name in names], dtype=bool)
         fields = self._indented(
-            quoting.to_fields(arrays.to_texts(names), self._separator, self._quoted or marker)
+            quoting.to_fields(arrays.to_texts(names), self._separator, markers | self._quoted)
         )
         own = {label: code for code, label in enumerate(self._typed.attribute.labels)}
         if own:
             first_rows = np.full(len(own) + 1, -1)
             first_rows[self._cells[self._observed[::-1]].astype(np.intp)] = self._observed[::-1]
             rows = first_rows[[own.get(name, -1) for name in names]]
-            fields = arrays.put(fields, np.flatnonzero(rows >= 0), arrays.take(self._fields, rows[rows >= 0]))
+            known = np.flatnonzero(rows >= 0)
+            known = known[np.argsort(rows[known])]
+            fields = arrays.put(fields, known, self._fields(rows[known]))
         return arrays.take(fields, codes)
 
     def _indented(self, texts: Texts) -> Texts:

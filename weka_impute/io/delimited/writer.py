@@ -15,12 +15,13 @@ from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
 from weka_impute.io.delimited.fields import Spans
 from weka_impute.io.delimited.separators import EXCEL_LINE
-from weka_impute.io.delimited.source import DelimitedSource
-from weka_impute.io.delimited.spelling import respell, spell_afresh
+from weka_impute.io.delimited.source import DelimitedSource, Storage
+from weka_impute.io.delimited.spelling import Column, respell, spell_afresh
 from weka_impute.parallel import thread_map
 from weka_impute.table import Table
 
 _BLOCK_ROWS = 20_000
+_BLOCKS_HELD = 4  # in memory at one time, for each thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class _Frame:
 
     top: bytes  # down to the first record
     row_ends: Texts  # with the blank rows, comments and totals that follow them
+    first_row: int = 0
 
 
 def write_table(
@@ -38,8 +40,12 @@ def write_table(
     decimals: int | None = None,
     separator: str | None = None,
     jobs: int = 1,
+    lines: range | None = None,
 ) -> None:
-    """Write a table that was read from a delimited file as that file was, and any other as plain CSV."""
+    """Write a table that was read from a delimited file as that file was, and any other as plain CSV.
+
+    With `lines`, only those lines of that file are written.
+    """
     table = sources.weights_as_column(table)
     if not table.attributes:
         raise ImputeError("a table without columns cannot be written as CSV")
@@ -47,13 +53,13 @@ def write_table(
     if not isinstance(source, DelimitedSource) or len(source.table) != len(table):
         source = None
     separator = separator or (source.layout.grid.fields.separator if source and not source.named_tsv else ",")
-    frame = _own_frame(table, source, separator) if source else _plain_frame(table, separator)
+    frame = _own_frame(table, source, separator, lines) if source else _plain_frame(table, separator)
     columns = _columns(table, source, separator, decimals, jobs)
-    codec = source.codec if source else "utf-8"
-    if source and source.byte_order_mark:
-        stream.write("\ufeff".encode(codec))
-    for block in _blocks(frame, columns, separator):
-        stream.write(block if codec == "utf-8" else _encode(block, codec))
+    storage = source.storage if source else Storage()
+    if storage.byte_order_mark and not (lines and lines.start):
+        stream.write("\ufeff".encode(storage.codec))
+    for block in _blocks(frame, columns, separator, jobs):
+        stream.write(block if storage.codec == "utf-8" else _encode(block, storage.codec))
 
 
 def _encode(block: bytes, codec: str) -> bytes:
@@ -68,27 +74,38 @@ def _encode(block: bytes, codec: str) -> bytes:
 
 def _columns(
     table: Table, source: DelimitedSource | None, separator: str, decimals: int | None, jobs: int
-) -> list[Texts]:
-    def spell(index: int) -> Texts:
+) -> list[Column]:
+    def spell(index: int) -> Column:
         attribute, values = table.attributes[index], sources.rounded(table, index, decimals)
         if source and attribute.name in source.positions:
             return respell(source, attribute, values, separator)
-        return spell_afresh(table, index, values, separator, source.decimal_mark if source else ".")
+        texts = spell_afresh(table, index, values, separator, source.decimal_mark if source else ".")
+        return lambda block: texts[block]
 
-    columns = thread_map(spell, range(len(table.names)), jobs if len(table) > _BLOCK_ROWS else 1)
-    # A record of gaps alone must not read back as a blank row.
-    empty = np.flatnonzero(np.diff(arrays.offsets_of(columns[0])) == 0)
-    empty = empty[np.isnan(table.cells[empty]).all(axis=1)]
-    if source and np.isnan(source.table.cells[empty]).all():
-        return columns
-    return [arrays.put(columns[0], empty, arrays.to_texts(['""'] * len(empty))), *columns[1:]]
+    first, *others = thread_map(spell, range(len(table.names)), jobs if len(table) > _BLOCK_ROWS else 1)
+
+    def never_blank(block: slice) -> Texts:
+        """A record of gaps alone must not read back as a blank row."""
+        texts = first(block)
+        empty = np.flatnonzero(np.diff(arrays.offsets_of(texts)) == 0)
+        empty = empty[np.isnan(table.cells[block][empty]).all(axis=1)]
+        if source:
+            empty = empty[~np.isnan(source.table.cells[block][empty]).all(axis=1)]
+        return arrays.put(texts, empty, arrays.to_texts(['""'] * len(empty)))
+
+    return [never_blank, *others]
 
 
-def _blocks(frame: _Frame, columns: list[Texts], separator: str) -> Iterator[bytes]:
+def _blocks(frame: _Frame, columns: list[Column], separator: str, jobs: int) -> Iterator[bytes]:
+    def join(start: int) -> bytes:
+        ends, first = frame.row_ends.slice(start, _BLOCK_ROWS), frame.first_row + start
+        *others, last = (column(slice(first, first + len(ends))) for column in columns)
+        return arrays.bytes_of(arrays.join(*others, arrays.join(last, ends), between=separator))
+
     yield frame.top
-    for start in range(0, len(frame.row_ends), _BLOCK_ROWS):
-        *others, last, ends = (texts.slice(start, _BLOCK_ROWS) for texts in (*columns, frame.row_ends))
-        yield arrays.bytes_of(arrays.join(*others, arrays.join(last, ends), between=separator))
+    starts, held = range(0, len(frame.row_ends), _BLOCK_ROWS), _BLOCKS_HELD * jobs
+    for first in range(0, len(starts), held):
+        yield from thread_map(join, starts[first : first + held], jobs)
 
 
 def _name_fields(names: tuple[str, ...], separator: str) -> list[str]:
@@ -107,15 +124,18 @@ def _plain_frame(table: Table, separator: str) -> _Frame:
     return _Frame(f"{header}\n".encode(), _repeated("\n", len(table)))
 
 
-def _own_frame(table: Table, source: DelimitedSource, separator: str) -> _Frame:
+def _own_frame(table: Table, source: DelimitedSource, separator: str, lines: range | None) -> _Frame:
     layout, fields = source.layout, source.layout.grid.fields
-    lines, width = layout.grid.lines, len(layout.names)
-    records = fields.span(lines, 0, width)
-    # Where each record starts, and where the file ends.
-    starts = np.append(records.starts, max(len(fields.data) - (not source.final_line_end), 0))
+    lines, width = lines or range(len(fields)), len(layout.names)
+    rows = layout.grid.rows_in(lines)
+    records = fields.span(layout.grid.lines[rows], 0, width)
+    begin, end = fields.line_starts[[lines.start, lines.stop]]
+    ends_file = lines.stop == len(fields)
+    # Where each record starts, and where the last line ends.
+    starts = np.append(records.starts, end - (ends_file and not source.storage.final_line_end))
     row_ends = Spans(fields.data, records.ends, starts[1:]).texts()
-    above, header, below = fields.data[: starts[0]], "", b""
-    if layout.header is not None:
+    above, header, below = fields.data[begin : starts[0]], "", b""
+    if layout.header is not None and layout.header in lines:
         span = fields.span(np.array([layout.header]), 0, width - layout.row_names)
         above, below = above[: span.starts[0]], above[span.ends[0] :]
         header = _own_header(table, source, separator)
@@ -125,9 +145,9 @@ def _own_frame(table: Table, source: DelimitedSource, separator: str) -> _Frame:
             text.replace(fields.separator.encode(), separator.encode()) for text in (above, below)
         )
         row_ends = pc.replace_substring(row_ends, fields.separator, separator)
-    if added := len(table.names) - width:
+    if ends_file and (added := len(table.names) - width):
         row_ends = _widen(row_ends, separator, added)
-    return _Frame(above + header.encode() + below, row_ends)
+    return _Frame(above + header.encode() + below, row_ends, rows.start)
 
 
 def _widen(row_ends: Texts, separator: str, added: int) -> Texts:

@@ -1,0 +1,122 @@
+"""Time and memory of the command line on large generated files: `python -m benchmarks.scale PART`.
+
+files      fit and fill, file to file, on a tenth of the rows and on all
+wide       the same for 2,000 rows of 1,000 columns
+stream     fill from a saved model, on a tenth of the rows and on all
+sampling   what learning from a sample costs in error
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.yardstick import hide
+from weka_impute.io.files import write
+from weka_impute.table import Attribute, Kind, Table
+
+_LABELS = (2, 3, 5, 8, 12, 30)
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:,.0f} MB"
+
+
+def generated(rows: int, columns: int = 20) -> Table:
+    """Half numbers, a fifth whole numbers and the rest labels, all curved functions of a few factors."""
+    random = np.random.default_rng(0)
+    loadings = random.normal(size=(columns, 2, 4 + columns // 50))
+    factors = random.normal(size=(rows, loadings.shape[2]))
+    cells, attributes = np.empty((rows, columns), order="F"), []
+    for column, (straight, curved) in enumerate(loadings):
+        values = factors @ straight + 2 * np.sin(factors @ curved / 2) + random.normal(0, 0.5, rows)
+        values /= values.std()
+        if column % 10 < 5:
+            cells[:, column], attribute = (50 + 20 * values).round(4), Attribute(f"x{column}")
+        elif column % 10 < 7:
+            cells[:, column], attribute = (1000 + 200 * values).round(), Attribute(f"n{column}", integer=True)
+        else:
+            labels = tuple(f"label{code}" for code in range(_LABELS[column % len(_LABELS)]))
+            cells[:, column] = np.digitize(values, np.linspace(-2, 2, len(labels) + 1)[1:-1])
+            attribute = Attribute(f"c{column}", Kind.NOMINAL, labels)
+        attributes.append(attribute)
+    return Table(cells, tuple(attributes))
+
+
+def _write(path: Path, rows: int, columns: int) -> None:
+    write(hide(generated(rows, columns), 0.1), path)
+
+
+def data_file(folder: Path, rows: int, columns: int, format: str) -> Path:
+    """Made by another process, since a child starts with its parent's peak memory."""
+    path = folder / f"{rows}x{columns}.{format}"
+    if not path.exists():
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(_write, path, rows, columns).result()
+    return path
+
+
+def impute(path: Path, *options: str | Path) -> Run:
+    output = path.with_name(f"filled{path.suffix}")
+    words = [sys.executable, "-m", "weka_impute", "impute", path, "-o", output, "-q", *options]
+    started = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, words, os.environ), 0)
+    if status:
+        raise SystemExit(f"{' '.join(map(str, words))} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+
+
+def _at_two_sizes(title: str, settings: argparse.Namespace, format: str, *options: str | Path) -> None:
+    sizes = settings.rows // 10, settings.rows
+    small, large = (impute(data_file(settings.folder, rows, 20, format), *options) for rows in sizes)
+    print(f"| {title} | {format} | {small} | {large} | {large.seconds / small.seconds:.1f} |", flush=True)
+
+
+def files(settings: argparse.Namespace) -> None:
+    for method in settings.methods:
+        for format in settings.formats:
+            _at_two_sizes(method, settings, format, "--method", method, "--class", "none")
+
+
+def wide(settings: argparse.Namespace) -> None:
+    path = data_file(settings.folder, 2000, 1000, settings.formats[0])
+    for method in settings.methods:
+        print(f"| {method} | {impute(path, '--method', method, '--class', 'none')} |", flush=True)
+
+
+def stream(settings: argparse.Namespace) -> None:
+    for method in settings.methods:
+        model, path = settings.folder / f"{method}.model", data_file(settings.folder, 10_000, 20, "arff")
+        impute(path, "--method", method, "--class", "none", "--save", model)
+        for format in settings.formats:
+            _at_two_sizes(method, settings, format, "--model", model)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (files, wide, stream)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--methods", nargs="+", default=["auto", "mean-mode", "em", "mlp"])
+    parser.add_argument("--formats", nargs="+", default=["arff", "csv", "parquet"])
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--folder", type=Path, help="Keep the generated files here, for later runs.")
+    settings = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        settings.folder = settings.folder or Path(scratch)
+        parts[settings.part](settings)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Fills a Parquet file batch by batch. Each batch becomes a row group."""
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from weka_impute import progress
+from weka_impute.io import incoming, parquet, pieces
+from weka_impute.io.parquet_sizes import unpacked_size
+from weka_impute.io.pieces import Filling
+from weka_impute.table import Table
+
+
+def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
+    """Write the filled file, or return the whole table if it is small or all rows have a say in its types."""
+    name, content = source.name, source.as_file()
+    with parquet.naming_damage(name):
+        file = parquet.open_file(content, name)
+        total = file.metadata.num_rows
+        rows = max(1, total * 8 * pieces.CELLS // max(unpacked_size(content, file), 1))
+        streams = total > rows and not _may_outgrow_codes(file, filling)
+    if not streams:
+        return parquet.read_table(source.whole(is_text=False), name, filling.options)
+    with ExitStack() as closing:
+        writer, done = None, 0
+        for batch in _batches(file, rows, name):
+            table = parquet.from_arrow(pa.Table.from_batches([batch]), file, name, filling.options)
+            arrow = parquet.to_arrow(filling.fill(table, slice(None)), filling.decimals)
+            if writer is None:
+                sink = _Sink(closing.enter_context(filling.output()))
+                writer = pq.ParquetWriter(sink, arrow.schema, compression=table.source.compression)
+                closing.callback(writer.close)
+                # After an error there is no footer, with which a pipe's reader would take a part for all.
+                closing.callback(sink.close)
+            writer.write_table(arrow if arrow.schema == writer.schema else arrow.cast(writer.schema))
+            progress.report("Filling rows", done := done + len(batch), total)
+        if writer:
+            writer.close()
+    return None
+
+
+def _batches(file: Any, rows: int, name: str) -> Iterator[Any]:
+    with parquet.naming_damage(name):
+        # A reader of all row groups would keep something of each.
+        for group in range(file.metadata.num_row_groups):
+            yield from file.iter_batches(rows, [group], use_threads=False)
+
+
+def _may_outgrow_codes(file: Any, filling: Filling) -> bool:
+    """Whether fills may give a dictionary more categories than its type of index can count."""
+    fitted = {attribute.name: attribute for attribute in filling.options.like if attribute.is_nominal}
+    for field in file.schema_arrow:
+        if field.name in fitted and pa.types.is_dictionary(field.type) and field.type.bit_width < 32:
+            labels = set(fitted[field.name].labels)
+            for batch in file.iter_batches(columns=[field.name]):
+                labels.update(batch.column(0).dictionary.cast(pa.large_string()).to_pylist())
+            if len(labels) >= 2 ** (field.type.bit_width - 1):
+                return True
+    return False
+
+
+class _Sink(io.RawIOBase):
+    """Takes pyarrow's bytes. It tells its position, which a pipe cannot, and drops what comes too late."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream: BinaryIO | None = stream
+        self._position = 0
+
+    def write(self, data: Any) -> int:
+        if self._stream:
+            self._stream.write(data)
+        self._position += len(data)
+        return len(data)
+
+    def tell(self) -> int:
+        return self._position
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self._stream = None
