@@ -2,16 +2,21 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from functools import cache
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from queue import SimpleQueue
 from typing import TypeVar
 
 from weka_impute import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# For each map that this thread is working for, whether its caller has left it.
+_enclosing: ContextVar[tuple[threading.Event, ...]] = ContextVar("enclosing", default=())
 
 
 def count_jobs(n_jobs: int | None) -> int:
@@ -25,14 +30,27 @@ def count_jobs(n_jobs: int | None) -> int:
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int, stage: str | None = None
 ) -> list[Result]:
-    """`work` on each item, in order. Split work by its size, never by `jobs`, or results may differ."""
+    """`work` on each item, in order. Split work by its size, never by `jobs`, or results may differ.
+
+    After an error or Ctrl-C no further item is begun, also by the maps that are nested in `work`.
+    """
+
+    def unless_abandoned(item: Item) -> Result:
+        if any(ended.is_set() for ended in _enclosing.get()):
+            raise CancelledError
+        return work(item)
+
     pending = list(items)
     threaded = jobs > 1 and len(pending) > 1
+    outcomes = (
+        _in_threads(unless_abandoned, pending, jobs) if threaded else (unless_abandoned(i) for i in pending)
+    )
     results = []
-    for result in _in_threads(work, pending, jobs) if threaded else map(work, pending):
-        results.append(result)
-        if stage:
-            progress.report(stage, len(results), len(pending))
+    with closing(outcomes):
+        for result in outcomes:
+            results.append(result)
+            if stage:
+                progress.report(stage, len(results), len(pending))
     return results
 
 
@@ -40,20 +58,27 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     """Run a long call that never looks for Ctrl-C, while the main thread stays free to hear it."""
     if threading.current_thread() is not threading.main_thread():
         return work()
-    return _pool(os.getpid()).submit(copy_context().run, work).result()
+    future: Future[Result] = Future()
+    _errands(os.getpid()).put(partial(copy_context().run, _settle, future, work))
+    try:
+        return future.result()
+    finally:
+        if not future.done():  # the thread stays with its call, and the next call gets a new one
+            _errands(os.getpid()).put(None)
+            _errands.cache_clear()
 
 
-def _in_threads(work: Callable[[Item], Result], items: list[Item], jobs: int) -> Iterator[Result]:
+def _in_threads(
+    work: Callable[[Item], Result], items: list[Item], jobs: int
+) -> Generator[Result, None, None]:
     futures: list[Future[Result]] = [Future() for _ in items]
     queue = iter(list(zip(items, futures, strict=True)))
+    ended = threading.Event()
 
     def serve() -> None:
+        _enclosing.set((*_enclosing.get(), ended))
         for item, future in queue:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(item))
-                except BaseException as error:
-                    future.set_exception(error)
+            _settle(future, partial(work, item))
 
     try:
         for _ in range(min(jobs, len(items))):
@@ -61,8 +86,28 @@ def _in_threads(work: Callable[[Item], Result], items: list[Item], jobs: int) ->
         for future in futures:
             yield future.result()
     finally:
-        for future in futures:
-            future.cancel()
+        ended.set()
+
+
+def _settle(future: Future[Result], work: Callable[[], Result]) -> None:
+    try:
+        future.set_result(work())
+    except BaseException as error:
+        future.set_exception(error)
+
+
+@cache
+def _errands(process: int) -> SimpleQueue[Callable[[], None] | None]:
+    """The queue of a daemon thread: unlike the pool's threads, it is not waited for at exit."""
+    queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def serve() -> None:
+        while errand := queue.get():
+            errand()
+            del errand  # and with it the data that it holds
+
+    threading.Thread(target=serve, name="weka-impute-call", daemon=True).start()
+    return queue
 
 
 @cache

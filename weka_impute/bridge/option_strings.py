@@ -2,6 +2,7 @@
 
 import re
 
+from weka_impute import limits
 from weka_impute.errors import ImputeError
 
 _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)', re.DOTALL)
@@ -15,6 +16,9 @@ def split_options(text: str) -> list[str]:
     >>> split_options(r'-B "trees.M5P -M 4" -values "\"a b\" c"')
     ['-B', 'trees.M5P -M 4', '-values', '"a b" c']
     """
+    check_decoded(text)
+    if "\\" * 2**limits.NESTING in text or text.split().count("--") > limits.NESTING:
+        raise ImputeError(f"the options are {limits.TOO_DEEP}")
     words = []
     for match in _WORD.finditer(text):
         quoted, bare = match.groups()
@@ -22,3 +26,9 @@ def split_options(text: str) -> list[str]:
             raise ImputeError(f'the quote before {bare[1:40]!r} is never closed: add a closing "')
         words.append(bare or _ESCAPE.sub(lambda escape: _CONTROLS.get(escape[1], escape[1]), quoted))
     return words
+
+
+def check_decoded(text: str) -> None:
+    """Python hands on the bytes of a command line that it cannot decode, and they fail wherever they land."""
+    if re.search("[\ud800-\udfff]", text):
+        raise ImputeError(f"{text[:60]!a} is not in the system's encoding: save the script as UTF-8")

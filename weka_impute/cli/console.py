@@ -1,24 +1,37 @@
 """What a command tells the user on standard error: progress on a terminal, and a summary."""
 
+import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TextIO
 
 from weka_impute import progress
-from weka_impute.imputers.summary import Summary
+from weka_impute.wording import count
+
+if TYPE_CHECKING:  # it loads NumPy, which `--help` does without
+    from weka_impute.imputers.summary import Summary
 
 _MOST_LISTED = 30
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n}/{total} [{elapsed}<{remaining}]"
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    """A message that nobody can hear is no reason to give up the work."""
+    with suppress(OSError):
+        print(text, file=sys.stderr)
+    flush_or_discard(sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def flush_or_discard(stream: TextIO | None) -> None:
+    """What a full disk or closed pipe has left in a buffer would make Python's last flush complain."""
+    if stream is None:
+        return
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -59,7 +72,7 @@ class _Display:
         self._bar.update(done - self._bar.n)
 
 
-def summary_text(summary: Summary, seconds: float) -> str:
+def summary_text(summary: "Summary", seconds: float) -> str:
     rounds = summary.training.rounds
     method = f"{summary.method}, {count(rounds, 'round')}" if rounds else summary.method
     lines = [
@@ -72,7 +85,7 @@ def summary_text(summary: Summary, seconds: float) -> str:
     return "\n".join(lines + _error_table(summary) + _class_note(summary) + _skipped_notes(summary))
 
 
-def _class_note(summary: Summary) -> list[str]:
+def _class_note(summary: "Summary") -> list[str]:
     name = summary.class_column
     if name is None or name not in summary.skipped:
         return []
@@ -80,7 +93,7 @@ def _class_note(summary: Summary) -> list[str]:
     return [f"The class is {name!r}: it is not filled (--class none makes it an ordinary column).{left}"]
 
 
-def _skipped_notes(summary: Summary) -> list[str]:
+def _skipped_notes(summary: "Summary") -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in summary.skipped.items():
         if name != summary.class_column:
@@ -94,7 +107,7 @@ def _shortened(names: list[str]) -> str:
     return ", ".join(names[:_MOST_LISTED]) + more
 
 
-def _error_table(summary: Summary) -> list[str]:
+def _error_table(summary: "Summary") -> list[str]:
     """The estimated errors of the columns with the most fills."""
     errors = summary.training.errors
     estimated = [name for name in summary.filled if name in errors]

@@ -3,11 +3,13 @@
 import argparse
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
-from weka_impute.cli.console import count, say, showing_progress
+from weka_impute.cli.console import say, showing_progress
+from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, listing
-from weka_impute.cli.tables import check_outputs, digits
+from weka_impute.cli.tables import digits
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
 from weka_impute.imputers.layout import CLASS, NOT_CHOSEN
@@ -15,6 +17,7 @@ from weka_impute.injectors import injectors
 from weka_impute.io.files import read, write
 from weka_impute.schemes import parse_scheme
 from weka_impute.table import Table
+from weka_impute.wording import count
 
 _PACKAGE = "weka.filters.unsupervised.attribute"
 _FILTERS = {"MissingValuesImputation": methods, "MissingValuesInjection": injectors}
@@ -29,6 +32,7 @@ def run(words: list[str]) -> None:
         scheme.n_jobs = arguments.jobs
     scheme.check_options()
     batches = _batches(arguments)
+    _check_outputs(batches, destructive=not isinstance(scheme, Imputer))
     with showing_progress():
         first = read(arguments.i, class_column=arguments.c)
         tables = [
@@ -83,9 +87,16 @@ def _find_filter(name: str) -> str:
 def _batches(arguments: argparse.Namespace) -> list[tuple[str, str]]:
     if arguments.b != (arguments.r is not None) or (arguments.s and not arguments.b):
         raise ImputeError("a second batch needs -b, -r IN2 and -s OUT2 together")
-    batches = [(arguments.i, arguments.o), *[(arguments.r, arguments.s or "-")] * arguments.b]
+    return [(arguments.i, arguments.o), *[(arguments.r, arguments.s or "-")] * arguments.b]
+
+
+def _check_outputs(batches: list[tuple[str, str]], destructive: bool) -> None:
     check_outputs([output for _, output in batches])
-    return batches
+    for (_, output), (other, _) in permutations(batches, 2):
+        if other != "-":
+            check_outputs([output], [other])
+    for source, output in batches:
+        check_in_place(source, output, destructive)
 
 
 def _mention_gaps_left(imputer: Imputer, table: Table) -> None:

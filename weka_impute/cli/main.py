@@ -4,10 +4,14 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
+from threading import current_thread, main_thread
 
 from weka_impute import __version__
+from weka_impute.cli.console import flush_or_discard, say
 from weka_impute.errors import ImputeError
 
 # Each is a module here with `run(arguments)`, imported only when it is asked for.
@@ -35,27 +39,56 @@ commands:
 `weka-impute COMMAND --help` lists a command's options, and `--version` gives the version."""
 
 
+class _Terminated(BaseException):
+    """Like KeyboardInterrupt, it unwinds the stack, which removes drafts and ends worker processes."""
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.stderr is None:  # closed; `print` would fall back on standard output, which may carry data
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     try:
-        with warnings.catch_warnings():
+        with _hearing_termination(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-    except ImputeError as error:
+            if sys.stdout:
+                sys.stdout.flush()
+    except BrokenPipeError:
+        return 141  # the reader has seen enough
+    except (ImputeError, OSError) as error:
         _say(f"error: {error}")
         return 1
     except MemoryError:
         _say("error: out of memory: use fewer rows or columns, or a lighter method such as mean-mode")
         return 1
-    except BrokenPipeError:
-        # The reader has seen enough. Python's last flush must not complain about it.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except KeyboardInterrupt:
-        _say("interrupted")
-        # Die of the signal, so that a shell loop stops too, and without waiting for threads at work.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
+        _die("interrupted", signal.SIGINT)
+    except _Terminated:
+        _die("terminated", signal.SIGTERM)
+    finally:
+        flush_or_discard(sys.stdout)
     return 0
+
+
+@contextmanager
+def _hearing_termination() -> Iterator[None]:
+    def hear(*_: object) -> None:
+        raise _Terminated
+
+    if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL or current_thread() is not main_thread():
+        yield
+        return
+    signal.signal(signal.SIGTERM, hear)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _die(message: str, cause: signal.Signals) -> None:
+    """Die of the signal, so that a shell loop stops too, and without waiting for threads at work."""
+    signal.signal(cause, signal.SIG_DFL)
+    _say(message)
+    signal.raise_signal(cause)
 
 
 def _dispatch(arguments: list[str]) -> None:
@@ -71,4 +104,4 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _say(message: str) -> None:
-    print(f"weka-impute: {message}", file=sys.stderr, flush=True)
+    say(f"weka-impute: {message}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
+from weka_impute.bridge.option_strings import check_decoded
 from weka_impute.errors import ImputeError
 from weka_impute.options import Configurable, Option
 
@@ -34,8 +35,8 @@ class Parser(argparse.ArgumentParser):
             settings: dict[str, Any] = {"action": "store_const", "const": not declared.default}
             if declared.type is not bool:
                 settings = {
-                    "action": "append" if declared.repeatable else "store",
-                    "type": partial(parse_value, declared),
+                    "action": "extend" if declared.repeatable else "store",
+                    "type": partial(_parse_values if declared.repeatable else parse_value, declared),
                     "metavar": placeholder(declared),
                 }
             help_text = f"{declared.help} {default_text(declared)}".replace("%", "%%")
@@ -46,9 +47,16 @@ class Parser(argparse.ArgumentParser):
 
 def parse_value(declared: Option, text: str) -> Any:
     try:
+        check_decoded(text)
         return declared.parse(text, "it")
     except ImputeError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _parse_values(declared: Option, text: str) -> list[Any]:
+    """Commas may separate numbers and choices, but they belong to free text."""
+    words = text.split(",") if declared.choices or declared.type is not str else [text]
+    return [parse_value(declared, word.strip() if len(words) > 1 else word) for word in words]
 
 
 def placeholder(declared: Option) -> str:

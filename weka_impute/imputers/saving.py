@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,9 @@ from weka_impute.bridge.spec import WekaSpec
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import methods
 from weka_impute.imputers.base import Fitted, Imputer
+from weka_impute.imputers.damage import origins
 from weka_impute.io import model_file
+from weka_impute.io.atomic import expanded
 from weka_impute.io.model_codec import Decoder, Encoder, unknown_part
 from weka_impute.learners.neighbours import Donors
 from weka_impute.learners.support_vectors import Machines
@@ -29,7 +30,7 @@ def load(path: str | os.PathLike[str], trusted: bool = False) -> Imputer:
     run scripts or read files.
     """
     try:
-        content = Path(path).expanduser().read_bytes()
+        content = expanded(os.fspath(path)).read_bytes()
     except OSError as error:
         raise ImputeError(f"cannot read {os.fspath(path)}: {error.strerror or error}") from error
     return _read(content, trusted, os.fspath(path))
@@ -106,6 +107,7 @@ def _read(content: bytes, trusted: bool, name: str) -> Imputer:
     except Exception as error:  # whatever zip, JSON or a model's own checks raise
         detail = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ImputeError(f"cannot load {name}: it is damaged ({detail}): copy or save it again") from error
+    origins[fitted] = name
     imputer.fitted_ = fitted
     return imputer
 

@@ -1,0 +1,36 @@
+import threading
+
+import pytest
+
+from weka_impute.parallel import interruptibly, thread_map
+
+
+def test_a_map_that_its_caller_has_left_begins_no_more_nested_work():
+    begun, left, ended = threading.Event(), threading.Event(), threading.Event()
+    steps = []
+
+    def step(number):
+        steps.append(number)
+        begun.set()
+        left.wait(60)
+
+    def work(fails):
+        if fails:
+            begun.wait(60)
+            raise KeyboardInterrupt
+        try:
+            thread_map(step, range(5), 1)
+        finally:
+            ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        thread_map(work, [True, False], 2)
+    left.set()
+    assert ended.wait(60)
+    assert steps == [0]
+
+
+def test_long_calls_share_one_thread_and_pass_their_errors_on():
+    assert interruptibly(threading.get_ident) == interruptibly(threading.get_ident) != threading.get_ident()
+    with pytest.raises(ZeroDivisionError):
+        interruptibly(lambda: 1 / 0)
