@@ -11,17 +11,18 @@ from weka_impute.table import Floats
 
 def parse_dates(texts: Iterable[str], pattern: str) -> Floats:
     """Milliseconds since 1970, and NaN for each text that does not fit the pattern."""
-    formatter, position = _formatter(pattern), java_class("java.text.ParsePosition")
+    formatter, position = date_formatter(pattern), java_class("java.text.ParsePosition")
     dates = (formatter.parse(text, position(0)) for text in texts)
     return np.array([np.nan if date is None else date.getTime() for date in dates], dtype=np.float64)
 
 
 def format_dates(millis: Iterable[float], pattern: str) -> list[str]:
-    formatter, date = _formatter(pattern), java_class("java.util.Date")
+    formatter, date = date_formatter(pattern), java_class("java.util.Date")
     return [str(formatter.format(date(int(instant)))) for instant in millis]
 
 
-def _formatter(pattern: str) -> Any:
+def date_formatter(pattern: str) -> Any:
+    """Strict, in English and in UTC, whatever the JVM's defaults."""
     with java_errors(f"{pattern!r} is not a Java date pattern"):
         formatter = java_class("java.text.SimpleDateFormat")(pattern, java_class("java.util.Locale").US)
     formatter.setTimeZone(java_class("java.util.TimeZone").getTimeZone("UTC"))

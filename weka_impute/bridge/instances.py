@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.bridge.jvm import java_class
+from weka_impute.bridge.dates import date_formatter
+from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _KINDS = (Kind.NUMERIC, Kind.NOMINAL, Kind.STRING, Kind.DATE, Kind.RELATIONAL)  # by WEKA's type codes
+_CROSSING = "cannot hand the table to WEKA"
 
 
+@java_errors(_CROSSING)
 def empty_instances(attributes: Sequence[Attribute], class_index: int | None) -> Any:
     """A header of nominal, numeric and date columns."""
-    return _header("data", map(_java_attribute, attributes), class_index)
+    return _header("data", map(_attribute_to_learn_from, attributes), class_index)
 
 
+@java_errors(_CROSSING)
 def java_rows(cells: Floats, weights: Floats | None = None) -> list[Any]:
     """One DenseInstance for each row."""
     import jpype
@@ -28,6 +33,7 @@ def java_rows(cells: Floats, weights: Floats | None = None) -> list[Any]:
     return list(map(dense, [1.0] * len(cells) if weights is None else weights.tolist(), rows))
 
 
+@java_errors(_CROSSING)
 def with_rows(header: Any, rows: Sequence[Any]) -> Any:
     """New Instances with the header's columns and these rows."""
     instances = java_class("weka.core.Instances")(header, len(rows))
@@ -51,11 +57,26 @@ def instances_to_table(data: Any) -> Table:
     if len(cells) and not (instances.allInstanceWeightsIdentical() and instances.get(0).weight() == 1):
         weights = np.array([row.weight() for row in instances], dtype=np.float64)
     class_index = int(instances.classIndex())
-    return Table(
-        cells, attributes, weights, None if class_index < 0 else class_index, str(instances.relationName())
-    )
+    relation = str(instances.relationName())
+    return checked(Table(cells, attributes, weights, None if class_index < 0 else class_index, relation))
 
 
+def checked(table: Table) -> Table:
+    """Refuse what WEKA lets a program put into Instances, but what no table can mean."""
+    for attribute, values in zip(table.attributes, table.cells.T, strict=True):
+        if attribute.is_nominal and (stray := (values < 0) | (values >= len(attribute.labels))).any():
+            raise ImputeError(
+                f"row {stray.argmax() + 1} holds {values[stray][0]:g} in {attribute.name!r}, which is not the "
+                f"position of one of its {len(attribute.labels)} labels: make it one, or a missing value"
+            )
+    if table.weights is not None and (odd := ~np.isfinite(table.weights) | (table.weights < 0)).any():
+        raise ImputeError(
+            f"row {odd.argmax() + 1} weighs {table.weights[odd][0]}: give it a weight of 0 or more"
+        )
+    return table
+
+
+@java_errors(_CROSSING)
 def restore_instances(data: Any, before: Table, after: Table) -> Any:
     """New Instances with the cells of `after`; unchanged attributes and sparse rows stay what they were."""
     source = data.jobject
@@ -97,6 +118,21 @@ def _java_attribute(attribute: Attribute) -> Any:
         made = make(attribute.name)
     made.setWeight(attribute.weight)
     return made
+
+
+def _attribute_to_learn_from(attribute: Attribute) -> Any:
+    """A tree seeds itself from a row's text, which must not depend on the JVM's time zone or language."""
+    made = _java_attribute(attribute)
+    if attribute.kind is Kind.DATE:
+        info = _field("weka.core.Attribute", "m_AttributeInfo").get(made)
+        _field("weka.core.DateAttributeInfo", "m_DateFormat").set(info, date_formatter(made.getDateFormat()))
+    return made
+
+
+def _field(owner: str, name: str) -> Any:
+    field = java_class(owner).class_.getDeclaredField(name)
+    field.setAccessible(True)
+    return field
 
 
 def _read_attribute(attribute: Any) -> Attribute:

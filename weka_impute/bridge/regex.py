@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.parallel import interruptibly
 
 
 def match_whole(expression: str, texts: Iterable[str]) -> list[bool]:
     with java_errors(f"{expression!r} is not a Java regular expression"):
         pattern = java_class("java.util.regex.Pattern").compile(expression)
-        return [bool(pattern.matcher(text).matches()) for text in texts]
+    with java_errors(f"cannot match {expression!r}"):
+        # Some expressions backtrack for ever.
+        return interruptibly(lambda: [bool(pattern.matcher(text).matches()) for text in texts])

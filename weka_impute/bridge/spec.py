@@ -1,5 +1,6 @@
 """A WEKA object as text: its class name and options."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -18,11 +19,11 @@ class WekaSpec(Stored):
 
     @property
     def short_name(self) -> str:
-        return self.text.split()[0].rpartition(".")[2]
+        return "".join(self.text.split()[:1]).rpartition(".")[2]
 
     def create(self, base: str) -> Any:
         """A new, untrained object, which must be of the Java type `base`."""
-        name, *options = split_options(self.text) or [""]
+        name, *options = split_options(_nested_in_one_thread(self.text)) or [""]
         with java_errors(f"cannot set up {self.text!r}"):
             made = _find(name, base)()
             if options:
@@ -32,6 +33,12 @@ class WekaSpec(Stored):
                     made.setOptions(words)
                 java_class("weka.core.Utils").checkForRemainingOptions(words)
         return made
+
+
+def _nested_in_one_thread(text: str) -> str:
+    """An ensemble's threads swallow errors, and `build_classifier` can mend only the outermost one."""
+    outer, *nested = re.split(r'(\s--\s|")', text, maxsplit=1)
+    return outer + re.sub(r"(?<=\s-num-slots)\s+[0-9]+", " 1", "".join(nested))
 
 
 @cache
