@@ -24,6 +24,13 @@ def test_a_curve_and_the_noise_around_it_are_kept(rng):
     assert 0.26 < np.std(y - x**2) < 0.42
 
 
+def test_noise_stays_where_it_belongs(rng):
+    x, error = rng.normal(size=(2, 900))
+    x, y = drawn_gaps(np.column_stack([x, np.where(x > 0, 1, 0.05) * error]), [1]).T
+    assert np.std(y[x < -0.3]) < 0.2
+    assert np.std(y[x > 0.3]) == pytest.approx(1, abs=0.2)
+
+
 def test_an_interaction_is_kept(rng):
     a, b = rng.choice([-1.0, 1.0], (2, 600))
     a, b, product = drawn_gaps(np.column_stack([a, b, a * b]), [2]).T

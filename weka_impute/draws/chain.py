@@ -9,6 +9,7 @@ from weka_impute.draws.luck import bootstrap, row_luck
 from weka_impute.draws.matching import Scored, count_nearest, draw_labels, draw_numbers, match
 from weka_impute.draws.predictors import Features
 from weka_impute.draws.scores import Rows, fit_scorer
+from weka_impute.draws.spread import fit_bands
 from weka_impute.draws.start import draw_start, rough_gaussian
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.forest_trees import Growth, grow_trees
@@ -90,19 +91,21 @@ class Chain:
             return Rows(terms, codes[chosen].take(target.lanes, axis=1))
 
         goal = values if target.n_labels else self._features.standardize(values, target.column)
+        learnt = rows(target.donors)
         scorer, known, noise = fit_scorer(
-            rows(target.donors), goal, target.n_labels, weights, row_weights, target.chances, seed
+            learnt, goal, target.n_labels, weights, row_weights, target.chances, seed
         )
         scores = map_rows(
             lambda block: scorer.score(rows(target.gaps[block])), len(target.gaps), 1, _BLOCK_ROWS, None
         )
         luck = row_luck(rng, self._positions[target.gaps], max(target.n_labels, 2))
         donors = Scored(goal, known, weights, noise, count_nearest(row_weights))
-        return (
-            draw_labels(donors, scores, luck)
-            if target.n_labels
-            else values[draw_numbers(donors, scores, luck)]
-        )
+        if target.n_labels:
+            return draw_labels(donors, scores, luck)
+        if bands := fit_bands(learnt.codes, goal - known[:, 0], target.chances, seed + 1):
+            own = bands.of(codes[target.gaps].take(target.lanes, axis=1))
+            return values[draw_numbers(donors, scores, luck, (bands.of_donors, own))]
+        return values[draw_numbers(donors, scores, luck)]
 
 
 def _leaf_mates(

@@ -75,7 +75,8 @@ def draw(data: Any, n_draws: int = 5, **options: Any) -> list[Any]:
     1. weights the rows that have the value, the donors, by a new Bayesian bootstrap;
     2. scores every row by a blend of a ridge regression and a small forest on the other columns;
     3. matches each gap to one of the donors with the nearest scores, and takes its label or, for a number,
-       the observed value nearest to the gap's score plus that donor's residual.
+       the observed value nearest to the gap's score plus that donor's residual. Where a second forest can
+       predict the size of the residuals, the donor also has about the same expected spread.
 
     The gaps must be missing at random. No draw lies outside the observed range, so a tail that is wholly
     missing stays missing. The class is not a predictor: if the analysis uses it, pass `class_column="none"`.

@@ -40,18 +40,25 @@ def match(donor_scores: Floats, weights: Floats, n_nearest: int, scores: Floats,
     return order[np.clip(chosen, low, high - 1)]
 
 
-def draw_numbers(donors: Scored, scores: Floats, luck: Floats) -> Ints:
+def draw_numbers(
+    donors: Scored, scores: Floats, luck: Floats, bands: tuple[Ints, Ints] | None = None
+) -> Ints:
     """For each recipient, a donor whose value is nearest to its score plus a matched donor's residual.
 
     The matched donor's own value would pull recipients back to where donors are many, and flatten slopes.
+    With `bands`, the donors' and the recipients', a match stays within a band.
     """
     own, theirs = scores[:, 0], donors.scores[:, 0]
-    matched = match(theirs, donors.weights, donors.n_nearest, _blurred(own, donors.noise, luck[1]), luck[0])
+    keys, aims = theirs, _blurred(own, donors.noise, luck[1]).clip(theirs.min(), theirs.max())
+    if bands:
+        apart = np.ceil(3 * np.ptp(theirs)) + 1
+        keys, aims = keys + apart * bands[0], aims + apart * bands[1]
+    matched = match(keys, donors.weights, donors.n_nearest, aims, luck[0])
     distinct, holders, ranks, counts = np.unique(
         donors.values, return_index=True, return_inverse=True, return_counts=True
     )
-    aims = donors.values[matched] + (own - theirs[matched])
-    nearest = holders[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, aims)]
+    wanted = donors.values[matched] + (own - theirs[matched])
+    nearest = holders[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, wanted)]
     return np.where(counts[ranks[matched]] > max(_SPIKE * len(ranks), 2), matched, nearest)
 
 
