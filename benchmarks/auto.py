@@ -18,7 +18,16 @@ from weka_impute.imputers.auto import AutoImputer
 from weka_impute.table import Table
 
 EFFORTS = ("normal", "high")
-UNTUNED = ("sonar", "pima", "waveform21", "horse-colic", "anneal", "cmc", "splice", "bank-marketing:5000")
+UNTUNED = (
+    "sonar",
+    "pima",
+    "horse-colic",
+    "anneal",
+    "cmc",
+    "waveform21:2000",
+    "splice:1000",
+    "bank-marketing:5000",
+)
 
 
 def load_rows(name: str) -> Table:
@@ -34,15 +43,23 @@ def make_gaps(true: Table, settings: argparse.Namespace, seed: int) -> Table:
     return inject(true, settings.ratio, settings.mechanism, random_state=seed)
 
 
-def missforest_fills(holed: Table, seed: int, settings: argparse.Namespace) -> Table:
-    if settings.cache is None:
-        return peers.missforest(holed, seed, settings.threads)[0]
+def cache_path(holed: Table, seed: int, folder: Path) -> Path:
     digest = hashlib.sha256(np.nan_to_num(holed.cells, nan=-1e300).tobytes()).hexdigest()[:16]
-    path = settings.cache / f"{holed.relation}-{seed}-{digest}.npy"
-    if not path.exists():
-        settings.cache.mkdir(parents=True, exist_ok=True)
-        np.save(path, peers.missforest(holed, seed, settings.threads)[0].cells)
-    return holed.with_cells(np.load(path))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{holed.relation}-{seed}-{digest}.npy"
+
+
+def run_missforest(holed: Table, seed: int, settings: argparse.Namespace) -> tuple[Table, float]:
+    filled, seconds = peers.missforest(holed, seed, settings.threads)
+    if settings.cache:
+        np.save(cache_path(holed, seed, settings.cache), filled.cells)
+    return filled, seconds
+
+
+def missforest_fills(holed: Table, seed: int, settings: argparse.Namespace) -> Table:
+    if settings.cache and (path := cache_path(holed, seed, settings.cache)).exists():
+        return holed.with_cells(np.load(path))
+    return run_missforest(holed, seed, settings)[0]
 
 
 def estimate_ratios(true: Table, holed: Table, filled: Table, imputer: AutoImputer) -> tuple[float, float]:
@@ -87,7 +104,7 @@ def measure_speed(name: str, settings: argparse.Namespace) -> dict[str, float]:
             AutoImputer(effort=effort, random_state=seed, n_jobs=settings.threads).fit_transform(holed)
             times.append(time.perf_counter() - start)
         seconds[effort] = float(np.median(times))
-    missforest = peers.missforest(holed, seed, settings.threads)[1]
+    missforest = run_missforest(holed, seed, settings)[1]
     miceforest = peers.miceforest(holed, seed, settings.threads)[1]
     return {
         **{f"{effort} s": seconds[effort] for effort in EFFORTS},

@@ -149,7 +149,7 @@ def test_a_forest_is_the_same_whenever_it_is_grown():
 def test_forests_are_not_saved():
     _, holed, imputer = mixed()
     saved = pickle.dumps(imputer)
-    assert len(saved) < 1.5 * holed.cells.nbytes
+    assert len(saved) < 2.5 * holed.cells.nbytes  # the rows, once more as donors, and the mixtures
     assert np.array_equal(pickle.loads(saved).transform(holed).cells, imputer.transform(holed).cells)
 
 
@@ -196,3 +196,47 @@ def test_a_senseless_tolerance_is_refused(tolerance):
     _, holed, imputer = mixed()
     with pytest.raises(ImputeError, match="tolerance must be a positive number"):
         imputer.confidence(holed, tolerance)
+
+
+def test_a_column_that_is_nearly_all_gaps_gets_its_best_line():
+    x = np.random.default_rng(0).normal(size=(8, 1000))
+    true = numbers(*x, x.sum(axis=0))
+    holed = hide(true, 0.95, columns=8)
+    imputer = auto().fit(holed)
+    filled = imputer.transform(holed)
+    assert np.median(np.abs(filled.cells - true.cells)[:, 8]) < 0.01
+    assert np.array_equal(imputer.transform(holed.take([3])).cells[0], filled.cells[3])
+
+
+def test_faint_signals_in_many_columns_add_up():
+    random = np.random.default_rng(0)
+    factor = random.normal(size=300)
+    true = numbers(factor, *(factor + 6 * random.normal(size=(150, 300))))
+    holed = hide(true, 0.3, columns=0)
+    # The 63 other columns of one group leave 0.6, even with their true coefficients.
+    assert errors(true, holed, auto(columns="x0").fit_transform(holed))[0] < 0.55
+
+
+def test_columns_that_go_missing_together_do_not_vouch_for_each_other():
+    x, noise, other = np.random.default_rng(0).normal(size=(3, 800))
+    true = numbers(x, x + noise / 10, x + other)
+    holed = true.with_cells(np.where((np.arange(800) < 300)[:, None] & [1, 1, 0], np.nan, true.cells))
+    imputer = auto().fit(holed)
+    assert imputer.summary_.training.errors["x0"][0] == pytest.approx(0.5**0.5, rel=0.12)
+    assert np.nanmean(imputer.confidence(holed).cells[:, 0]) < 0.4
+
+
+def test_the_estimate_is_for_rows_like_those_with_gaps():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 1, 3000)
+    true = numbers(x, x**3 * random.normal(size=3000))
+    holed = numbers(x, np.where(random.random(3000) < 0.9 * x**2, np.nan, true.cells[:, 1]))
+    imputer = auto().fit(holed)
+    actual = errors(true, holed, imputer.transform(holed))[1]
+    assert imputer.summary_.training.errors["x1"][0] == pytest.approx(actual, rel=0.15)
+
+
+def test_copies_of_a_heavy_tailed_column_keep_the_mixtures_finite():
+    x = np.random.default_rng(0).standard_cauchy(150) ** 3
+    imputer = auto().fit(hide(numbers(*[x] * 60), 0.3))
+    assert np.isfinite(list(imputer.summary_.training.errors.values())).all()

@@ -47,7 +47,7 @@ class Axis:
         reach = away.max() or 1.0
         deviation = np.sqrt(np.mean(np.square(away / reach))) * reach
         scale = float(min(deviation, _middle(np.append(away[away > 0], reach)) * 4.0, 8e307) or 0.5) * 2
-        scaled = _scaled(values, shift, scale)
+        scaled = rescale(values, shift, scale)
         mean = (scaled * weights).sum(keepdims=True) / weights.sum()
         return cls(shift, scale, scaled.min(), scaled.max(), mean, np.empty(0, np.intp))
 
@@ -57,7 +57,7 @@ class Axis:
 
     def target(self, values: Floats) -> Floats:
         """What models of the column predict: label indices, or scaled numbers."""
-        return values if self.n_labels else _scaled(values, self.shift, self.scale)
+        return values if self.n_labels else rescale(values, self.shift, self.scale)
 
     def scores(self, coordinates: Singles) -> Floats:
         """Predicted coordinates as one column of numbers in range, or as each label's probability."""
@@ -102,7 +102,7 @@ class Axes:
 
     def encode(self, cells: Floats) -> Singles:
         """C-ordered coordinates, with NaN in all of those of a gap."""
-        matrix = _scaled(cells, self.shifts, self.scales)[:, self.owners]
+        matrix = rescale(cells, self.shifts, self.scales)[:, self.owners]
         if self.dummies.any():
             # Times 0 keeps the gaps.
             matrix = np.where(self.dummies, matrix * 0 + (matrix == self.labels) - self.shares, matrix)
@@ -113,6 +113,6 @@ def _middle(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
-def _scaled(values: Floats, shift: float | Floats, scale: float | Floats) -> Floats:
+def rescale(values: Floats, shift: float | Floats, scale: float | Floats) -> Floats:
     with np.errstate(over="ignore"):
         return ((values / 2 - shift / 2) / (scale / 2)).clip(-1e9, 1e9)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.blend.axes import Axis
-from weka_impute.blend.plan import Planting
+from weka_impute.blend.plan import COARSE, Planting
+from weka_impute.blend.refit import Line
 from weka_impute.blend.weights import error_products
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.forest_trees import Trees, grow_trees
@@ -23,6 +24,7 @@ class Evidence(NamedTuple):
 
     guesses: list[Singles]  # the column's coordinates
     codes: dict[int, Codes]  # whole rows, from the mixtures that feed a forest
+    filled: Singles | None  # whole rows from the coarse mixtures, if the column is mostly gaps
 
 
 class Lesson(NamedTuple):
@@ -30,7 +32,9 @@ class Lesson(NamedTuple):
 
     axis: Axis
     target: Floats
+    coordinates: Singles  # the target as the mixtures see it
     weights: Floats
+    relevance: Floats  # how much each row resembles those to be filled
     evidence: Evidence
     chances: NDArray[np.float32]  # of each lane, relative to the others
     seed: int
@@ -53,6 +57,7 @@ class Expert:
     axis: Axis
     plantings: tuple[Planting, ...]
     forests: tuple[Trees, ...]
+    line: Line | None  # stands in for the coarse mixtures
     trial: Trial
     products: Floats
 
@@ -61,7 +66,13 @@ class Expert:
         axis = lesson.axis
         size = min(len(lesson.target), max(_FEWEST_TRIAL_ROWS, _TRIAL_SCORES // len(axis.mean)))
         truth, weights = lesson.target[:size], lesson.weights[:size]
-        parts = _first_parts(axis, [guess[:size] for guess in lesson.evidence.guesses])
+        # Estimates are for rows like those to be filled. Shares gain more from counting every row.
+        relevant = weights * lesson.relevance[:size]
+        relevant *= relevant.sum() / np.square(relevant).sum()  # they now sum to the effective number of rows
+        guesses, line = list(lesson.evidence.guesses), None
+        if lesson.evidence.filled is not None:
+            line, guesses[COARSE] = Line.fit(lesson.evidence.filled, lesson.coordinates, lesson.weights)
+        parts = _first_parts(axis, [guess[:size] for guess in guesses])
         forests, excess = [], [0.0] * len(parts)
         for number, planting in enumerate(plantings):
             base = _base(axis, planting, lesson.evidence)
@@ -82,14 +93,22 @@ class Expert:
             excess.append(_mean(spared, weights))
         scores = np.array(parts)
         exact = truth[:, None] == np.arange(axis.n_labels) if axis.n_labels else truth[:, None]
-        trial = Trial(truth, weights, scores.astype(np.float32), np.array(excess))
+        trial = Trial(truth, relevant, scores.astype(np.float32), np.array(excess))
         return cls(
-            axis, plantings, tuple(forests), trial, error_products(scores - exact, weights, trial.excess)
+            axis,
+            plantings,
+            tuple(forests),
+            line,
+            trial,
+            error_products(scores - exact, weights, trial.excess),
         )
 
     def predict(self, evidence: Evidence, shares: Floats) -> Floats:
         """The blended scores of new rows."""
-        axis, parts = self.axis, _first_parts(self.axis, evidence.guesses)
+        axis, guesses = self.axis, list(evidence.guesses)
+        if self.line and evidence.filled is not None:
+            guesses[COARSE] = self.line.predict(evidence.filled)
+        parts = _first_parts(axis, guesses)
         for planting, trees in zip(self.plantings, self.forests, strict=True):
             votes = trees.predict(evidence.codes[planting.source]) + _base(axis, planting, evidence)
             parts.append(votes.clip(axis.low, axis.high))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes, axis_counts, select
+from weka_impute.blend.axes import Axes, axis_counts, rescale, select
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.mixtures import Singles
@@ -22,6 +22,8 @@ class Overview(Stored):
     """Gives hints: the normal distribution's predictions, in the coordinates that the mixtures use."""
 
     columns: Ints  # positions in the whole table
+    shifts: Floats  # the normal distribution is of the columns as their axes scale them
+    scales: Floats
     gaussian: Gaussian
     # For each coordinate: its column in the whole table, and the score that it is a linear function of.
     owners: Ints
@@ -41,16 +43,19 @@ class Overview(Stored):
     def fit(cls, table: Table, columns: Ints, seed: int, jobs: int) -> tuple["Overview", Singles]:
         """Also gives hints for the table's own cells, as if neither a cell nor its row had been seen."""
         own = select(table, columns)
-        fit, axes = fit_gaussian(own, seed=seed, jobs=jobs), Axes(own)
+        axes = Axes(own)
+        own = own.with_cells(rescale(own.cells, axes.shifts, axes.scales))
+        fit = fit_gaussian(own, seed=seed, jobs=jobs)
         encoding, owners = fit.gaussian.coordinates.encoding, axes.owners
-        shifted = (encoding.shift / 2 - axes.shifts / 2) / (axes.scales / 2)
         overview = cls(
             columns,
+            axes.shifts,
+            axes.scales,
             fit.gaussian,
             columns[owners],
             encoding.starts[owners] + axes.labels,
-            np.where(axes.dummies, 1, (encoding.scale / axes.scales)[owners]),
-            np.where(axes.dummies, -axes.shares, shifted[owners]),
+            np.where(axes.dummies, 1, encoding.scale[owners]),
+            np.where(axes.dummies, -axes.shares, encoding.shift[owners]),
         )
 
         def unseen(rows: slice) -> Floats:
@@ -62,9 +67,8 @@ class Overview(Stored):
         """For the gaps of new rows of the whole table."""
 
         def complete(rows: slice) -> Floats:
-            return self._hints(
-                self.gaussian.coordinates.expand(self.gaussian.complete(cells[rows, self.columns]))
-            )
+            own = rescale(cells[rows, self.columns], self.shifts, self.scales)
+            return self._hints(self.gaussian.coordinates.expand(self.gaussian.complete(own)))
 
         return map_rows(complete, len(cells), jobs, _BLOCK_ROWS, None).astype(np.float32)
 

@@ -7,6 +7,8 @@ from weka_impute.learners.forest_trees import Growth
 from weka_impute.learners.mixtures import Recipe
 from weka_impute.stored import Stored
 
+COARSE = 1  # the position of the coarse mixtures in every plan
+
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 30_000, 2000, 1_000_000
 # Forests take about 7 bytes for each cell and tree, so large tables get fewer trees.
 _TREES, _FEWEST_TREES, _MOST_TREE_CELLS = 48, 12, 16_000_000
@@ -60,8 +62,8 @@ def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
     middle = replace(
         fine, n_components=min(fine.n_components, 8), n_folds=8, n_banks=2, pooling=0.1, ridge=0.2
     )
-    plantings = (Planting(0, trees), Planting(0, trees, residual=True), Planting(1, trees))
-    return Plan((finer, middle, replace(coarse, rounds=12)), plantings)
+    plantings = (Planting(0, trees), Planting(0, trees, residual=True), Planting(2, trees))
+    return Plan((finer, replace(coarse, rounds=12), middle), plantings)
 
 
 def _fine_recipe(n_rows: int, width: int) -> Recipe:

@@ -29,6 +29,9 @@ Array = Any
 _PIVOTS, _SOLVED, _PULL, _CENTRED, _SCRATCH = range(5)
 _DEGREES = 20.0  # of freedom: tails heavy enough that an outlier does not take a component for itself
 _TEMPER = 0.8  # fitted components are too sure of new rows
+# For each coordinate, the share of a second moment that is added to the variance. With less, float32 rounding
+# can leave the covariance of copied columns indefinite.
+_ROUNDING = 4e-6
 _NOTHING = 1e-3  # rows; keeps an empty component finite
 
 
@@ -173,8 +176,10 @@ def maximise(bank: Any, n_mixtures: int, sums: Any, prior: Any, work: Any) -> No
             value = (scatter + pooled * pooling) / strength
             if other == place:
                 unexplained = sum_across(count / get(precision, place, place), n_mixtures) / total
-                value = higher_of(value, 0) * (1 + 1e-5) + (unexplained * ridge + noise[place]) / strength
-                value = value + floor[place]
+                value = value + (unexplained * ridge + noise[place]) / strength + floor[place]
+                squares = get(seconds, place, place)
+                squares = squares + sum_across(squares, n_mixtures) / total * pooling
+                value = value + squares / strength * (_ROUNDING * (len(means) + 4))
             put(value, covariance, place, other)
     _, logs = _extend(covariance, len(means) * 0, len(means), work)
     _invert(len(means), work, precision)
@@ -183,12 +188,14 @@ def maximise(bank: Any, n_mixtures: int, sums: Any, prior: Any, work: Any) -> No
 
 @kernel(_nrt=False)
 def complete(
-    bank: Any, n_mixtures: int, rows: Array, voters: Array, spans: Array, work: Any, out: Array
+    bank: Any, n_mixtures: int, rows: Array, voters: Array, hidden: Any, work: Any, out: Array
 ) -> None:
-    """Add to `out[s, i]` the conditional means of row i's gaps and of the places in `spans[s]`.
+    """Add to `out[s, i]` the conditional means of row i's gaps, `spans[s]` and `further[s, i]`.
 
     Row i is predicted by the lanes weighted in `voters[i % len(voters)]`. A span that is a gap is skipped.
+    `further` is a mask of places, and may be empty.
     """
+    spans, further = hidden
     places, _, vectors, _ = work
     for index in range(len(rows)):
         row = rows[index]
@@ -200,6 +207,10 @@ def complete(
             size = gaps + stop - start
             for place in range(start, stop):
                 places[gaps + place - start] = place
+            for place in range(len(row) if len(further) else 0):
+                if further[span, index, place] and row[place] == row[place] and not start <= place < stop:
+                    places[size] = place
+                    size += 1
             fall, logs = _extend(bank[1], gaps, size, work)
             share, _ = _shares(distance - fall, scale - logs * 0.5, len(row) - size, n_mixtures, _TEMPER)
             share = share * get(voters, index % len(voters))

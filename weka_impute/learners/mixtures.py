@@ -73,28 +73,29 @@ class Mixtures(Stored):
         """The conditional means in the gaps of new rows, averaged over the mixtures; 0 elsewhere."""
         n_mixtures = len(self.means) * BLOCK // self.n_components
         voters = np.full((len(self.means), 1, BLOCK), 1 / n_mixtures, np.float32)
-        return self._complete(rows, voters, np.zeros((1, 2), np.int64))[0]
+        return self._complete(rows, voters, np.zeros((1, 2), np.int64), None)[0]
 
-    def cross_complete(self, rows: Singles, first: int, spans: Ints) -> Singles:
+    def cross_complete(self, rows: Singles, first: int, spans: Ints, further: Mask | None = None) -> Singles:
         """For each span of coordinates, the same with that span hidden, for training rows from `first` on.
 
         A row is completed by the mixtures that did not see it, so nothing of the span leaks into the result.
-        Rows in which the span is a gap are left at 0.
+        Rows in which the span is a gap are left at 0. `further` marks more to hide, by span, row and coordinate.
         """
         banks = range(len(self.means))
         unseen = np.array([~_members(bank, self.n_components, self.n_folds) for bank in banks])
         voters = unseen * self.n_components / unseen.sum(axis=(0, 2), keepdims=True)
-        return self._complete(rows, np.roll(voters, -first, axis=1).astype(np.float32), spans)
+        return self._complete(rows, np.roll(voters, -first, axis=1).astype(np.float32), spans, further)
 
-    def _complete(self, rows: Singles, voters: Singles, spans: Ints) -> Singles:
+    def _complete(self, rows: Singles, voters: Singles, spans: Ints, further: Mask | None) -> Singles:
         from weka_impute.learners import mixture_kernels
 
         width = self.means.shape[1]
         if rows.shape[1] != width:
             raise ValueError(f"the mixtures have {width} coordinates, not {rows.shape[1]}")
         out, work = np.zeros((len(spans), *rows.shape), np.float32), _workspace(width)
+        hidden = (spans, np.zeros((0, 0, 0), bool) if further is None else further.reshape(out.shape))
         for bank, weights in zip(self._banks, voters, strict=True):
-            mixture_kernels.complete(bank, BLOCK // self.n_components, rows, weights, spans, work, out)
+            mixture_kernels.complete(bank, BLOCK // self.n_components, rows, weights, hidden, work, out)
         return out
 
 
