@@ -1,0 +1,1 @@
+"""The Python side of the WEKA package: its worker, the generator of its editors, and its installer."""
