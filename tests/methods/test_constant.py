@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.support import column_of, table_of
+from weka_impute import from_bytes
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.constant import ConstantImputer
 from weka_impute.imputers.saving import load
@@ -92,3 +93,9 @@ def test_a_date_is_read_in_the_given_form():
 def test_a_bad_value_is_refused_at_fit(options, message):
     with pytest.raises(ImputeError, match=message):
         ConstantImputer(**options).fit(TABLE)
+
+
+def test_a_model_of_nominal_columns_alone_can_be_saved():
+    table = table_of(a=["x", "y", None], b=["p", None, "q"])
+    loaded = from_bytes(ConstantImputer().fit(table).to_bytes())
+    assert column_of(loaded.transform(table), "a") == ["x", "y", "x"]

@@ -100,7 +100,8 @@ class ConstantImputer(Imputer):
 
     def _learn(self, table: Table) -> Model:
         given = self._given_values(table.names)
-        return ConstantModel(np.array([self._value(a, given.get(i)) for i, a in enumerate(table.attributes)]))
+        values = [self._value(a, given.get(i)) for i, a in enumerate(table.attributes)]
+        return ConstantModel(np.array(values, dtype=np.float64))
 
     def _unfilled(self, view: View, model: Model) -> dict[int, str]:
         assert isinstance(model, ConstantModel)
