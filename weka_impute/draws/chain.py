@@ -120,4 +120,5 @@ def _leaf_mates(
     )
     leaves = np.empty(len(codes), np.uint32)
     walk(tree.children, tree.tests, tree.roots[0], codes, np.arange(len(codes), dtype=np.uint32), leaves)
-    return match(leaves[target.donors] * 1.0, weights, 1, leaves[target.gaps] * 1.0, luck)
+    keys = leaves.astype(np.float64)
+    return match(keys[target.donors], weights, 1, keys[target.gaps], luck)

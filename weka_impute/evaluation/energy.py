@@ -113,5 +113,5 @@ def _mean_distance(a: _Points, b: _Points) -> float:
         squares += np.square(a.coordinates[rows]).sum(axis=1)[:, None]
         for ours, theirs in zip(a.codes[rows].T, b.codes.T, strict=True):
             squares += ours[:, None] != theirs
-        total += a.shares[rows] @ np.sqrt(squares.clip(0, None, out=squares), out=squares) @ b.shares
-    return float(total)
+        total += float(a.shares[rows] @ np.sqrt(squares.clip(0, None, out=squares), out=squares) @ b.shares)
+    return total
