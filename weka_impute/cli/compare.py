@@ -5,7 +5,9 @@ import argparse
 from weka_impute.cli.console import showing_progress
 from weka_impute.cli.parsing import Parser, given, listing
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
+from weka_impute.cli.scheduler import add_scheduler_argument
 from weka_impute.cli.tables import input_name, read_input
+from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.compare_plan import CompareOptions
@@ -18,7 +20,7 @@ def run(words: list[str]) -> None:
     arguments = _parse(words)
     check_result_arguments(arguments, [arguments.input])
     imputers = None if arguments.methods is None else candidates.named(arguments.methods)
-    with showing_progress(arguments.quiet):
+    with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
         table = read_input(arguments)
         comparison = compare(table, imputers, **given(arguments, CompareOptions))
     if not comparison.methods:
@@ -59,5 +61,6 @@ def _parser() -> Parser:
         "given again. By default every native method that is quick on this table.",
     )
     parser.add_options("the experiment", CompareOptions.options().values())
+    add_scheduler_argument(parser, "the trials")
     add_result_arguments(parser, ("methods", "accuracy", "columns"), report=True)
     return parser

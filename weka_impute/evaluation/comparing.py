@@ -9,7 +9,7 @@ from weka_impute.evaluation import candidates
 from weka_impute.evaluation.compare_plan import CompareOptions, Plan
 from weka_impute.evaluation.comparison import Accuracy, Comparison, Spread, judge_method
 from weka_impute.evaluation.describing import with_class
-from weka_impute.evaluation.trials import Mapper, Outcome, Trial, map_on_threads, run_task
+from weka_impute.evaluation.trials import Mapper, Outcome, Trial, map_tasks, run_task
 from weka_impute.parallel import count_jobs
 
 
@@ -25,8 +25,9 @@ def compare(
     With a nominal class, the methods are also ranked by the cross-validated accuracy of WEKA classifiers. In
     each fold the imputer is fitted on the training rows alone, and never sees the class of a test row.
 
-    The work is a list of independent tasks, which `mapper(function, tasks)` runs if it is given: `map`, or
-    the `map` of a process pool. The figures, but for the times, do not depend on how they are run.
+    The work is a list of independent tasks. They run on threads, on a Dask cluster inside `on_cluster`, or
+    through `mapper(function, tasks)` if it is given: `map`, or the `map` of a process pool. The figures, but
+    for the times, do not depend on how they are run.
 
     Hidden cells stand in for the real gaps, so the ranking may mislead if those depend on their own values.
 
@@ -41,7 +42,7 @@ def compare(
     settings.check_options()
     imputers = None if methods is None else candidates.named(methods)
     plan = Plan(with_class(data, settings.class_column), imputers, settings)
-    mapper = mapper or partial(map_on_threads, jobs=count_jobs(settings.n_jobs))
+    mapper = mapper or partial(map_tasks, jobs=count_jobs(settings.n_jobs))
     return _conclude(plan, mapper(run_task, plan.tasks))
 
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from weka_impute import progress
 from weka_impute.bridge.classification import accuracy
+from weka_impute.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.measures import ColumnError
 from weka_impute.evaluation.results import listed
 from weka_impute.imputers import Imputer
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.parallel import interruptibly, thread_map
+from weka_impute.parallel import interruptibly
 from weka_impute.table import Ints, Table
 
 
@@ -90,10 +91,10 @@ def run_task(task: Task) -> Outcome:
         return Outcome(failure=_explain(error))
 
 
-def map_on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) -> list[Outcome]:
+def map_tasks(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) -> list[Outcome]:
     import_module("scipy.linalg")  # so that its BLAS is limited too
     with one_blas_thread():
-        return thread_map(work, tasks, jobs, "comparing")
+        return spread_map(work, tasks, jobs, "comparing")
 
 
 def _accuracy(classifier: str, train: Table, test: Table) -> float | str:

@@ -34,6 +34,11 @@ class SelectingImputer(Imputer):
     )
 
     @property
+    def selects(self) -> bool:
+        """Whether a fit searches a grid, as any `grid_` option implies."""
+        return self.select or any(getattr(self, name) for name in self.options() if name.startswith("grid_"))
+
+    @property
     def selection_(self) -> list[Result]:
         """A dict for each configuration that the selection tried, the best first; empty if there was none."""
         if not hasattr(self, "fitted_"):

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from weka_impute.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.criteria import Criteria, judge
 from weka_impute.neural.rules import RULES, RuleName
 from weka_impute.neural.training import Exercise, batch_size, check_memory, initial_weights, run
-from weka_impute.parallel import thread_map
-from weka_impute.table import Floats, Ints
+from weka_impute.table import Floats, Ints, Mask
 
 SIZES = (5, 10, 15)
 EPOCHS = (5, 10, 15, 20, 25, 30, 50, 75, 100, 125, 150, 175, 200, 225, 250, 275, 300)
@@ -54,21 +55,15 @@ def select(exercise: Exercise, grid: Grid | None = None, seed: int = 0, jobs: in
     asked = exercise.perturbed.gaps & ~exercise.true.gaps & exercise.coding.fills
     if not asked.any():
         raise ImputeError("the selection has no hidden cell to judge by: raise the perturbation rate")
+    tasks.reverse()  # the slowest runs are last in the grid, and must start first if all are to end together
+    with threadpool_limits(1, "blas"):
+        work = partial(_fill_folds, exercise, grid, folds, asked, seed)
+        found = spread_map(work, tasks, jobs, "Selecting a network")
     rows, columns = np.nonzero(asked)
     fills = {network: np.empty((len(grid.epochs), len(rows))) for network in networks}
-
-    def work(task: tuple[RuleName, int, Ints]) -> None:
-        rule, hidden, group = task
-        for fold, weights in zip(group, _train_folds(exercise, grid, task, folds, seed), strict=True):
-            outputs = lesson.shape(hidden).forward(weights, lesson.inputs[folds == fold])[1]
-            for stop, output in enumerate(outputs):
-                fills[rule, hidden][stop, folds[rows] == fold] = exercise.coding.cells(output)[
-                    asked[folds == fold]
-                ]
-
-    with threadpool_limits(1, "blas"):
-        # The grid ends with the slowest runs, which must start first if the threads are to finish together.
-        thread_map(work, reversed(tasks), jobs, "Selecting a network")
+    for (rule, hidden, group), by_fold in zip(tasks, found, strict=True):
+        for fold, values in zip(group, by_fold, strict=True):
+            fills[rule, hidden][:, folds[rows] == fold] = values
     results = []
     filled = exercise.true.cells.copy()
     for (rule, hidden), (stop, epochs) in product(networks, enumerate(grid.epochs)):
@@ -97,6 +92,17 @@ def ranked(results: Sequence[tuple[dict[str, Any], Criteria]]) -> tuple[Result, 
 
 def _groups(folds: Ints, size: int) -> list[Ints]:
     return np.array_split(folds, -(-len(folds) // max(size, 1)))
+
+
+def _fill_folds(
+    exercise: Exercise, grid: Grid, folds: Ints, asked: Mask, seed: int, task: tuple[RuleName, int, Ints]
+) -> list[Floats]:
+    """For each fold of the task, the fills of its asked cells at each checkpoint."""
+    (_, hidden, group), lesson, fills = task, exercise.lesson, []
+    for fold, weights in zip(group, _train_folds(exercise, grid, task, folds, seed), strict=True):
+        outputs = lesson.shape(hidden).forward(weights, lesson.inputs[folds == fold])[1]
+        fills.append(np.array([exercise.coding.cells(output)[asked[folds == fold]] for output in outputs]))
+    return fills
 
 
 def _train_folds(
