@@ -44,7 +44,7 @@ class Ensemble(Stored):
         sample = _sample(table, sample_size(len(table.attributes), high), seed)
         # A column that is constant in the sample is left to the mean or mode.
         usable = np.flatnonzero(np.fmin.reduce(sample.cells) < np.fmax.reduce(sample.cells))
-        splits, has_gaps = split_columns(sample, usable, wanted), table.gaps.any(axis=0)
+        splits, has_gaps = split_columns(sample, usable, wanted), _has_gaps(table.cells)
         is_split = bool(splits) and sum(map(len, splits[0])) < len(usable)
         wide = (
             Overview.fit(sample, usable, seed, jobs) if is_split and Overview.is_affordable(sample) else None
@@ -68,7 +68,7 @@ class Ensemble(Stored):
 
     def errors(self, table: Table) -> dict[str, tuple[float, float]]:
         """For the columns with gaps, in order, the estimated error of the fills and that of mean/mode."""
-        has_gaps, found = table.gaps.any(axis=0), {}
+        has_gaps, found = _has_gaps(table.cells), {}
         for number, group in enumerate(self.groups):
             targets = group.open_targets(has_gaps)
             for target, (expert, shares) in zip(targets, self._blends(number, targets, 1), strict=True):
@@ -104,7 +104,7 @@ class Ensemble(Stored):
 
     def _answer(self, cells: Floats, prepare: Callable[[int, list[int]], list[Answer]], jobs: int) -> Floats:
         """Put to every gap the question that `prepare(group number, targets)` gives for its column."""
-        has_gaps, answers = np.isnan(cells).any(axis=0), np.full(cells.shape, np.nan, order="F")
+        has_gaps, answers = _has_gaps(cells), np.full(cells.shape, np.nan, order="F")
         share = max(_THREAD_ROWS, -(-len(cells) // jobs))  # rows are independent, so any split will do
         wide, tasks = self.overview and (self.overview, self.overview.hints(cells, jobs)), []
         for number, group in enumerate(self.groups):
@@ -140,6 +140,10 @@ class Ensemble(Stored):
     @cached_property
     def _judges(self) -> dict[tuple[int, float], dict[int, Answer]]:
         return {}
+
+
+def _has_gaps(cells: Floats) -> Mask:
+    return np.asarray(np.isnan(cells).any(axis=0))
 
 
 def _filler(expert: Expert, shares: Floats) -> Answer:

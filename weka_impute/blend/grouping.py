@@ -28,7 +28,8 @@ def _split(table: Table, wanted: Mask) -> list[Split]:
     waiting, groups = wanted.copy(), []
     room = widths[wanted].sum() / -(-widths[wanted].sum() // _TARGETS)
     while waiting.any():
-        targets, pull = [], np.zeros(len(widths))
+        targets: list[int] = []
+        pull = np.zeros(len(widths))
         while waiting.any() and widths[targets].sum() < room:
             targets.append(int(np.where(waiting, pull, -1).argmax()))
             waiting[targets[-1]] = False

@@ -23,7 +23,11 @@ def error_products(errors: Floats, weights: Floats, excess: Floats) -> Floats:
 def group_weights(products: list[Floats], n_parts: int) -> Floats:
     """The weights that suit these columns together. Part 0, the mean, must earn any share."""
     equal = np.append(0, np.full(n_parts - 1, 1 / (n_parts - 1)))
-    return _best_shares(sum(products), equal, _GROUP_PULL * len(products) ** 0.5) if products else equal
+    return (
+        _best_shares(np.sum(products, axis=0), equal, _GROUP_PULL * len(products) ** 0.5)
+        if products
+        else equal
+    )
 
 
 def column_weights(products: Floats, group: Floats) -> Floats:

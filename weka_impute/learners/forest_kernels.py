@@ -82,7 +82,7 @@ def _choose_test(sample: Any, rows: Array, start: Any, stop: Any, rules: Any, st
     codes = sample[0]
     chances, uniform, _, min_leaf, n_blocks = rules
     width = codes.shape[1]
-    block = np.int64((state >> uint64(32)) * uint64(width // LANES) >> uint64(32)) * LANES
+    block: Any = np.int64((state >> uint64(32)) * uint64(width // LANES) >> uint64(32)) * LANES
     test, best = LEAF, float32(0)
     for tried in range(width // LANES):
         if tried >= n_blocks and test != LEAF:

@@ -56,7 +56,9 @@ class Trees(Stored):
     def __post_init__(self) -> None:
         for name in ("roots", "children", "tests", "leaf_starts", "leaf_labels", "leaf_values"):
             dtype = np.float32 if name == "leaf_values" else np.uint32
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CAW").reshape(-1))
+            object.__setattr__(
+                self, name, np.require(getattr(self, name), dtype, ["C", "A", "W"]).reshape(-1)
+            )
         if not self._is_sound():
             raise ValueError("the trees' arrays do not fit together")
 
@@ -116,7 +118,7 @@ def grow_trees(
     sample, order = _sample(_checked(codes, width), target, n_labels, weights)
     asked = _checked(codes[:0] if queries is None else queries, width)
     rules = (
-        np.require(chances, np.float32, "CAW"),
+        np.require(chances, np.float32, ["C", "A", "W"]),
         forest_kernels.UNIFORM,
         np.uint64(growth.min_split),
         np.float32(growth.min_leaf),
@@ -162,7 +164,7 @@ def grow_trees(
 def _checked(codes: Codes, width: int) -> Codes:
     if codes.ndim != 2 or codes.shape[1] != width or width % BLOCK or not width:
         raise ValueError(f"codes of shape {codes.shape} do not fit {width} lanes in blocks of {BLOCK}")
-    return np.require(codes, np.uint8, "CAW")
+    return np.require(codes, np.uint8, ["C", "A", "W"])
 
 
 def _sample(codes: Codes, target: Floats, n_labels: int, weights: Floats | None) -> tuple[Any, Indices]:

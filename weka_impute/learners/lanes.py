@@ -183,7 +183,7 @@ def get(_: Any, array: Any, *index: Any) -> Any:
     kinds = types.StarArgTuple.from_types(index)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_item(context, builder, array, *values, kinds), align=1)
+        return builder.load(_item(context, builder, array, values[0], values[1], kinds), align=1)
 
     return Vector(array.dtype)(array, kinds), emit
 
@@ -194,7 +194,7 @@ def put(_: Any, vector: Any, array: Any, *index: Any) -> Any:
     kinds = types.StarArgTuple.from_types(index)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[0], _item(context, builder, array, *values[1:], kinds), align=1)
+        builder.store(values[0], _item(context, builder, array, values[1], values[2], kinds), align=1)
         return context.get_dummy_value()
 
     return types.none(Vector(array.dtype), array, kinds), emit

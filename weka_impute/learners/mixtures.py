@@ -79,7 +79,7 @@ class Mixtures(Stored):
         """For each span of coordinates, the same with that span hidden, for training rows from `first` on.
 
         A row is completed by the mixtures that did not see it, so nothing of the span leaks into the result.
-        Rows in which the span is a gap are left at 0. `further` marks more to hide, by span, row and coordinate.
+        Rows in which the span is a gap are left at 0. `further[span, row]` marks more to hide.
         """
         banks = range(len(self.means))
         unseen = np.array([~_members(bank, self.n_components, self.n_folds) for bank in banks])
