@@ -35,7 +35,7 @@ def test_wekas_own_filter_tests_and_our_checks_of_editors_and_data_pass(weka, ve
 
 
 def test_one_worker_serves_all_and_its_failures_are_explained(weka):
-    assert passed(weka.junit("WorkerCheck")) >= 8
+    assert passed(weka.junit("WorkerCheck")) >= 9
 
 
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="Xvfb is not installed")

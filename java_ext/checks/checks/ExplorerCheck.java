@@ -14,6 +14,8 @@ import static org.junit.Assert.assertTrue;
 import java.awt.Component;
 import java.awt.Window;
 import java.lang.reflect.Field;
+import java.util.Arrays;
+import javax.swing.JDialog;
 import javax.swing.JLabel;
 import javax.swing.JOptionPane;
 import javax.swing.JTextArea;
@@ -101,6 +103,7 @@ public class ExplorerCheck {
     Support.await("the worker's end", () -> Support.workers().isEmpty());
     awaitIdle();
     photograph("stopped");
+    assertTrue(Arrays.stream(Window.getWindows()).noneMatch(w -> w.isShowing() && w instanceof JDialog));
     assertEquals(326, Support.gaps(preprocess.getInstances()));
   }
 

@@ -9,6 +9,7 @@ import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
+import java.beans.PropertyDescriptor;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,9 +20,17 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.junit.Test;
+import weka.classifiers.Classifier;
 import weka.classifiers.Evaluation;
 import weka.classifiers.meta.FilteredClassifier;
 import weka.core.Instances;
+import weka.core.WekaPackageManager;
+import weka.core.converters.ConverterUtils.DataSource;
+import weka.experiment.ClassifierSplitEvaluator;
+import weka.experiment.CrossValidationResultProducer;
+import weka.experiment.Experiment;
+import weka.experiment.InstancesResultListener;
+import weka.experiment.PropertyNode;
 import weka.filters.Filter;
 
 /** The life of the Python process. */
@@ -65,6 +74,42 @@ public class WorkerCheck {
     assertEquals(0, evaluation.unclassified(), 0);
     assertTrue(evaluation.toSummaryString(), evaluation.pctCorrect() > 65);
     assertEquals(List.of("started"), Files.readAllLines(Path.of(python + ".log")));
+  }
+
+  private static PropertyNode step(Object value, String property, Class<?> owner) throws Exception {
+    return new PropertyNode(value, new PropertyDescriptor(property, owner), owner);
+  }
+
+  @Test
+  @SuppressWarnings("unchecked") // WEKA's list of data sets is a raw type
+  public void anExperimentRunsAfterItWasSavedAsXml() throws Exception {
+    FilteredClassifier classifier = new FilteredClassifier();
+    classifier.setFilter(imputer("multi -algorithm \"knn -R 1-3\" -algorithm mean-mode"));
+    CrossValidationResultProducer producer = new CrossValidationResultProducer();
+    producer.setSplitEvaluator(new ClassifierSplitEvaluator());
+    InstancesResultListener results = new InstancesResultListener();
+    results.setOutputFile(new File(WekaPackageManager.WEKA_HOME, "results.arff"));
+    Experiment experiment = new Experiment();
+    experiment.setResultProducer(producer);
+    experiment.setResultListener(results);
+    experiment.setRunUpper(1);
+    experiment.setUsePropertyIterator(true);
+    experiment.setPropertyArray(new Classifier[] {classifier});
+    experiment.setPropertyPath(new PropertyNode[] {
+      step(producer.getSplitEvaluator(), "splitEvaluator", CrossValidationResultProducer.class),
+      step(classifier, "classifier", ClassifierSplitEvaluator.class),
+    });
+    experiment.getDatasets().addElement(Support.sample("labor"));
+    String file = new File(WekaPackageManager.WEKA_HOME, "experiment.xml").getPath();
+    Experiment.write(file, experiment);
+
+    Experiment loaded = Experiment.read(file);
+    loaded.initialize();
+    loaded.runExperiment();
+    loaded.postProcess();
+    Instances table = DataSource.read(results.getOutputFile().getPath());
+    assertEquals(10, table.size());
+    assertTrue(table.attribute("Key_Scheme_options").value(0).contains("knn"));
   }
 
   @Test

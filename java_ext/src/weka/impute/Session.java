@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
 
 /** One run of the Python process. Threads of its own read the pipes, so that a caller can be interrupted. */
@@ -22,7 +22,8 @@ final class Session {
   private final String python;
   private final Process process;
   private final DataOutputStream requests;
-  private final BlockingQueue<Reply> replies = new LinkedBlockingQueue<>();
+  /** A queue with a lock would turn WEKA 3.8.6's Stop into an error dialog. */
+  private final BlockingQueue<Reply> replies = new LinkedTransferQueue<>();
   private final Thread errorReader;
   private volatile String lastError = "";
 

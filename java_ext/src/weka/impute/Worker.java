@@ -1,8 +1,9 @@
 package weka.impute;
 
+import java.util.ArrayDeque;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** The one long-lived worker of a Python. Filters take turns with it, and each turn uses all cores. */
 final class Worker {
@@ -14,7 +15,8 @@ final class Worker {
   }
 
   private final String python;
-  private final ReentrantLock turn = new ReentrantLock(true);
+  /** The first has the turn. Java's fair lock would not survive Thread.stop. */
+  private final Queue<Thread> callers = new ArrayDeque<>();
   private volatile Session session;
 
   private Worker(String python) {
@@ -27,23 +29,35 @@ final class Worker {
 
   /** Stopping the calling thread ends the process. The next call starts another, and sends its model again. */
   Reply call(Request request, Status status) throws ImputeException, InterruptedException {
-    if (turn.isLocked()) {
-      status.progress("waiting for another filter to finish");
-    }
-    turn.lockInterruptibly();
     Reply reply = null;
     try {
+      awaitTurn(status);
       reply = converse(request, status);
     } finally { // not a catch: WEKA 3.8.6 stops a thread by throwing an Error into it
-      if (reply == null) {
-        end();
-      }
-      turn.unlock();
+      leave(reply != null);
     }
     if (reply.tag == Reply.Tag.ERROR) {
       throw new ImputeException(reply.text);
     }
     return reply;
+  }
+
+  private synchronized void awaitTurn(Status status) throws InterruptedException {
+    callers.add(Thread.currentThread());
+    if (callers.size() > 1) {
+      status.progress("waiting for another filter to finish");
+    }
+    while (callers.peek() != Thread.currentThread()) {
+      wait();
+    }
+  }
+
+  private synchronized void leave(boolean answered) {
+    if (!answered && callers.peek() == Thread.currentThread()) {
+      end();
+    }
+    callers.remove(Thread.currentThread());
+    notifyAll();
   }
 
   private Reply converse(Request request, Status status) throws ImputeException, InterruptedException {
