@@ -14,7 +14,9 @@ _PACKAGE = Path(__file__).parent.parent
 
 def find_jars() -> list[str]:
     """The first jar, if any, in Gradle's output, in this package, or in a package of the user's WEKA."""
-    packages = Path(os.environ.get("WEKA_HOME") or Path.home() / "wekafiles", "packages")
+    # pathlib would raise for a user who has no home.
+    home = os.environ.get("WEKA_HOME") or os.path.expanduser("~/wekafiles")  # noqa: PTH111
+    packages = Path(home, "packages")
     places = (
         (_PACKAGE.parent / "build" / "rotationForest", _JAR),
         (_PACKAGE, f"*/{_JAR}"),

@@ -6,6 +6,8 @@ from typing import Any
 
 from weka_impute.cli.console import count, say, showing_progress
 from weka_impute.cli.parsing import Parser, choose, default_text, given, listing, parse_for, parse_value
+from weka_impute.cli.scheduler import add_scheduler_argument
+from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.options import Option
 from weka_impute.studies.base import Study
@@ -25,7 +27,7 @@ def run(words: list[str]) -> None:
     _add_flags(parser, study)
     arguments = parse_for(parser, words[1:], STUDIES, "study")
     options = (study.quick_settings if arguments.quick else {}) | given(arguments, study)
-    with showing_progress():
+    with showing_progress(), on_cluster(arguments.scheduler):
         result = study(**options).run(arguments.output)
     print(result)
     say(f"Wrote {count(len(result.outputs), 'file')} of tables and plots to {arguments.output}.")
@@ -42,6 +44,7 @@ def _add_flags(parser: Parser, study: type[Study]) -> None:
         help="The folder for tables, plots and the records that let a run resume. Default: %(default)s.",
     )
     parser.add_argument("--quick", action="store_true", help="Only a small part, to see that it works.")
+    add_scheduler_argument(parser, "the tasks")
     options = study.options().values()
     lists = [declared for declared in options if declared.repeatable and declared.role == "value"]
     parser.add_options("options", [declared for declared in options if declared not in lists])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from weka_impute.cluster.mapping import cluster_mapper
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.results import Result, Sheet, count
 from weka_impute.io.atomic import replacing
@@ -66,7 +67,8 @@ class Study(Configurable):
         folder, tasks = Path(folder).expanduser(), self.tasks()
         if not tasks:
             raise ImputeError("these data sets and parts leave nothing to run: choose others")
-        outcome = run_tasks(tasks, folder / "records", mapper or process_map(self.n_jobs), self.minutes)
+        mapper = mapper or cluster_mapper() or process_map(self.n_jobs)
+        outcome = run_tasks(tasks, folder / "records", mapper, self.minutes)
         outputs = {name: made for name, made in self.outputs(outcome).items() if getattr(made, "rows", made)}
         seconds = sum(record["seconds"] for record in outcome.records)
         result = StudyResult(len(outcome.records), outcome.planned, seconds, outcome.failures, outputs)

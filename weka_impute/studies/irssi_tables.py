@@ -15,6 +15,7 @@ from weka_impute.studies.grouping import grouped, matched, mean, mean_of, standa
 from weka_impute.studies.plots import agreement_plot
 from weka_impute.studies.rules import learn_rules
 from weka_impute.studies.tasks import Record
+from weka_impute.studies.variants import method_of
 
 Scores = dict[tuple[str, int, str], dict[str, float]]
 """For each classifier, percentage of gaps and data set, each method's mean accuracy."""
@@ -109,7 +110,8 @@ def _rank_plots(fields: dict[str, Scores]) -> Outputs:
         by_name = grouped((row | {"": case[2]} for case, row in _distinct(scores).items()), "").values()
         rows = [{m: float(np.mean([row[m] for row in group])) for m in _methods(scores)} for group in by_name]
         if len(rows) > 1:
-            title = f"Ranks by mean accuracy on {len(rows)} distinct data sets"
+            whose = "the paper's" if field == "paper" else "our"
+            title = f"Ranks on {len(rows)} distinct data sets, by {whose} mean accuracies"
             plots[f"ranks-{field}.svg"] = critical_difference_plot(_rank(rows), title)
     return plots
 
@@ -118,9 +120,7 @@ def _accuracy_sheet(lines: list[Record]) -> Sheet:
     rows = []
     for (*case, method), group in grouped(lines, "classifier", "percent", "name", "method").items():
         values = [line["accuracy"] for line in group]
-        # Every variant of a method stands beside the paper's one column for it.
-        column = method.partition("-")[0] if method.startswith(("irssi", "irmi")) else method
-        paper = published.accuracies().get((case[0], case[1], case[2]), {}).get(column)
+        paper = published.accuracies().get((case[0], case[1], case[2]), {}).get(method_of(method))
         rows.append((*case, method, len(values), mean(values), float(np.std(values)), paper))
     headers = ("classifier", "percent", "name", "method", "folds", "accuracy", "deviation", "paper")
     return Sheet("Accuracy (Tables III to V)", headers, sorted(rows, key=lambda row: row[:3]), most=0)
