@@ -4,6 +4,7 @@ files      fit and fill, file to file, on a tenth of the rows and on all
 wide       the same for 2,000 rows of 1,000 columns
 stream     fill from a saved model, on a tenth of the rows and on all
 sampling   what learning from a sample costs in error
+estimates  the estimated time of the slow methods, beside their CPU time
 """
 
 import argparse
@@ -12,16 +13,25 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.yardstick import hide
+from benchmarks.yardstick import hide, relative_error
+from weka_impute.imputers import methods
 from weka_impute.io.files import write
 from weka_impute.table import Attribute, Kind, Table
 
 _LABELS = (2, 3, 5, 8, 12, 30)
+# The constants that bound each method's sample.
+_SAMPLE_LIMITS = {
+    "auto": ("weka_impute.blend.plan", ("_MOST_ROWS", "_MOST_CELLS")),
+    "em": ("weka_impute.learners.gaussian_fit", ("_ROWS_PER_COORDINATE", "_MOST_CELLS")),
+    "mlp": ("weka_impute.imputers.mlp", ("_SAMPLE_ROWS", "_SAMPLE_CELLS")),
+}
 
 
 class Run(NamedTuple):
@@ -71,7 +81,7 @@ def impute(path: Path, *options: str | Path) -> Run:
     output = path.with_name(f"filled{path.suffix}")
     words = [sys.executable, "-m", "weka_impute", "impute", path, "-o", output, "-q", *options]
     started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, words, os.environ), 0)
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, list(map(str, words)), os.environ), 0)
     if status:
         raise SystemExit(f"{' '.join(map(str, words))} failed")
     unit = 1 if sys.platform == "darwin" else 1024
@@ -104,12 +114,67 @@ def stream(settings: argparse.Namespace) -> None:
             _at_two_sizes(method, settings, format, "--model", model)
 
 
+# A method, its options, and the rows and columns of a table on which it takes a few seconds.
+ESTIMATED: dict[str, tuple[str, dict[str, Any], int, int]] = {
+    "irssi": ("irssi", {"epochs": 1, "rounds": 1}, 1500, 7),
+    "irssi-wide": ("irssi", {"epochs": 1, "rounds": 1}, 300, 20),
+    "irssi-native": ("irssi", {"engine": "native"}, 5000, 10),
+    "irmi": ("irmi", {}, 1500, 10),
+    "irmi-native": ("irmi", {"engine": "native"}, 10_000, 10),
+    "supervised": ("supervised", {}, 5000, 10),
+    "supervised-native": ("supervised", {"engine": "native"}, 30_000, 20),
+    "simple-nearest-neighbor": ("simple-nearest-neighbor", {}, 4000, 20),
+    "knn": ("knn", {}, 50_000, 20),
+    "knn-wide": ("knn", {}, 8000, 200),
+    "hot-deck": ("hot-deck", {}, 50_000, 20),
+    "lls": ("lls", {}, 30_000, 20),
+    "em": ("em", {}, 300, 600),
+    "svd": ("svd", {}, 300, 600),
+    "svm": ("svm", {}, 30_000, 20),
+    "svm-select": ("svm", {"select": True, "folds": 2}, 400, 10),
+    "mlp-select": ("mlp", {"select": True, "folds": 2, "starts": 1, "grid_epochs": [50]}, 2000, 10),
+    "mlp-select-wide": ("mlp", {"select": True, "folds": 2, "starts": 1, "grid_epochs": [10]}, 900, 30),
+}
+
+
+def estimates(settings: argparse.Namespace) -> None:
+    for case in settings.cases or ESTIMATED:
+        name, options, rows, columns = ESTIMATED[case]
+        method, table = methods()[name], hide(generated(rows, columns), 0.1)
+        if "select" not in options:
+            method(n_jobs=1, **options).fit_transform(hide(generated(60, 8), 0.1))  # compiles and loads
+        imputer, started = method(n_jobs=1, **options), time.process_time()
+        imputer.fit_transform(table)
+        taken, estimate = time.process_time() - started, imputer._cost(table).seconds
+        print(f"| {case} | {rows:,} x {columns} | {estimate:.1f} s | {taken:.1f} s |", flush=True)
+
+
+def sampling(settings: argparse.Namespace) -> None:
+    """Each method fills the same held-out rows, having learnt from its usual sample or from more."""
+    true = generated(settings.rows + 20_000)
+    holed, learnt, asked = hide(true, 0.1), slice(settings.rows), slice(settings.rows, None)
+    for name in filter(_SAMPLE_LIMITS.__contains__, settings.methods):
+        module, limits = _SAMPLE_LIMITS[name]
+        constants = vars(import_module(module))
+        for factor in settings.factors:
+            with patch.dict(constants, {limit: int(factor * constants[limit]) for limit in limits}):
+                started = time.process_time()
+                imputer = methods()[name]().fit(holed.take(learnt))
+                taken = time.process_time() - started
+                error = relative_error(
+                    true.take(asked), holed.take(asked), imputer.transform(holed.take(asked))
+                )
+            print(f"| {name} | {factor:g} x the sample | {error:.4f} | {taken:.1f} s of CPU |", flush=True)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (files, wide, stream)}
+    parts = {part.__name__: part for part in (files, wide, stream, sampling, estimates)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--methods", nargs="+", default=["auto", "mean-mode", "em", "mlp"])
     parser.add_argument("--formats", nargs="+", default=["arff", "csv", "parquet"])
+    parser.add_argument("--cases", nargs="+", choices=ESTIMATED, help="For estimates.")
+    parser.add_argument("--factors", nargs="+", type=float, default=[1, 5], help="For sampling.")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--folder", type=Path, help="Keep the generated files here, for later runs.")
     settings = parser.parse_args()

@@ -239,7 +239,8 @@ def parquet_bytes(labels=("a", "b"), **settings):
 
 
 def test_a_parquet_file_streams_to_the_same_rows_and_schema(both):
-    assert both(parquet_bytes(row_group_size=700), "t.parquet")["c"].null_count == 0
+    for size in (20, 700):
+        assert both(parquet_bytes(row_group_size=size), "t.parquet")["c"].null_count == 0
     both(
         gzip.compress(parquet_bytes()),
         "t.parquet.gz",

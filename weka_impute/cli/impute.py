@@ -7,6 +7,7 @@ from typing import Any
 from weka_impute.cli.console import say, showing_progress, summary_text
 from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
+from weka_impute.cli.scheduler import add_scheduler_argument, check_scheduler
 from weka_impute.cli.side_outputs import (
     add_side_outputs,
     check_side_outputs,
@@ -15,6 +16,7 @@ from weka_impute.cli.side_outputs import (
     write_side_outputs,
 )
 from weka_impute.cli.tables import add_table_arguments, check_outputs, digits, read_input
+from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
 from weka_impute.imputers.summary import Summary
@@ -34,10 +36,11 @@ def run(words: list[str]) -> None:
     imputer.check_options()
     check_outputs([arguments.output], [arguments.model])
     check_side_outputs(imputer, arguments)
+    check_scheduler(imputer, arguments)
     if arguments.draws is not None:
         imputer = prepare_draws(imputer, arguments)
     streams = arguments.model and arguments.draws is None and not needs_whole_table(arguments)
-    with showing_progress(arguments.quiet):
+    with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
         if streams:
             reading = given(arguments, ReadOptions) | {"decimals": arguments.decimal}
             summary = imputer.transform_file(arguments.input, arguments.output, **reading)
@@ -89,6 +92,7 @@ def _parser(method: type[Imputer]) -> Parser:
     parser.add_argument("--trusted", action="store_true", help="Let the saved model name any WEKA class.")
     add_draws_argument(parser)
     add_side_outputs(parser)
+    add_scheduler_argument(parser, "--select")
     options = method.options().values()
     parser.add_options("any method", (o for o in options if o.name in Imputer.options()))
     parser.add_options(f"--method {method.name}", (o for o in options if o.name not in Imputer.options()))

@@ -33,7 +33,7 @@ def check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None:
         raise ImputeError("--report, --confidence and --selection describe one fill: leave out --draws")
     if arguments.confidence and not isinstance(imputer, AutoImputer):
         raise ImputeError(f"--confidence goes with the method auto, not {imputer.name}")
-    if arguments.selection and not (isinstance(imputer, SelectingImputer) and imputer.select):
+    if arguments.selection and not (isinstance(imputer, SelectingImputer) and imputer.selects):
         raise ImputeError("--selection goes with --select, for --method mlp or svm")
 
 

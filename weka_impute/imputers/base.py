@@ -22,6 +22,7 @@ from weka_impute.imputers.summary import Summary, added
 from weka_impute.imputers.view import Scope, View
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.options import Configurable, option
 from weka_impute.parallel import count_jobs
 from weka_impute.table import Floats, Ints, Table
@@ -79,16 +80,27 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     )
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from `X`. `y` is ignored."""
+        """Learn from `X`, or from a sample of a long Dask frame. `y` is ignored."""
+        if containers.is_dask_frame(X):
+            from weka_impute.cluster.sampling import sample
+
+            self.check_options()
+            X = sample(X, self._seed)
         self.fitted_ = self._fit(containers.to_table(X), containers.has_names(X))
         return self
 
     def transform(self, X: Any) -> Any:
         """`X` with its gaps filled, in the same kind of container. `X` itself is not changed."""
+        if containers.is_dask_frame(X):
+            from weka_impute.cluster.frames import fill_lazily
+
+            return fill_lazily(self, X)
         return self._complete(X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """The same as `fit(X).transform(X)`."""
+        if containers.is_dask_frame(X):
+            return self.fit(X).transform(X)
         table = containers.to_table(X)
         self.fitted_ = self._fit(table, containers.has_names(X))
         return self._complete(X, table=table)
@@ -154,7 +166,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         fitted_names, summary = self._fitted.names, self._fitted.summary
         if not self._matches_by_name(X, table):
             return _tally(summary, fitted_names, table)
-        new = {name: "the imputer was fitted without it" for name in table.names if name not in fitted_names}
+        known = set(fitted_names)
+        new = {name: "the imputer was fitted without it" for name in table.names if name not in known}
         return _tally(replace(summary, skipped=summary.skipped | new), table.names, table)
 
     # What a method defines.
@@ -239,7 +252,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
     def _learn_if_possible(self, table: Table) -> Model:
         announce(self._cost(table), self.name, table, self._jobs)
-        return self._learn(table)
+        with one_blas_thread():
+            return self._learn(table)
 
     def _matches_by_name(self, X: Any, table: Table) -> bool:
         if self._fitted.by_name and containers.has_names(X):
@@ -270,6 +284,7 @@ def _fill(aligned: Alignment, fitted: Fitted, predict: Predict | None, in_blocks
         aligned.put(index, values)
 
 
+@one_blas_thread()
 def _predict(
     aligned: Alignment, view: View, columns: list[int], predict: Predict, in_blocks: bool
 ) -> dict[int, list[Floats]]:

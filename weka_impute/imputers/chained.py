@@ -11,8 +11,10 @@ from weka_impute.chained.start import first_guess
 from weka_impute.chained.visit import Visit
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.engines import LearnerImputer, PanelModel
 from weka_impute.imputers.layout import IDENTIFIER
+from weka_impute.imputers.learner_costs import panel_cost
 from weka_impute.imputers.summary import Training
 from weka_impute.imputers.view import Scope, View
 from weka_impute.options import option
@@ -84,6 +86,14 @@ class ChainedImputer(LearnerImputer):
         if self.as_original:
             return Scope.RAW
         return Scope.HEADER if self.engine == "weka" else Scope.COMPACT
+
+    def _cost(self, table: Table) -> Cost:
+        loop = self._loop()
+        rounds = loop.self_training.rounds
+        # The native engine learns again only when the labelled rows have grown by a tenth.
+        each_visit = (min(rounds, 0.5) if loop.panel.native else rounds) + loop.self_training.relabel
+        epochs = min(loop.epochs, 15 if rounds else 5)  # after which most columns are stable
+        return panel_cost(loop.panel, table, epochs * each_visit + bool(epochs))
 
     def _learn(self, table: Table) -> Model:
         loop = self._loop()

@@ -3,6 +3,8 @@
 import warnings
 from dataclasses import dataclass
 
+import numpy as np
+
 from weka_impute import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.table import Table
@@ -18,6 +20,27 @@ class Cost:
     memory: float = 0.0  # the bytes that it needs at the least
     faster: str = ""  # an option that makes this method cheaper, ready for a sentence
     threads: int | None = None  # the most that it keeps busy
+    or_auto: bool = True  # whether the default method does better
+
+
+def search_cost(table: Table, max_donors: int | None) -> Cost:
+    """For comparing each row that has gaps with each donor."""
+    pairs = float(table.gaps.any(axis=1).sum()) * min(len(table), max_donors or len(table))
+    return Cost(6e-11 * pairs * (len(table.attributes) + 5), faster="search a sample with --max-donors 50000")
+
+
+def covariance_cost(table: Table, decompositions: float, conditions: bool = False) -> Cost:
+    """For a square matrix of all columns and dummies. With `conditions`, each row is solved for its gaps."""
+    dummies = np.clip(table.label_counts - 1, 1, 8)
+    width = float(dummies.sum())
+    if width < 200:
+        return Cost()
+    missing = np.count_nonzero(table.gaps, axis=1) * dummies.mean() * conditions
+    solving = 2e-10 * (np.minimum(missing, width - missing) ** 3 + 10 * missing * width).sum()
+    seconds = 2e-10 * decompositions * width**3 + solving
+    return Cost(
+        seconds, 32 * width**2, "leave columns out with --ignore, or choose knn", threads=2, or_auto=False
+    )
 
 
 def announce(cost: Cost, method: str, table: Table, jobs: int) -> None:
@@ -28,7 +51,7 @@ def announce(cost: Cost, method: str, table: Table, jobs: int) -> None:
     shape = f"{len(table):,} rows of {len(table.attributes):,} columns"
     if table.label_counts.max() >= 100:
         shape += f" ({table.names[table.label_counts.argmax()]!r} has {table.label_counts.max():,} labels)"
-    remedy = ", or ".join(filter(None, [cost.faster, "choose the method auto" * (method != "auto")]))
+    remedy = ", or ".join(filter(None, [cost.faster, "choose the method auto" * cost.or_auto]))
     if cost.memory > (available := limits.memory()):
         raise ImputeError(
             f"{method} needs at least {limits.size_text(cost.memory)} of memory for {shape}, and there is "

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, covariance_cost
 from weka_impute.imputers.summary import Training
-from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.options import option
@@ -50,7 +50,9 @@ class EMImputer(Imputer):
         default=0.005, minimum=0, help="Stop when the fills change by fewer standard deviations than this."
     )
 
-    @one_blas_thread()
+    def _cost(self, table: Table) -> Cost:
+        return covariance_cost(table, min(2 * self.max_iter, 20), conditions=True)
+
     def _learn(self, table: Table) -> Model:
         fit = fit_gaussian(
             table, ridge=self.ridge, max_iter=self.max_iter, tol=self.tol, seed=self._seed, jobs=self._jobs

@@ -6,8 +6,8 @@ import numpy as np
 
 from weka_impute import progress
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, covariance_cost
 from weka_impute.imputers.summary import Training
-from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.coordinates import Coordinates, observed_mean
 from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
 from weka_impute.learners.rowwise import map_rows
@@ -69,7 +69,9 @@ class FuzzyKMeansImputer(Imputer):
         default=0.01, minimum=0, help="Stop when the centroids move by fewer standard deviations than this."
     )
 
-    @one_blas_thread()
+    def _cost(self, table: Table) -> Cost:
+        return Cost() if self.fuzziness else covariance_cost(table, 0.5)
+
     def _learn(self, table: Table) -> Model:
         coordinates, chosen = Coordinates.of(table), sample_rows(table, _MOST_ROWS, self._seed)
         rows, weights = coordinates.encode(table.cells[chosen]), relative_weights(table)[chosen]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, search_cost
 from weka_impute.learners.neighbours import Donors, vote
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option
@@ -55,6 +56,9 @@ class HotDeckImputer(Imputer):
     max_donors: int | None = option(
         default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
     )
+
+    def _cost(self, table: Table) -> Cost:
+        return search_cost(table, self.max_donors)
 
     def _learn(self, table: Table) -> Model:
         return HotDeckModel(Donors.gower(table, self.max_donors, self._seed))

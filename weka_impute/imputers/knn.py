@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, search_cost
 from weka_impute.imputers.summary import Training
 from weka_impute.learners.neighbours import Donors, Neighbours, vote
 from weka_impute.learners.rowwise import map_rows
@@ -64,6 +65,9 @@ class KNNImputer(Imputer):
     max_donors: int | None = option(
         default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
     )
+
+    def _cost(self, table: Table) -> Cost:
+        return search_cost(table, self.max_donors)
 
     def _learn(self, table: Table) -> Model:
         donors, by_distance = Donors.euclidean(table, self.max_donors, self._seed), self.weights == "distance"

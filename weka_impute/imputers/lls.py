@@ -1,13 +1,13 @@
 """Local least squares: a row as a combination of its nearest rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, covariance_cost, search_cost
 from weka_impute.imputers.summary import Training
-from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.least_squares import block_size, combine
@@ -90,7 +90,11 @@ class LLSImputer(Imputer):
         default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
     )
 
-    @one_blas_thread()
+    def _cost(self, table: Table) -> Cost:
+        costs = search_cost(table, self.max_donors), covariance_cost(table, 20, conditions=True)
+        seconds = sum(cost.seconds for cost in costs) + 5e-5 * len(table)
+        return replace(max(costs, key=lambda cost: cost.seconds), seconds=seconds, memory=costs[1].memory)
+
     def _learn(self, table: Table) -> Model:
         gaussian = fit_gaussian(table, seed=self._seed, jobs=self._jobs).gaussian
         count = int(self.n_neighbors or np.clip(1.5 * len(table) ** 0.5, *_NEIGHBOURS))

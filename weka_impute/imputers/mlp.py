@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from weka_impute.columns import Columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
 from weka_impute.imputers.summary import Training
 from weka_impute.learners.rowwise import map_rows
@@ -21,6 +23,7 @@ from weka_impute.neural.training import train
 from weka_impute.options import option
 from weka_impute.table import Floats, Mask, Table
 
+_SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 10_000_000  # rows times inputs
 _SELECTION_ROWS = 450, 2000  # a smaller table is perturbed in several copies, and a larger one is sampled
 
@@ -116,9 +119,23 @@ class MLPImputer(SelectingImputer):
         default=None, minimum=1, help="Select among these epoch counts, not 17 from 5 to 300; implies select."
     )
 
+    def _cost(self, table: Table) -> Cost:
+        if not self.selects:
+            return Cost()  # the plan keeps to a budget, and refuses a network that is too large
+        grid, width = self._grid(), float(np.maximum(table.label_counts, 1).sum())
+        fewest, most = _SELECTION_ROWS
+        rows = min(max(len(table), fewest), max(self.max_rows or most, 2 * fewest))
+        epoch = 0.0
+        for rule, hidden in product(grid.rules, grid.sizes):
+            weights = hidden * width
+            curvature = 7e-11 * weights**2 * (rows + min(weights, rows * hidden)) if rule == "lm" else 0
+            epoch += rows * (1e-8 * (hidden + width) + 2e-10 * weights) + curvature
+        seconds = epoch * max(grid.epochs) * grid.folds * grid.starts
+        return Cost(seconds, faster="narrow the selection with --grid-rules (lm is the slowest) or --folds")
+
     def _learn(self, table: Table) -> Model:
         coding = Coding.paper(table)
-        sample = self._sample(table, int(np.clip(_SAMPLE_CELLS / coding.encoding.width, 1000, 100_000)))
+        sample = self._sample(table, int(np.clip(_SAMPLE_CELLS / coding.encoding.width, 1000, _SAMPLE_ROWS)))
         if sample.gaps.all():
             return Model()
         coding, block = coding.conditioned(sample), self._block(sample)
@@ -143,7 +160,7 @@ class MLPImputer(SelectingImputer):
         return block & ~table.gaps.all(axis=0)
 
     def _train(self, practice: Practice) -> MLPModel:
-        if self.select or self.grid_rules or self.grid_hidden or self.grid_epochs:
+        if self.selects:
             return self._train_selected(practice)
         plan = make_plan(practice, self.rule, self.hidden, self.epochs, self.starts)
         result = fit(practice, plan, self._seed)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from weka_impute import imputers
+from weka_impute import imputers, limits
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
 from weka_impute.imputers.null import NullImputer
@@ -52,6 +53,15 @@ class MultiImputer(Imputer):
         "for each stage.",
     )
 
+    def check_options(self) -> None:
+        level: list[Any] = [self]
+        for _ in range(limits.NESTING):
+            inner = (stage for multi in level if isinstance(multi.stages, Sequence) for stage in multi.stages)
+            level = list({id(stage): stage for stage in inner if isinstance(stage, MultiImputer)}.values())
+        if level:
+            raise ImputeError(f"the stages are {limits.TOO_DEEP}")
+        super().check_options()
+
     def _scope(self) -> Scope:
         return Scope.RAW
 
@@ -70,7 +80,11 @@ class MultiImputer(Imputer):
         given = [parse_scheme(s, imputers.methods()) if isinstance(s, str) else s for s in self.stages]
         if any(stage.add_indicator for stage in given):
             raise ImputeError("a stage cannot add indicators: set add_indicator on the whole")
-        inherited = {"n_jobs": self.n_jobs, "random_state": self.random_state, "ignore": self.ignore}
+        inherited: dict[str, Any] = {
+            "n_jobs": self.n_jobs,
+            "random_state": self.random_state,
+            "ignore": self.ignore,
+        }
         return [type(stage)(**inherited | stage.changed_options()) for stage in given]
 
     def _unfilled(self, view: View, model: Model) -> dict[int, str]:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost, covariance_cost
 from weka_impute.imputers.summary import Training
-from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.coordinates import Coordinates
 from weka_impute.learners.gaussian import Gaussian, group_patterns
 from weka_impute.learners.gaussian_fit import fit_gaussian, relative_weights, sample_rows
@@ -103,13 +102,10 @@ class RegressionImputer(Imputer):
         help="Ridge of the linear regressions, in rows of noise; by default taken from the data.",
     )
 
-    def _learn(self, table: Table) -> Model:
-        if table.label_counts.any():
-            import_module("scipy.optimize")  # now, so that its BLAS is limited too
-        with one_blas_thread():
-            return self._regress(table)
+    def _cost(self, table: Table) -> Cost:
+        return covariance_cost(table, 20, conditions=True)
 
-    def _regress(self, table: Table) -> Model:
+    def _learn(self, table: Table) -> Model:
         predictors = np.maximum(table.label_counts - 1, 1).sum() - 1
         exact = not table.gaps.any() and len(table) >= _ROWS_PER_PREDICTOR * predictors
         ridge = 0.0 if exact and self.ridge is None else self.ridge

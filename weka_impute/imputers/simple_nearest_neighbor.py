@@ -9,6 +9,7 @@ import numpy as np
 from weka_impute.bridge.neighbours import SEARCH, NeighbourSearch
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.layout import IGNORED, NESTED, TEXT
 from weka_impute.imputers.view import Scope, View
 from weka_impute.java_compat import hash_order, string_hash
@@ -120,6 +121,10 @@ class SimpleNearestNeighborImputer(Imputer):
 
     def _scope(self) -> Scope:
         return Scope.RAW if self.as_original else Scope.HEADER
+
+    def _cost(self, table: Table) -> Cost:
+        pairs = float(table.gaps.any(axis=1).sum()) * len(table)
+        return Cost(1.2e-8 * pairs * len(table.attributes), faster="choose knn", threads=1)
 
     def _learn(self, table: Table) -> Model:
         search = WekaSpec(self.search)

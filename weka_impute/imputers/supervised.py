@@ -6,7 +6,9 @@ import numpy as np
 
 from weka_impute.columns import Columns
 from weka_impute.imputers.base import Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.engines import FOREST, PLAIN_LINEAR, LearnerImputer, PanelModel
+from weka_impute.imputers.learner_costs import panel_cost
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
@@ -57,6 +59,9 @@ class SupervisedImputer(LearnerImputer):
         weka="-classification",
         help="The WEKA learner for nominal columns, with its options.",
     )
+
+    def _cost(self, table: Table) -> Cost:
+        return panel_cost(self._panel(self.nominal_classifier, [self.numeric_classifier]), table, 1)
 
     def _learn(self, table: Table) -> Model:
         panel = self._panel(self.nominal_classifier, [self.numeric_classifier])

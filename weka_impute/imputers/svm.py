@@ -6,8 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from weka_impute.cluster.mapping import spread_map
 from weka_impute.evaluation.criteria import judge
 from weka_impute.imputers.base import Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
 from weka_impute.imputers.summary import Training
 from weka_impute.learners.encoding import Encoding
@@ -15,7 +17,6 @@ from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.support_vectors import Kernel, Machines, Settings, count_machines, fit_machines
 from weka_impute.neural.selection import Result, assign_folds, ranked
 from weka_impute.options import option
-from weka_impute.parallel import thread_map
 from weka_impute.table import Floats, Table
 
 _DEFAULTS = Settings("rbf", 1.0, 0.1)
@@ -75,10 +76,25 @@ class SVMImputer(SelectingImputer):
         default=None, minimum=0, help="Select among these epsilons, not 0.02, 0.2 and 0.4; implies select."
     )
 
+    def _cost(self, table: Table) -> Cost:
+        rows, machines = min(len(table), self.max_rows or _default_rows(table)), count_machines(table)
+        width = float(np.maximum(table.label_counts, 1).sum())
+        training = rows**2 * (7e-9 * len(table.attributes) + 4e-9 * machines)
+        gaps = table.gaps
+        filling = rows * (
+            gaps.any(axis=1).sum() * (8e-9 + 5e-11 * width) + 1.5e-9 * gaps.mean() * machines * len(table)
+        )
+        if self.selects:
+            settings = len(self._grid())
+            training += settings * self.folds * training * (min(rows, _SELECTION_ROWS) / rows) ** 2
+        return Cost(
+            training + filling, 8.0 * rows * (3 * rows + 2 * width), "learn from fewer rows with --max-rows"
+        )
+
     def _learn(self, table: Table) -> Model:
         encoding = Encoding.standard(table)
-        sample = self._sample(table, int(np.clip(20_000 / np.sqrt(count_machines(table)), 500, 2000)))
-        if self.select or self.grid_costs or self.grid_epsilons:
+        sample = self._sample(table, _default_rows(table))
+        if self.selects:
             selection = self._select(sample, encoding)
             settings = Settings(*(selection[0][name] for name in Settings._fields))
         else:
@@ -91,14 +107,7 @@ class SVMImputer(SelectingImputer):
         """Each observed cell of a fold is filled from the rest of its row, so nothing else need be hidden."""
         table = self._sample(table, _SELECTION_ROWS)
         folds = assign_folds(np.arange(len(table)), self.folds, self._seed)
-        grid = [
-            Settings(*values)
-            for values in product(
-                [self.kernel] if self.kernel else ["rbf", "sigmoid"],
-                self._axis("cost", "grid_costs", (1 / 32, 1 / 8, 1 / 2, 2, 8)),
-                self._axis("epsilon", "grid_epsilons", (0.02, 0.2, 0.4)),
-            )
-        ]
+        grid = self._grid()
 
         def cross_validate(settings: Settings) -> Floats:
             fills = np.empty_like(table.cells)
@@ -107,5 +116,17 @@ class SVMImputer(SelectingImputer):
                 fills[folds == fold] = machines.predict_each(table.cells[folds == fold])
             return fills
 
-        fills = thread_map(cross_validate, grid, self._jobs, "Selecting the machines")
+        fills = spread_map(cross_validate, grid, self._jobs, "Selecting the machines")
         return ranked([(s._asdict(), judge(table, ~table.gaps, f)) for s, f in zip(grid, fills, strict=True)])
+
+    def _grid(self) -> list[Settings]:
+        axes = (
+            [self.kernel] if self.kernel else ["rbf", "sigmoid"],
+            self._axis("cost", "grid_costs", (1 / 32, 1 / 8, 1 / 2, 2, 8)),
+            self._axis("epsilon", "grid_epsilons", (0.02, 0.2, 0.4)),
+        )
+        return [Settings(*values) for values in product(*axes)]
+
+
+def _default_rows(table: Table) -> int:
+    return int(np.clip(20_000 / np.sqrt(count_machines(table)), 500, 2000))

@@ -52,6 +52,10 @@ def is_frame(data: Any) -> bool:
     return isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
+def is_dask_frame(data: Any) -> bool:
+    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+
+
 def _container(data: Any) -> _Container:
     if isinstance(data, Table):
         return _Container(lambda table: table, lambda table, before, after: after)
@@ -61,6 +65,10 @@ def _container(data: Any) -> _Container:
         return _Container(frame_to_table, restore_frame)
     if is_instances(data):
         return _Container(instances_to_table, restore_instances)
+    if is_dask_frame(data):
+        raise ImputeError(
+            "only an imputer's fit and transform take a Dask frame: call compute() on it, or on a sample"
+        )
     if isinstance(data, str | os.PathLike):
         raise ImputeError("expected a table, not text or a path: read a file with weka_impute.read(path)")
     if hasattr(data, "toarray"):

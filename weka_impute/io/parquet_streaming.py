@@ -1,4 +1,4 @@
-"""Fills a Parquet file batch by batch. Each batch becomes a row group."""
+"""Fills a Parquet file part by part. Each part becomes a row group."""
 
 import io
 from collections.abc import Iterator
@@ -27,8 +27,8 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
         return parquet.read_table(source.whole(is_text=False), name, filling.options)
     with ExitStack() as closing:
         writer, done = None, 0
-        for batch in _batches(file, rows, name):
-            table = parquet.from_arrow(pa.Table.from_batches([batch]), file, name, filling.options)
+        for part in _parts(file, rows, name):
+            table = parquet.from_arrow(part, file, name, filling.options)
             arrow = parquet.to_arrow(filling.fill(table, slice(None)), filling.decimals)
             if writer is None:
                 sink = _Sink(closing.enter_context(filling.output()))
@@ -37,17 +37,25 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
                 # After an error there is no footer, with which a pipe's reader would take a part for all.
                 closing.callback(sink.close)
             writer.write_table(arrow if arrow.schema == writer.schema else arrow.cast(writer.schema))
-            progress.report("Filling rows", done := done + len(batch), total)
+            progress.report("Filling rows", done := done + len(part), total)
         if writer:
             writer.close()
     return None
 
 
-def _batches(file: Any, rows: int, name: str) -> Iterator[Any]:
+def _parts(file: Any, rows: int, name: str) -> Iterator[Any]:
+    """Tables of about so many rows, however long the file's row groups are."""
+    held, count = [], 0
     with parquet.naming_damage(name):
         # A reader of all row groups would keep something of each.
         for group in range(file.metadata.num_row_groups):
-            yield from file.iter_batches(rows, [group], use_threads=False)
+            for batch in file.iter_batches(rows, [group], use_threads=False):
+                held.append(batch)
+                if (count := count + len(batch)) > rows // 2:
+                    yield pa.Table.from_batches(held)
+                    held, count = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
 
 
 def _may_outgrow_codes(file: Any, filling: Filling) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Floats, Ints
 
 _MOST_STEPS = 100
@@ -51,7 +52,8 @@ def fit_logistic(predictors: Floats, labels: Ints, count: int, weights: Floats, 
 
     # In these units a gradient is about a number of standard errors.
     options = {"maxiter": _MOST_STEPS, "gtol": 0.02, "ftol": 0}
-    step = minimize(loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options=options).x
+    with one_blas_thread():  # again, now that SciPy's own is loaded
+        step = minimize(loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options=options).x
     coefficients = (start + step.reshape(unit.shape) * unit).T
     coefficients[-1] -= centre @ coefficients[:-1]
     return coefficients
