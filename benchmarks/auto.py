@@ -130,6 +130,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--cache", type=Path, help="a folder for missForest's fills")
     settings = parser.parse_args()
+    if settings.measure == "speed":
+        peers.miceforest(hide(load("iris")), 0, settings.threads)  # its first call is slower
     rows: list[dict[str, float]] = []
     for name in UNTUNED if settings.sets == ["untuned"] else settings.sets:
         rows.append((measure_error if settings.measure == "error" else measure_speed)(name, settings))

@@ -18,9 +18,12 @@ with progress.listen(lambda stage, done, total: print(stage)):
 """
 
 
-def run(folder, **environment):
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+
+
+def run(folder, first="", **environment):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    command = [sys.executable, "-c", RUN]
+    command = [sys.executable, "-B", "-c", first + RUN]
     return subprocess.check_output(command, cwd=folder, env=inherited | environment, text=True).splitlines()
 
 
@@ -28,6 +31,12 @@ def test_compiling_is_announced_only_when_it_happens(tmp_path):
     (tmp_path / "demo_kernels.py").write_text(KERNELS)
     assert run(tmp_path) == ["Compiling the demo code; this happens once", "4"]
     assert run(tmp_path) == ["4"]
+
+
+def test_kernels_run_when_the_disk_is_full(tmp_path):
+    (tmp_path / "demo_kernels.py").write_text(KERNELS)
+    assert run(tmp_path, FULL_DISK)[-1] == "4"
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):

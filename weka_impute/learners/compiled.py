@@ -28,8 +28,15 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # Numba tries the install folder, then the user's cache. With neither writable, each process compiles.
     with suppress(RuntimeError, AttributeError):  # the latter under NUMBA_DISABLE_JIT
         compiled.enable_caching()
+        compiled._cache.save_overload = partial(_unless_disk_fails, compiled._cache.save_overload)
     _modules[compiled] = function.__module__
     return compiled
+
+
+def _unless_disk_fails(save: Callable[..., None], *arguments: Any) -> None:
+    """A full disk costs the next run a compilation, not this run its result."""
+    with suppress(OSError):
+        save(*arguments)
 
 
 class _Announcer(event.Listener):

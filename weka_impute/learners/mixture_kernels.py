@@ -26,7 +26,9 @@ from weka_impute.learners.lanes import (
 
 Array = Any
 # The vectors that `work[2]` holds for each place or step.
-_PIVOTS, _SOLVED, _PULL, _CENTRED, _SCRATCH = range(5)
+_PIVOTS, _SOLVED, _PULL, _CENTRED, _SCRATCH, _KEPT = range(6)
+_AT_ONCE = 4  # completed rows, each kept plain and weighted, whose products are added in one pass
+N_VECTORS = _KEPT + 2 * _AT_ONCE
 _DEGREES = 20.0  # of freedom: tails heavy enough that an outlier does not take a component for itself
 _TEMPER = 0.8  # fitted components are too sure of new rows
 # For each coordinate, the share of a second moment that is added to the variance. With less, float32 rounding
@@ -91,8 +93,11 @@ def _invert(size: Any, work: Any, inverse: Array) -> None:
 
 
 @kernel(_nrt=False)
-def _condition(bank: Any, row: Array, work: Any) -> Any:
-    """Factor the row's gaps. Gives their number, and the observed part's distance and log scale."""
+def _condition(bank: Any, row: Array, work: Any, every_pull: Any) -> Any:
+    """Factor the row's gaps. Gives their number, and the observed part's distance and log scale.
+
+    The pull is the precision times the centred row. Only hiding more places needs it at the observed ones.
+    """
     means, precision, offsets = bank
     places, _, vectors, _ = work
     gaps, last = len(row) * 0, len(row) - 1
@@ -105,10 +110,13 @@ def _condition(bank: Any, row: Array, work: Any) -> Any:
         place = places[step]
         put(spread(0) if step < gaps else spread(row[place]) - get(means, place), vectors, _CENTRED, place)
     distance = spread(0)
-    for place in range(len(row)):
-        pull = spread(0)
-        for step in range(uint64(gaps), uint64(len(row))):
+    for at in range(len(row)):
+        place, pull = places[at], spread(0)
+        halved = at >= gaps and not every_pull  # the distance is symmetric, so a triangle gives it
+        for step in range(uint64(at + 1 if halved else gaps), uint64(len(row))):
             pull = pull + get(precision, place, places[step]) * get(vectors, _CENTRED, places[step])
+        if halved:
+            pull = pull * 2 + get(precision, place, place) * get(vectors, _CENTRED, place)
         put(pull, vectors, _PULL, place)
         distance = distance + pull * get(vectors, _CENTRED, place)
     fall, logs = _extend(precision, gaps * 0, gaps, work)
@@ -128,6 +136,22 @@ def _shares(distance: Any, scale: Any, n_observed: Any, n_mixtures: Any, temper:
 
 
 @kernel(_nrt=False)
+def _add_products(vectors: Array, firsts: Array, seconds: Array) -> None:
+    """Add the kept rows to the moments, and clear their weighted copies. Memory traffic sets the pace."""
+    weighted = _KEPT + _AT_ONCE
+    for place in range(len(firsts)):
+        a, b = get(vectors, weighted, place), get(vectors, weighted + 1, place)
+        c, d = get(vectors, weighted + 2, place), get(vectors, weighted + 3, place)
+        put(get(firsts, place) + (a + b + c + d), firsts, place)
+        for other in range(place + 1):
+            term = a * get(vectors, _KEPT, other) + b * get(vectors, _KEPT + 1, other)
+            term = term + (c * get(vectors, _KEPT + 2, other) + d * get(vectors, _KEPT + 3, other))
+            put(get(seconds, place, other) + term, seconds, place, other)
+        for slot in range(_AT_ONCE):
+            put(spread(0), vectors, weighted + slot, place)
+
+
+@kernel(_nrt=False)
 def expect(
     bank: Any, n_mixtures: int, rows: Array, weights: Array, members: Array, sums: Any, work: Any
 ) -> None:
@@ -136,7 +160,7 @@ def expect(
     places, _, vectors, inverse = work
     width = rows.shape[1]
     for index in range(len(rows)):
-        gaps, distance, scale = _condition(bank, rows[index], work)
+        gaps, distance, scale = _condition(bank, rows[index], work, False)
         share, trust = _shares(distance, scale, width - gaps, n_mixtures, 1.0)
         share = share * get(members, index % len(members)) * weights[index]
         put(get(counts, 0) + share, counts, 0)
@@ -144,13 +168,13 @@ def expect(
         _solve(gaps, work)
         for step in range(gaps):
             put(get(vectors, _SCRATCH, step), vectors, _CENTRED, places[step])
+        slot = _KEPT + index % _AT_ONCE
         for place in range(width):
             value = get(vectors, _CENTRED, place) + get(bank[0], place)
-            put(value, vectors, _CENTRED, place)
-            value = value * share * trust
-            put(get(firsts, place) + value, firsts, place)
-            for other in range(place + 1):
-                put(get(seconds, place, other) + value * get(vectors, _CENTRED, other), seconds, place, other)
+            put(value, vectors, slot, place)
+            put(value * share * trust, vectors, slot + _AT_ONCE, place)
+        if (index + 1) % _AT_ONCE == 0 or index + 1 == len(rows):
+            _add_products(vectors, firsts, seconds)
         _invert(gaps, work, inverse)
         for step in range(gaps):
             for before in range(step + 1):
@@ -199,7 +223,7 @@ def complete(
     places, _, vectors, _ = work
     for index in range(len(rows)):
         row = rows[index]
-        gaps, distance, scale = _condition(bank, row, work)
+        gaps, distance, scale = _condition(bank, row, work, spans[0, 1] > 0)
         for span in range(len(spans)):
             start, stop = spans[span, 0], spans[span, 1]
             if start < stop and row[start] != row[start]:

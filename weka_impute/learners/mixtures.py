@@ -146,7 +146,14 @@ def _start(rows: Singles, dummies: Mask, members: Mask, random: np.random.Genera
 
 
 def _workspace(width: int) -> tuple[Any, ...]:
-    return np.zeros(width, np.uint32), _aligned(width, width), _aligned(5, width), _aligned(width, width)
+    from weka_impute.learners.mixture_kernels import N_VECTORS
+
+    return (
+        np.zeros(width, np.uint32),
+        _aligned(width, width),
+        _aligned(N_VECTORS, width),
+        _aligned(width, width),
+    )
 
 
 def _aligned(*shape: int) -> Singles:
