@@ -13,7 +13,8 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 30_000, 2000, 1_000_000
 # Forests take about 7 bytes for each cell and tree, so large tables get fewer trees.
 _TREES, _FEWEST_TREES, _MOST_TREE_CELLS = 48, 12, 16_000_000
 _HIGH = 3  # times as many rows and trees
-_LONG = 8000  # rows, from which small systematic errors outweigh noise
+# From so many rows on, the fine mixtures do most of the work, and two light forests are enough.
+_LONG, _LIGHT_TREES = 8000, 12
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Planting(Stored):
     source: int  # which of the mixtures completes its rows
     n_trees: int
     residual: bool = False  # in a numeric column, it learns what those mixtures get wrong
+    min_split: int = 5
+    row_share: float = 0.8
 
     @property
     def growth(self) -> Growth:
-        return Growth(self.n_trees, min_split=5, row_share=0.8)
+        return Growth(self.n_trees, self.min_split, row_share=self.row_share)
 
     def lane_share(self, nominal: bool) -> float:
         return 0.3 if nominal else 0.5
@@ -53,8 +56,10 @@ def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
     coarse = Recipe(n_components=2, n_folds=8, n_banks=1, pooling=0.1, ridge=0.6, rounds=7)
     trees = max(_FEWEST_TREES, min(_TREES, _MOST_TREE_CELLS // (n_rows * n_columns)))
     if not high:
-        halves = (Planting(0, trees // 2), Planting(0, trees // 2, residual=True))
-        return Plan((fine, coarse), halves if n_rows >= _LONG else (Planting(0, trees),))
+        if n_rows < _LONG:
+            return Plan((fine, coarse), (Planting(0, trees),))
+        light = Planting(0, min(trees // 2, _LIGHT_TREES), min_split=10, row_share=0.6)
+        return Plan((fine, coarse), (light, replace(light, residual=True)))
     components = min(2 * fine.n_components, BLOCK)
     finer = replace(
         fine, n_components=components, n_folds=8, n_banks=components // 4, rounds=fine.rounds * 3 // 2
