@@ -27,6 +27,7 @@ _HOMES = {
     "inject": "injectors",
     "load": "imputers.saving",
     "mean_rmse": "evaluation.measures",
+    "on_cluster": "cluster.mapping",
     "pool": "evaluation.pooling",
     "rank": "evaluation.ranking",
     "read": "io.files",
