@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 
 from weka_impute.cluster.mapping import cluster_mapper
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.results import Result, Sheet, count
+from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io.atomic import replacing
 from weka_impute.options import Configurable, option
 from weka_impute.studies import datasets
 from weka_impute.studies.tasks import Mapper, Outcome, Task, process_map, run_tasks
 from weka_impute.studies.variants import variant_names
 from weka_impute.table import Table
+from weka_impute.wording import count
 
 Outputs = dict[str, Sheet | str]
 """By file name: a table, or the text of a plot or of rules."""
