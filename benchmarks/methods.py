@@ -22,6 +22,7 @@ import numpy as np
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
 from weka_impute.imputers import methods
 from weka_impute.learners.encoding import Encoding
+from weka_impute.schemes import parse_scheme
 from weka_impute.table import Attribute, Kind, Table
 
 LARGE = ("letter", "bank-marketing", "generated")
@@ -51,7 +52,7 @@ def _timed(work: Callable[[], object]) -> tuple[object, float]:
     return result, min(times)
 
 
-def _run_peer(name: str, holed: Table) -> tuple[Table, float]:
+def run_peer(name: str, holed: Table) -> tuple[Table, float]:
     """On standardised numbers and dummies, whose making is not timed."""
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
@@ -64,14 +65,13 @@ def _run_peer(name: str, holed: Table) -> tuple[Table, float]:
 
 
 def _run_ours(name: str, holed: Table) -> tuple[Table, float]:
-    method = methods()[name]
-    return _timed(lambda: method().fit_transform(holed))
+    return _timed(lambda: parse_scheme(name, methods()).fit_transform(holed))
 
 
 def measure(method: str, name: str) -> Result:
     warnings.simplefilter("ignore")
     true = generated() if name == "generated" else load(name)
-    holed, run = hide(true), _run_peer if method in PEERS else _run_ours
+    holed, run = hide(true), run_peer if method in PEERS else _run_ours
     small = generated(60)
     run(method, hide(Table(small.cells[:, 14:18], small.attributes[14:18])))
     filled, seconds = run(method, holed)
@@ -114,7 +114,9 @@ def table(results: dict[str, dict[str, Result]], chosen: list[str], sets: list[s
 def main() -> None:
     everything = [name for name in methods() if name not in ("null", "multi")] + list(PEERS)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--methods", default=",".join(everything), help="of: %(default)s")
+    parser.add_argument(
+        "--methods", default=",".join(everything), help='of %(default)s, or as "irssi -engine native"'
+    )
     parser.add_argument("--sets", default="small,large", help="names, small (the yardstick's 12) or large")
     parser.add_argument("--results", type=Path, help="a JSON file to resume from and add to")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for one run")
@@ -126,7 +128,7 @@ def main() -> None:
         print(json.dumps(measure(*given.one)))
         return
     chosen = given.methods.split(",")
-    if unknown := set(chosen) - {*methods(), *PEERS}:
+    if unknown := {name.split()[0] for name in chosen} - {*methods(), *PEERS}:
         parser.error(f"there is no method {', '.join(sorted(unknown))}")
     sets = [
         name for word in given.sets.split(",") for name in {"small": SETS, "large": LARGE}.get(word, [word])
