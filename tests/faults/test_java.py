@@ -99,13 +99,14 @@ except KeyboardInterrupt:
     assert (done.returncode, done.stdout, done.stderr) == (0, "40\n", "")
 
 
-def test_a_jvm_that_a_thread_started_refuses_a_forked_child_and_lets_both_end():
+def test_a_jvm_that_a_thread_started_refuses_a_forked_child_and_lets_the_script_end():
     script = """
 starter = threading.Thread(target=fill)
 starter.start()
 starter.join()
 if not os.fork():
-    sys.exit(refusal(fill))
+    refusal(fill)
+    os._exit(0)  # as multiprocessing does
 print(os.wait()[1], len(fill()))
 """
     done = python(PRELUDE + script)

@@ -104,6 +104,8 @@ def test_the_output_may_be_a_link_to_the_input(link, nameless, monkeypatch):
         (f"{FILTER} -b -i in.csv -o two.csv -r two.csv -s out.csv", "two.csv is named for two"),
         (f"{FILTER} -b -i in.csv -o out.csv -r two.csv -s soft.csv", "soft.csv is named for two"),
         (f"{FILTER} -b -i in.csv -o out.csv -r two.csv -s hard.csv", "hard.csv is named for two"),
+        ("inject in.csv -o in.csv", "values would be lost"),
+        ("impute in.csv -o out.csv --save hard.csv", "hard.csv is named for two"),
         ("filter MissingValuesInjection -i in.csv -o soft.csv", "values would be lost"),
         (f"{FILTER} -b -i in.csv -o out.csv -r two.csv -s .", "it is a folder"),
     ],
@@ -125,7 +127,7 @@ def test_each_batch_may_replace_its_own_input():
     assert files() == {"in.csv": FILLED, "two.csv": "x,y\n7,4\n"}
 
 
-@pytest.mark.parametrize("words", [f"{FILTER} -i in.csv", FILTER])
+@pytest.mark.parametrize("words", [" ".join(IMPUTE), FILTER])
 def test_the_output_is_not_appended_to_the_input(words):
     with Path("in.csv").open() as source, Path("in.csv").open("a") as sink:
         done = run([*COMMAND, *words.split()], stdin=source, stdout=sink)

@@ -16,7 +16,7 @@ LATIN_1 = b"caf\xe9".decode(errors="surrogateescape")
     "words",
     [
         ["filter", "MissingValuesImputation", "-i", LABOR, "-algorithm", f"constant -date-format {LATIN_1}"],
-        ["impute", LABOR, "--method", "constant", "--date-format", LATIN_1],
+        ["impute", LABOR, "--method", "constant", "--columns", LATIN_1],
     ],
 )
 def test_a_word_in_another_encoding_gets_one_line(words, capsys):

@@ -66,8 +66,8 @@ def checked(table: Table) -> Table:
     for attribute, values in zip(table.attributes, table.cells.T, strict=True):
         if attribute.is_nominal and (stray := (values < 0) | (values >= len(attribute.labels))).any():
             raise ImputeError(
-                f"row {stray.argmax() + 1} holds {values[stray][0]:g} in {attribute.name!r}, which is not the "
-                f"position of one of its {len(attribute.labels)} labels: make it one, or a missing value"
+                f"row {stray.argmax() + 1} holds {values[stray][0]:g} in {attribute.name!r}, which is no "
+                f"position among its {len(attribute.labels)} labels: make it one, or a missing value"
             )
     if table.weights is not None and (odd := ~np.isfinite(table.weights) | (table.weights < 0)).any():
         raise ImputeError(

@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from weka_impute.bridge.building import build_classifier
 from weka_impute.bridge.instances import with_rows
 from weka_impute.bridge.jvm import java_class, java_errors
 from weka_impute.bridge.presentation import MANY_LABELS, Presentation
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.learners.interface import Learner, Predictor, Round
-from weka_impute.parallel import interruptibly, thread_map
+from weka_impute.parallel import thread_map
 from weka_impute.table import Floats, Ints, Table
 
 FOREST = "weka.classifiers.trees.RandomForest"
@@ -94,7 +95,7 @@ class _Classifier:
             # A tree seeds itself from a row's text, and threads that share a date format garble it.
             self._java.setNumExecutionSlots(1 if self.shown.has_dates else jobs)
         with java_errors(self._doing):
-            interruptibly(lambda: self._java.buildClassifier(instances))
+            build_classifier(self._java, instances)
 
     def predict(self, header: Any, rows: list[Any], jobs: int) -> Floats:
         for row in rows:

@@ -6,6 +6,7 @@ from typing import Any
 
 from weka_impute.cli.console import say, showing_progress, summary_text
 from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
+from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
 from weka_impute.cli.scheduler import add_scheduler_argument, check_scheduler
 from weka_impute.cli.side_outputs import (
@@ -15,7 +16,7 @@ from weka_impute.cli.side_outputs import (
     write_selection,
     write_side_outputs,
 )
-from weka_impute.cli.tables import add_table_arguments, check_outputs, digits, read_input
+from weka_impute.cli.tables import add_table_arguments, digits, read_input
 from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
@@ -35,6 +36,7 @@ def run(words: list[str]) -> None:
     imputer = _load(arguments, method, settings) if arguments.model else method(**settings)
     imputer.check_options()
     check_outputs([arguments.output], [arguments.model])
+    check_in_place(arguments.input, arguments.output)
     check_side_outputs(imputer, arguments)
     check_scheduler(imputer, arguments)
     if arguments.draws is not None:

@@ -1,11 +1,13 @@
 """`weka-impute inject`."""
 
-from weka_impute.cli.console import count, say
+from weka_impute.cli.console import say
+from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
-from weka_impute.cli.tables import add_table_arguments, check_outputs, read_input
+from weka_impute.cli.tables import add_table_arguments, read_input
 from weka_impute.columns import find_class
 from weka_impute.injectors import injectors
 from weka_impute.io.files import write
+from weka_impute.wording import count
 
 
 def run(words: list[str]) -> None:
@@ -19,6 +21,8 @@ def run(words: list[str]) -> None:
     parser.add_options(f"--mechanism {mechanism.name}", mechanism.options().values())
     arguments = parse_for(parser, words, injectors(), "--mechanism")
     check_outputs([arguments.output])
+    # Codes such as -999 were gaps all along.
+    check_in_place(arguments.input, arguments.output, destructive=mechanism.name not in ("values", "regex"))
     injector = mechanism(**given(arguments, mechanism))
     table = read_input(arguments)
     holed = injector.fit_transform(table)

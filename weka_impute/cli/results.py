@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from weka_impute.cli.outputs import check_outputs
 from weka_impute.cli.parsing import Parser
-from weka_impute.cli.tables import add_reading_arguments, check_outputs
+from weka_impute.cli.tables import add_reading_arguments
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.results import Result
 from weka_impute.io.atomic import replacing

@@ -2,8 +2,9 @@
 
 import argparse
 
+from weka_impute.cli.outputs import check_outputs
 from weka_impute.cli.parsing import Parser
-from weka_impute.cli.tables import check_outputs, input_name
+from weka_impute.cli.tables import input_name
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.imputers.base import Imputer

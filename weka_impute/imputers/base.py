@@ -14,6 +14,7 @@ from weka_impute.columns import Columns, find_class, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
 from weka_impute.imputers.cost import Cost, announce
+from weka_impute.imputers.damage import blaming_the_file
 from weka_impute.imputers.fitted import Fitted, Model
 from weka_impute.imputers.indicators import add_indicators
 from weka_impute.imputers.layout import NOT_CHOSEN, survey
@@ -216,17 +217,18 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """Fill `X` from `predict(the view of the rows with gaps, their positions)`, or from the model."""
         fitted = self._fitted
         table = containers.to_table(X) if table is None else table
-        aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
-        is_rowwise = predict is None
-        if is_rowwise and type(fitted.model) is not Model:
-            predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
-        _fill(aligned, fitted, predict, is_rowwise)
-        filled = aligned.result()
-        if self.add_indicator:
-            marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
-            class_index = fitted.view.class_index
-            class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
-            filled = add_indicators(filled, aligned.gaps, marked, class_index)
+        with blaming_the_file(fitted):
+            aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
+            is_rowwise = predict is None
+            if is_rowwise and type(fitted.model) is not Model:
+                predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
+            _fill(aligned, fitted, predict, is_rowwise)
+            filled = aligned.result()
+            if self.add_indicator:
+                marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
+                class_index = fitted.view.class_index
+                class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
+                filled = add_indicators(filled, aligned.gaps, marked, class_index)
         restored = containers.restore(X, table, filled)
         return self._as_configured(restored) if configured else restored
 

@@ -16,6 +16,7 @@ from weka_impute.imputers.damage import origins
 from weka_impute.io import model_file
 from weka_impute.io.atomic import expanded
 from weka_impute.io.model_codec import Decoder, Encoder, unknown_part
+from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.neighbours import Donors
 from weka_impute.learners.support_vectors import Machines
 from weka_impute.schemes import parse_scheme
@@ -91,6 +92,8 @@ def _read(content: bytes, trusted: bool, name: str) -> Imputer:
     def inspect(part: Stored) -> None:
         if isinstance(part, WekaSpec) and not trusted:
             check_allowed(part.text)
+        if isinstance(part, Encoding) and part.label_counts.max(initial=0) > len(content):
+            raise ValueError("it counts more labels than it can hold")  # and each would take memory
 
     methods()  # registers the classes of every model
     try:

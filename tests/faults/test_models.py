@@ -1,0 +1,29 @@
+"""Model files that were edited by hand, so that their checksums are right."""
+
+import numpy as np
+import pytest
+
+from tests.contract.cases import cases
+from tests.contract.tables import mixed_table
+from weka_impute import ImputeError, from_bytes, load
+from weka_impute.io import model_file
+
+TABLE = mixed_table(rows=20)
+
+
+def with_encoding(field, array):
+    document, arrays = model_file.unpack(cases()["mlp"]().fit(TABLE).to_bytes())
+    document["fitted"]["fields"]["model"]["fields"]["encoding"]["fields"][field] = {"array": len(arrays)}
+    return model_file.pack(document, list(map(model_file.to_npy, [*arrays, array])))
+
+
+def test_parts_that_do_not_fit_together_are_blamed_on_the_file(tmp_path):
+    (tmp_path / "m.model").write_bytes(with_encoding("shift", np.zeros(1)))
+    imputer = load("m.model")
+    with pytest.raises(ImputeError, match=r"cannot use m\.model: its parts do not fit together"):
+        imputer.transform(TABLE)
+
+
+def test_a_count_of_labels_cannot_claim_all_memory():
+    with pytest.raises(ImputeError, match="more labels than it can hold"):
+        from_bytes(with_encoding("label_counts", np.full(6, 2**31)))
