@@ -12,7 +12,7 @@ from weka_impute.columns import Columns, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates, measures
 from weka_impute.evaluation.folds import stratified_folds
-from weka_impute.evaluation.results import count, listed, printable
+from weka_impute.evaluation.results import listed, printable
 from weka_impute.evaluation.trials import Fold, Task, Trial
 from weka_impute.imputers import Imputer
 from weka_impute.imputers.layout import survey
@@ -20,6 +20,7 @@ from weka_impute.imputers.null import NullImputer
 from weka_impute.injectors import inject
 from weka_impute.options import Configurable, option
 from weka_impute.table import Attribute, Kind, Table
+from weka_impute.wording import count
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
 _CLASSIFIED_ROWS = 1000

@@ -8,10 +8,11 @@ import numpy as np
 
 from weka_impute.columns import find_class
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
-from weka_impute.evaluation.results import Result, Sheet, count, listed
+from weka_impute.evaluation.results import Result, Sheet, listed
 from weka_impute.imputers.layout import CLASS, survey
 from weka_impute.io import containers
 from weka_impute.table import Mask, Table
+from weka_impute.wording import count
 
 _MOST_PATTERNS = 100
 _SHOWN_PATTERNS = 10

@@ -12,6 +12,7 @@ import numpy as np
 
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind
+from weka_impute.wording import count as count
 
 Cell = str | int | float | bool | None
 
@@ -124,10 +125,6 @@ class Result:
         findings = "\n".join(line for finding in self.findings() for line in _wrapped(finding))
         tables = (sheet.text() for sheet in self.sheets().values() if sheet.rows and sheet.most)
         return "\n\n".join([findings, *tables])
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def printable(text: str, longest: int = _LONGEST_NAME) -> str:

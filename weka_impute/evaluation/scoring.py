@@ -13,9 +13,10 @@ from weka_impute.evaluation.criteria import LabelCriteria, NumericCriteria
 from weka_impute.evaluation.describing import with_class
 from weka_impute.evaluation.energy import energy_distance
 from weka_impute.evaluation.measures import ColumnError
-from weka_impute.evaluation.results import Result, Sheet, count, listed
+from weka_impute.evaluation.results import Result, Sheet, listed
 from weka_impute.io import containers
 from weka_impute.table import Attribute, Kind, Mask, Table
+from weka_impute.wording import count
 
 # The field of Score, its name for a reader, and what it means.
 _MEASURES = (

@@ -8,7 +8,7 @@ import numpy as np
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.comparison import Comparison
 from weka_impute.evaluation.describing import Description, describe
-from weka_impute.evaluation.results import Result, Sheet, count, listed, printable
+from weka_impute.evaluation.results import Result, Sheet, listed, printable
 from weka_impute.imputers.summary import Summary
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
@@ -16,6 +16,7 @@ from weka_impute.report import markup, table_plots
 from weka_impute.report.plots import line_plot
 from weka_impute.report.svg import FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.table import Table
+from weka_impute.wording import count
 
 Path = str | os.PathLike[str]
 
