@@ -3,6 +3,7 @@
 import pickle
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib import import_module
@@ -14,6 +15,7 @@ from weka_impute.learners.blas import one_blas_thread
 _lock = threading.Lock()
 _running = 0
 _blas_limit = ExitStack()
+_keeper = ThreadPoolExecutor(1)  # threadpoolctl lets only the thread that set a limit lift it
 
 
 def entry_point() -> Callable[..., Any]:
@@ -60,17 +62,18 @@ def _unpickled(work: bytes) -> Callable[..., Any]:
 
 @contextmanager
 def _one_blas_thread_for_all() -> Iterator[None]:
-    """The limit is the whole process's, so only the last of a worker's threads to finish may lift it."""
+    """OpenBLAS's limit is the whole process's, so it must hold until a worker's last task has finished."""
     global _running
     with _lock:
         if not _running:
             import_module("scipy.linalg")  # so that its BLAS is limited too
-            _blas_limit.enter_context(one_blas_thread())
+            _keeper.submit(_blas_limit.enter_context, one_blas_thread()).result()
         _running += 1
     try:
-        yield
+        with one_blas_thread():  # for a BLAS whose limit is each thread's own
+            yield
     finally:
         with _lock:
             _running -= 1
             if not _running:
-                _blas_limit.close()
+                _keeper.submit(_blas_limit.close).result()
