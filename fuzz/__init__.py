@@ -1,0 +1,1 @@
+"""Fuzzers for the parsers. `fuzz/harness.py` says how to run them."""
