@@ -1,5 +1,8 @@
 """Model files that were edited by hand, so that their checksums are right."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 
@@ -13,8 +16,10 @@ TABLE = mixed_table(rows=20)
 
 def with_encoding(field, array):
     document, arrays = model_file.unpack(cases()["mlp"]().fit(TABLE).to_bytes())
-    document["fitted"]["fields"]["model"]["fields"]["encoding"]["fields"][field] = {"array": len(arrays)}
-    return model_file.pack(document, list(map(model_file.to_npy, [*arrays, array])))
+    edit = re.sub(
+        f'"{field}": {{"array": [0-9]+', f'"{field}": {{"array": {len(arrays)}', json.dumps(document)
+    )
+    return model_file.pack(json.loads(edit), list(map(model_file.to_npy, [*arrays, array])))
 
 
 def test_parts_that_do_not_fit_together_are_blamed_on_the_file(tmp_path):
