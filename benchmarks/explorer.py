@@ -19,7 +19,7 @@ from weka_impute.explorer import installing
 from weka_impute.imputers import methods
 
 # Mean/mode costs next to nothing in Python, so it shows the pipe at its worst.
-CASES = ("iris:auto", "soybean:auto", "credit-g:auto", "segment:auto", "letter:mean-mode", "100000:mean-mode")
+CASES = ("iris:auto", "soybean:auto", "credit-g:auto", "segment:auto", "100000:mean-mode", "500000:mean-mode")
 REPEATS = 4
 
 

@@ -16,11 +16,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from weka_impute.errors import ImputeError
-from weka_impute.table import Attribute, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Table
 
 Item = TypeVar("Item")
 
 _INT, _DOUBLE = ">i4", ">f8"
+_BLOCK_ROWS = 1024
 _TEXT = ("utf-16-be", "surrogatepass")
 
 
@@ -63,7 +64,7 @@ def _read_request(source: "_Source") -> Request:
     family, scheme, key, state = source.text(), source.text(), source.text(), source.blob()
     declared, class_index = _read_header(source.blob())
     weights = source.doubles(source.integer()).astype(np.float64)
-    cells = source.doubles(len(weights) * len(declared)).reshape(len(weights), len(declared))
+    cells = source.cells(len(weights), len(declared))
     attributes = tuple(
         Attribute(a.name, a.kind, source.items(source.text), weight=a.weight) if a.kind is Kind.STRING else a
         for a in declared
@@ -89,10 +90,18 @@ def done(before: Table, outcome: Outcome) -> bytes:
     old = before.cells
     if after.names != before.names:
         old = np.where(np.array(sources) < 0, 0.0, old[:, sources])
-    rows, places = np.nonzero(after.cells.view(np.int64) != old.view(np.int64))
-    changes = _array(rows, _INT), _array(places, _INT), _array(after.cells[rows, places], _DOUBLE)
     head = message(Tag.DONE, outcome.key), _integer(len(outcome.state)), outcome.state
-    return b"".join([*head, _items(columns), *changes])
+    return b"".join([*head, _items(columns), *_changes(old, after.cells)])
+
+
+def _changes(old: Floats, new: Floats) -> list[bytes]:
+    """Column by column: a bit for each cell, where each column's new values start, and those values."""
+    values = new.ravel(order="F")
+    changed = values.view(np.int64) != old.ravel(order="F").view(np.int64)
+    places = np.flatnonzero(changed)
+    starts = np.searchsorted(places, np.arange(new.shape[1]) * len(new))
+    bits = np.packbits(changed, bitorder="little")
+    return [*_array(bits, "u1"), *_array(starts, _INT), *_array(values.take(places), _DOUBLE)]
 
 
 def _column(attribute: Attribute, source: int, old: Attribute | None) -> bytes:
@@ -120,6 +129,14 @@ class _Source:
 
     def doubles(self, count: int) -> NDArray[Any]:
         return np.frombuffer(self._take(8 * count), _DOUBLE)
+
+    def cells(self, rows: int, columns: int) -> Floats:
+        """They come row by row, and the methods want them column by column: turn them while in the cache."""
+        cells = np.empty((rows, columns), order="F")
+        for start in range(0, rows, _BLOCK_ROWS):
+            block = cells[start : start + _BLOCK_ROWS]
+            block[:] = self.doubles(block.size).reshape(block.shape)
+        return cells
 
     def blob(self) -> bytes:
         return self._take(self.integer())
@@ -163,6 +180,6 @@ def _items(items: Iterable[bytes]) -> bytes:
     return b"".join([_integer(len(parts)), *parts])
 
 
-def _array(values: ArrayLike, dtype: str) -> bytes:
+def _array(values: ArrayLike, dtype: str) -> tuple[bytes, bytes]:
     array = np.asarray(values, dtype)
-    return _integer(len(array)) + array.tobytes()
+    return _integer(len(array)), array.tobytes()

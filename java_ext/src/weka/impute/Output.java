@@ -60,13 +60,15 @@ final class Output {
     boolean[] local = new boolean[width];
     IntStream.range(0, width).forEach(c -> local[c] = Dates.isLocal(format.attribute(c)));
     TimeZone zone = TimeZone.getDefault();
-    for (int index = 0, change = 0; index < input.size(); index++) {
+    int[] next = IntStream.range(0, width).map(reply.starts::get).toArray();
+    for (int index = 0, count = input.size(); index < count; index++) {
       Instance row = input.get(index);
       double[] cells = arranged(row.toDoubleArray());
-      for (; change < reply.changedRows.limit() && reply.changedRows.get(change) == index; change++) {
-        int column = reply.changedColumns.get(change);
-        double value = reply.newValues.get(change);
-        cells[column] = local[column] ? Dates.fromPython(value, zone) : value;
+      for (int column = 0; column < width; column++) {
+        if (reply.changed.get(column * count + index)) {
+          double value = reply.newValues.get(next[column]++);
+          cells[column] = local[column] ? Dates.fromPython(value, zone) : value;
+        }
       }
       for (int column : texts) {
         cells[column] = carried(cells[column], reply.columns[column], format.attribute(column));

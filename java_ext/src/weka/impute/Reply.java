@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 
 /** One message from the worker. weka_impute/explorer/wire.py is the other end. */
@@ -39,9 +40,9 @@ final class Reply {
   // The rest comes only with DONE.
   byte[] state;
   Column[] columns;
-  // The cells that changed, row by row.
-  IntBuffer changedRows;
-  IntBuffer changedColumns;
+  // Column by column: which cells changed, where each column's new values start, and those values.
+  BitSet changed;
+  IntBuffer starts;
   DoubleBuffer newValues;
 
   Reply(Tag tag, String text) {
@@ -57,8 +58,8 @@ final class Reply {
       for (int column = 0; column < reply.columns.length; column++) {
         reply.columns[column] = new Column(in);
       }
-      reply.changedRows = readList(in, 4).asIntBuffer();
-      reply.changedColumns = readList(in, 4).asIntBuffer();
+      reply.changed = BitSet.valueOf(readList(in, 1));
+      reply.starts = readList(in, 4).asIntBuffer();
       reply.newValues = readList(in, 8).asDoubleBuffer();
     }
     return reply;
