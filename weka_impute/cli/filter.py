@@ -1,7 +1,7 @@
 """`weka-impute filter`: the command lines of the original WEKA packages, as they follow `java weka.Run`."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -20,13 +20,16 @@ from weka_impute.table import Table
 from weka_impute.wording import count
 
 _PACKAGE = "weka.filters.unsupervised.attribute"
-_FILTERS = {"MissingValuesImputation": methods, "MissingValuesInjection": injectors}
+_FILTERS: dict[str, Callable[[], Mapping[str, Any]]] = {
+    "MissingValuesImputation": methods,
+    "MissingValuesInjection": injectors,
+}
 
 
 def run(words: list[str]) -> None:
     arguments = _parser().parse_args(words)
     filter_name = _find_filter(arguments.filter)
-    family: Mapping[str, Any] = _FILTERS[filter_name]()
+    family = _FILTERS[filter_name]()
     scheme = parse_scheme(arguments.algorithm or "null", family)
     if arguments.jobs is not None and isinstance(scheme, Imputer):
         scheme.n_jobs = arguments.jobs

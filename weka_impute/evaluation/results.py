@@ -12,7 +12,6 @@ import numpy as np
 
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind
-from weka_impute.wording import count as count
 
 Cell = str | int | float | bool | None
 
