@@ -101,3 +101,9 @@ def test_a_small_arff_file_loads_no_heavy_library(tmp_path):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert not {"pyarrow", "pandas", "jpype", "charset_normalizer"} & set(loaded)
+
+
+def test_a_file_name_that_is_not_utf8_can_name_the_relation(tmp_path):
+    (path := tmp_path / "caf\udce9.csv").write_text("a,b\n1,2\n")
+    write(read(path), tmp_path / "out.arff")
+    assert read(tmp_path / "out.arff").relation == "caf\ufffd"

@@ -5,6 +5,7 @@ import io
 import sys
 import tracemalloc
 import warnings
+from contextlib import redirect_stdout
 
 import numpy as np
 import pyarrow as pa
@@ -306,8 +307,9 @@ def test_the_command_streams_from_pipe_to_pipe(tmp_path, monkeypatch, capsys, na
     assert main(["impute", source, "-o", whole, "--method", "mean-mode", "--save", model]) == 0
     said = capsys.readouterr().err
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Pipe(gzip.compress(content) if packed else content)))
-    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output := Pipe()))
-    assert main(["impute", "-", "--model", model]) == 0
+    with redirect_stdout(stdout := io.TextIOWrapper(Pipe())):
+        assert main(["impute", "-", "--model", model]) == 0
+    output = stdout.buffer
     assert capsys.readouterr().err.split("(")[0] == said.split("(")[0]
     if name == "t.parquet":
         assert pq.ParquetFile(io.BytesIO(output.getvalue())).num_row_groups > 1

@@ -124,7 +124,7 @@ class SimpleNearestNeighborImputer(Imputer):
 
     def _cost(self, table: Table) -> Cost:
         pairs = float(table.gaps.any(axis=1).sum()) * len(table)
-        return Cost(1.2e-8 * pairs * len(table.attributes), faster="choose knn", threads=1)
+        return Cost(1.2e-8 * pairs * len(table.attributes), faster="choose knn")
 
     def _learn(self, table: Table) -> Model:
         search = WekaSpec(self.search)

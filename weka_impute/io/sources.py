@@ -1,5 +1,6 @@
 """What a writer may ask of the source of a table, whichever format it was read from."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -113,6 +114,11 @@ def unique_names(names: list[str]) -> list[str]:
     return unique
 
 
+def as_text(file_name: str) -> str:
+    """A name that is not UTF-8 holds characters that cannot be written."""
+    return os.fsencode(file_name).decode(errors="replace")
+
+
 def relation_name(file_name: str) -> str:
-    stem = PurePath(file_name.removesuffix(".gz"))
+    stem = PurePath(as_text(file_name).removesuffix(".gz"))
     return stem.stem if stem.suffix else "data"

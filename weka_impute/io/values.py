@@ -97,7 +97,8 @@ def _interpret(name: str, distinct: list[Any]) -> tuple[Attribute, dict[Any, flo
     if all_are(bool, np.bool_):
         return Attribute(name, Kind.NOMINAL, BOOLEANS), {False: 0, True: 1}
     if all_are(timedelta, np.timedelta64):
-        return times.Duration(name), {span: span / np.timedelta64(1, "s") for span in distinct}
+        spans = {span: np.timedelta64(span) if type(span) is timedelta else span for span in distinct}
+        return times.Duration(name), {span: own / np.timedelta64(1, "s") for span, own in spans.items()}
     if all_are(Real, Decimal) and bool not in types:
         return Attribute(name, integer=all_are(Integral)), {number: float(number) for number in distinct}
     if all_are(date, np.datetime64):
