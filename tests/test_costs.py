@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from weka_impute import Attribute, ImputeError, ImputeWarning, Table, limits
 from weka_impute.cli.main import main
-from weka_impute.imputers import base, cost, methods
+from weka_impute.imputers import cost, filling, methods
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.knn import KNNImputer
 from weka_impute.imputers.svd import SVDImputer, SVDModel
@@ -118,6 +118,6 @@ def test_blas_has_one_thread_while_a_method_works_and_its_own_afterwards(monkeyp
 def test_filling_block_by_block_changes_no_cell(monkeypatch):
     imputer = SVDImputer().fit(holed := table(500, 6, 3))
     whole = imputer.transform(holed).cells
-    monkeypatch.setattr(base, "_BLOCK_ROWS", 37)
-    monkeypatch.setattr(base, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(filling, "_BLOCK_ROWS", 37)
+    monkeypatch.setattr(filling, "_BLOCK_CELLS", 1)
     assert np.array_equal(imputer.transform(holed).cells, whole)

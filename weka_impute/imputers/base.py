@@ -1,7 +1,6 @@
 """The base of all imputers. It keeps the promises; a method holds only the mathematics."""
 
 import os
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -15,6 +14,7 @@ from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
 from weka_impute.imputers.cost import Cost, announce
 from weka_impute.imputers.damage import blaming_the_file
+from weka_impute.imputers.filling import Predict, fill_gaps
 from weka_impute.imputers.fitted import Fitted, Model
 from weka_impute.imputers.indicators import add_indicators
 from weka_impute.imputers.layout import NOT_CHOSEN, survey
@@ -26,13 +26,9 @@ from weka_impute.io.atomic import replacing
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.options import Configurable, option
 from weka_impute.parallel import count_jobs
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Table
 
 __all__ = ["Fitted", "Imputer", "Model"]
-
-Predict = Callable[[Table, Ints], Floats]
-
-_BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # a block has at least so many of both
 
 
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
@@ -222,7 +218,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             is_rowwise = predict is None
             if is_rowwise and type(fitted.model) is not Model:
                 predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
-            _fill(aligned, fitted, predict, is_rowwise)
+            fill_gaps(aligned, fitted, predict, is_rowwise)
             filled = aligned.result()
             if self.add_indicator:
                 marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
@@ -267,46 +263,6 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
                 f"X has {found} features, but {type(self).__name__} is expecting {expected} features as input"
             )
         return False
-
-
-def _fill(aligned: Alignment, fitted: Fitted, predict: Predict | None, in_blocks: bool) -> None:
-    view = fitted.view
-    aligned.conform({*view.positions, *fitted.targets})
-    open_columns = aligned.with_gaps(fitted.targets)
-    predicted = _predict(aligned, view, open_columns, predict, in_blocks) if predict and open_columns else {}
-    for index in open_columns:
-        # NaN stands for the mean or mode, in every gap.
-        values = (
-            view.decode(index, np.concatenate(predicted.pop(index)))
-            if index in predicted
-            else np.array([np.nan])
-        )
-        if view.scope is not Scope.RAW:
-            values = view.columns[index].legalize(values, aligned.wants_whole(index))
-        aligned.put(index, values)
-
-
-@one_blas_thread()
-def _predict(
-    aligned: Alignment, view: View, columns: list[int], predict: Predict, in_blocks: bool
-) -> dict[int, list[Floats]]:
-    """The values at each column's gaps. Block by block, the view and its predictions take little memory."""
-    found: dict[int, list[Floats]] = {index: [] for index in columns if index in view.positions}
-    rows = aligned.rows_with_gaps(columns)
-    size = max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns)) if in_blocks else len(rows)
-    for start in range(0, len(rows), size):
-        block = rows[start : start + size]
-        with progress.listen(None) if start else nullcontext():  # each block would start the bar again
-            predicted = predict(
-                view.encode_columns(aligned.reader(block), len(block), aligned.weights(block)), block
-            )
-        for index, values in found.items():
-            values.append(
-                predicted[:, view.positions[index]][aligned.gaps[:, aligned.positions[index]][block]]
-            )
-        if len(rows) > size:
-            progress.report("Filling the table", start + len(block), len(rows))
-    return found
 
 
 def _tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
