@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.support import table_of
+from weka_impute import limits
 from weka_impute.blend import ensemble
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
@@ -122,6 +123,12 @@ def test_a_long_table_is_sampled_without_losing_a_seldom_observed_column(monkeyp
     imputer = auto().fit(holed)
     assert len(imputer.fitted_.model.ensemble.groups[0].table) < 400
     assert np.median(np.abs(imputer.transform(holed).cells[:, 1] - 2 * x)) < 0.3
+
+
+def test_a_table_too_wide_for_memory_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr(limits, "memory", lambda: 10**8)
+    with pytest.raises(ImputeError, match="leave columns out"):
+        auto().fit(numbers(*np.random.default_rng(0).normal(size=(4000, 3))))
 
 
 def test_heavy_rows_count_for_more():

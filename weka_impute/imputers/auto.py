@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from weka_impute.blend.axes import axis_counts
 from weka_impute.blend.ensemble import Ensemble
 from weka_impute.draws.imputer import Drawing
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.alignment import Alignment
 from weka_impute.imputers.base import Model
+from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.summary import Training
 from weka_impute.io import containers
 from weka_impute.options import option
@@ -91,6 +93,12 @@ class AutoImputer(Drawing):
                 chances[rows, aligned.positions[index]] = found[:, view.positions[index]]
         # An infinity or an unknown label is a gap to the model, but is not filled.
         return np.where(aligned.gaps, chances, np.nan)
+
+    def _cost(self, table: Table) -> Cost:
+        width = float(axis_counts(table.label_counts).sum())  # grouping correlates every pair of coordinates
+        return Cost(
+            memory=16 * width**2, faster="leave columns out with --ignore, or choose mean-mode", or_auto=False
+        )
 
     def _learn(self, table: Table) -> Model:
         chosen = set(table.names if self.columns is None else self._named(self.columns))

@@ -101,17 +101,6 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=1)
-        return context.get_dummy_value()
-
-    return types.none(array, types.intp, Vector(array.dtype)), emit
-
-
-@intrinsic
 def spread(_: Any, number: Any) -> Any:
     """A number as float32 in every lane."""
     return _FLOATS(number), lambda context, builder, _, values: _spread(
