@@ -19,7 +19,7 @@ SEEDS = [
 def target(data):
     table = delimited.read_table(data, "t.csv", ReadOptions())
     # A fill may change what the separator of a tiny file seems to be.
-    check_round_trips(table, delimited, "t.csv", separator=table.source.layout.fields.separator)
+    check_round_trips(table, delimited, "t.csv", separator=table.source.layout.grid.fields.separator)
 
 
 if __name__ == "__main__":
