@@ -64,14 +64,17 @@ def _prepared(table: Table, decimals: int | None) -> Table:
 
 def _write_rows(table: Table, stream: BinaryIO, jobs: int) -> None:
     source, speller = _source(table), Speller(table.attributes, len(table))
-    write_block: Callable[[Any], Bytes]
-    blocks: Sequence[Any]
     if source and can_patch(table, source):
-        write_block, blocks = Patcher(table, source, speller).patch, source.blocks
+        _write_blocks(Patcher(table, source, speller).patch, source.blocks, stream, jobs)
     else:
         step = max(1, BLOCK_CELLS // len(table.attributes))
-        write_block = _Renderer(table, source, speller, _newline(source)).render
         blocks = [slice(start, start + step) for start in range(0, len(table), step)]
+        _write_blocks(_Renderer(table, source, speller, _newline(source)).render, blocks, stream, jobs)
+
+
+def _write_blocks(
+    write_block: Callable[[Any], Bytes], blocks: Sequence[Any], stream: BinaryIO, jobs: int
+) -> None:
     for start in range(0, len(blocks), _BLOCKS_HELD):
         for text in thread_map(write_block, blocks[start : start + _BLOCKS_HELD], jobs):
             stream.write(text.data)
