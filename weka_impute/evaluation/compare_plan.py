@@ -130,8 +130,8 @@ class Plan:
         """Some rows. Ignored columns and identifiers become empty text, which nothing learns from."""
         most = self._settings.max_rows
         if most is None:
-            most = min(max(round(_CELLS / len(self._usable), -2), _FEWEST_ROWS), _MOST_ROWS)
-        sample = self._some_rows(whole, int(most))
+            most = min(max(int(round(_CELLS / len(self._usable), -2)), _FEWEST_ROWS), _MOST_ROWS)
+        sample = self._some_rows(whole, most)
         if len(sample) < len(whole):
             self.notes.append(
                 f"Used a random {len(sample):,} of the {len(whole):,} rows (--max-rows 0 uses all)."

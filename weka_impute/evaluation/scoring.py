@@ -113,7 +113,7 @@ def score(
     (1.0, 0.0, 0.25)
     """
     given = true, holed, filled
-    _check_shapes(*map(containers.to_table, given), by_name=all(map(containers.has_names, given)))
+    _check_shapes(list(map(containers.to_table, given)), by_name=all(map(containers.has_names, given)))
     truth, seen, fills = measures.aligned(*given)
     truth = criteria.declare_ordinal(with_class(truth, class_column), ordinal)
     asked, not_scored = _cells_to_score(truth, seen, fills)
@@ -142,7 +142,8 @@ def score(
     )
 
 
-def _check_shapes(true: Table, holed: Table, filled: Table, by_name: bool) -> None:
+def _check_shapes(tables: list[Table], by_name: bool) -> None:
+    true, holed, filled = tables
     for role, table in (("the table with gaps", holed), ("the filled table", filled)):
         if len(table) != len(true):
             raise ImputeError(

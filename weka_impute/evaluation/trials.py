@@ -17,7 +17,7 @@ from weka_impute.evaluation.results import listed
 from weka_impute.imputers import Imputer
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.parallel import interruptibly
-from weka_impute.table import Ints, Table
+from weka_impute.table import Floats, Ints, Table
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Task:
         raise NotImplementedError
 
     def fresh_imputer(self) -> Imputer:
-        settings = {"random_state": self.seed % 2**32} | self.imputer.changed_options() | {"n_jobs": 1}
-        return type(self.imputer)(**settings)
+        seeded = type(self.imputer)(random_state=self.seed % 2**32)
+        return seeded.set_params(**self.imputer.changed_options() | {"n_jobs": 1})
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _accuracy(classifier: str, train: Table, test: Table) -> float | str:
         return str(error)
 
 
-def _with_class_values(table: Table, values: object) -> Table:
+def _with_class_values(table: Table, values: Floats | float) -> Table:
     cells = table.cells.copy()
     cells[:, table.class_index] = values
     return replace(table, cells=cells)

@@ -41,6 +41,6 @@ class RandomPercentageInjector(RangeInjector):
         hidden = np.zeros(table.cells.shape, dtype=bool)
         for column, stream in self._streams:
             hidden[:, column] |= stream.next_doubles(len(table)) < self.ratio
-        return (
-            hidden if self.as_original else hidden & np.isin(np.arange(hidden.shape[1]), self._targets(table))
-        )
+        if self.as_original:
+            return hidden
+        return hidden & np.isin(np.arange(len(table.names)), self._targets(table))

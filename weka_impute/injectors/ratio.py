@@ -65,7 +65,11 @@ class RatioInjector(RangeInjector):
         ranks = np.empty(len(counts))
         ranks[order] = np.cumsum(counts[order]) - counts[order] / 2 - len(values) / 2
         spread = np.sqrt(np.average(ranks**2, weights=counts)) or 1.0
-        return partial(np.interp, xp=distinct, fp=_STRENGTH * ranks / spread)
+        return partial(_look_up, distinct, _STRENGTH * ranks / spread)
+
+
+def _look_up(known: Floats, effects: Floats, values: Floats) -> Floats:
+    return np.interp(values, known, effects)
 
 
 def _threshold(scores: Floats, ratio: float) -> float:

@@ -47,7 +47,8 @@ class Partition(Stored):
         return levels
 
     def leaves(self, inputs: Floats) -> Ints:
-        rows, nodes = np.arange(len(inputs)), np.zeros(len(inputs), dtype=np.intp)
+        rows = np.arange(len(inputs))
+        nodes: Ints = np.zeros(len(inputs), dtype=np.intp)
         for _ in self.levels[1:]:
             nodes = self.lefts[nodes] + (inputs[rows, self.features[nodes]] > self.cuts[nodes])
         return nodes

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def gap_map(table: Table) -> str:
         axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.set_ylabel("row")
         if names:
-            tilt = {"rotation": 50, "ha": "left", "rotation_mode": "anchor"} if tilted else {}
+            tilt: dict[str, Any] = {"rotation": 50, "ha": "left", "rotation_mode": "anchor"} if tilted else {}
             axes.set_xticks(range(1, columns + 1), names, fontsize=8, **tilt)
             axes.vlines(np.arange(1.5, columns), 0.5, rows + 0.5, color="white", linewidth=1)
             axes.tick_params("x", length=0)
