@@ -179,9 +179,12 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_wekas_learners(tmp_path):
         "--nominal-classifier",
         "weka.classifiers.functions.MultilayerPerceptron -N 9999999",
     ]
-    running = subprocess.Popen(
-        [*COMMAND, "impute", str(SAMPLES / "vote.arff"), "-o", "out.arff", *endless], stderr=terminal
-    )
+    # A test run in the background would pass on that it ignores Ctrl-C.
+    script = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    script += "runpy.run_module('weka_impute', run_name='__main__')"
+    words = ["impute", str(SAMPLES / "vote.arff"), "-o", "out.arff", *endless]
+    running = subprocess.Popen([sys.executable, "-c", script, *words], stderr=terminal)
+    os.close(terminal)  # so that reading fails, rather than waits, if the command dies
     try:
         shown = b""
         while b"epoch 1:   0%" not in shown:
