@@ -15,9 +15,11 @@ import pytest
 from tests.support import ROOT, SAMPLES
 
 ELSEWHERE = re.compile(r"pip install|tcp://|weka-impute (study|explorer)|weka\.Run")
+SURVEY = "age,pay\n" + "".join(f"{20 + n},{n * n if n % 4 else ''}\n" for n in range(30))
 FILES = {
+    "all.csv": SURVEY,
     "visits.csv": "zip,dose,age\n1010,0,31\n1010,2,-999\n2020,3,58\n2020,2,44\n",
-    "survey.csv": "age,pay\n" + "".join(f"{20 + n},{n * n if n % 4 else ''}\n" for n in range(30)),
+    "survey.csv": SURVEY,
     "results.csv": "set,a,b,c\none,90,80,70\ntwo,85,86,60\nthree,70,60,65\nfour,99,90,80\n",
 }
 
@@ -28,7 +30,7 @@ def examples(page, language):
     )
     if language == "sh":
         lines = "".join(blocks).replace("\\\n", " ").splitlines()
-        blocks = [line for line in lines if line.startswith("weka-impute ")]
+        blocks = [line for line in lines if line.startswith(("weka-impute ", "head "))]
     return [block for block in blocks if not ELSEWHERE.search(block)]
 
 

@@ -24,8 +24,8 @@ class IRSSIImputer(ChainedImputer):
 
     The paper keeps the values of step 3. Step 4, the package's way, lets a row get the same fill in any
     batch. Unless `as_original` is set, each numeric column has regressors of its own (the package shares
-    one set among all), and they are kept inside its observed range. On WEKA's learners it takes minutes for
-    a thousand rows, and it is weak where columns obey an exact linear rule, such as shares that sum to 100.
+    one set among all), and they are kept inside its observed range. On WEKA's learners it takes up to a
+    minute for a thousand rows. Its linear learners are weak where columns obey an exact rule, such as a sum.
 
     Fazakis, Kostopoulos, Kotsiantis and Mporas (2020). Iterative Robust Semi-Supervised Missing Data
     Imputation. IEEE Access 8.

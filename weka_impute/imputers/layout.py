@@ -96,10 +96,13 @@ def _mean(values: Floats, weights: Floats | None) -> float:
     # Summed in row order, as WEKA does, so that the last digit is the same too. NumPy adds in pairs, but it
     # subtracts in order.
     total = len(values) if weights is None else weights.sum()
-    terms = values if weights is None else values * weights
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = (0.0 - np.subtract.reduce(terms, initial=0.0)) / total
-    return float(mean if np.isfinite(mean) else (terms / total).sum())
+        mean = (
+            0.0 - np.subtract.reduce(values if weights is None else values * weights, initial=0.0)
+        ) / total
+    if np.isfinite(mean):
+        return float(mean)
+    return float((values * ((1 if weights is None else weights) / total)).sum())
 
 
 def _date_step(attribute: Attribute, offsets: Floats) -> int:
