@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from weka_impute.bridge import rotation_forest
 from weka_impute.table import Attribute, Kind, Table
 
 ROOT = Path(__file__).parent.parent
@@ -12,6 +13,9 @@ SAMPLES = ROOT / "arff_data"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference material ../shared is absent")
+needs_rotation_forest = pytest.mark.skipif(
+    not rotation_forest.find_jars(), reason="RotationForest is absent: run `gradle rotationForest`"
+)
 
 
 def table_of(class_index=None, weights=None, **columns):

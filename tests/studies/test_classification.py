@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support import SAMPLES, table_of
+from tests.support import SAMPLES, needs_rotation_forest, table_of
 from weka_impute import ImputeError, read
 from weka_impute.bridge import rotation_forest
 from weka_impute.bridge.classification import accuracy, check_classifier, model_text
@@ -20,7 +20,12 @@ def halves(table):
     return map(table.take, stratified_folds(table, 2, 0)[0])
 
 
-@pytest.mark.parametrize("name", ["JRip", "RotationForest", "rotationforest -I 3", "J48 -M 5", "lazy.IBk"])
+ROTATION = [
+    pytest.param(name, marks=needs_rotation_forest) for name in ("RotationForest", "rotationforest -I 3")
+]
+
+
+@pytest.mark.parametrize("name", ["JRip", *ROTATION, "J48 -M 5", "lazy.IBk"])
 def test_a_classifier_is_found_by_a_short_name_and_learns(name):
     assert 0.85 < accuracy(name, *halves(IRIS)) < 1
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.support import SAMPLES
+from tests.support import SAMPLES, needs_rotation_forest
 from weka_impute.cli.main import main
 
 
@@ -15,6 +15,7 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+@needs_rotation_forest
 def test_the_irssi_study_writes_its_tables_and_plots(tmp_path, capsys):
     subset = ["--quick", "--sets", "iris, vote", "--methods", "mean-mode,lls", "--folds", "1"]
     assert study("irssi", tmp_path, *subset) == 0

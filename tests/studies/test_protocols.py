@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support import SAMPLES, table_of
+from tests.support import SAMPLES, needs_rotation_forest, table_of
 from weka_impute.evaluation.ranking import rank
 from weka_impute.neural.selection import Grid
 from weka_impute.studies import irssi_tasks, published
@@ -71,6 +71,7 @@ def test_rules_find_a_pattern_that_is_there():
     assert "Right on data sets left out: 100.0%" in rules
 
 
+@needs_rotation_forest
 def test_a_set_with_two_names_is_computed_once():
     study = IRSSIStudy(data=str(SAMPLES), sets=["vote", "housevotes"], parts=["accuracy"], methods=["lls"])
     assert len(study.tasks()) == 3 * 10
