@@ -118,7 +118,17 @@ public class ExplorerCheck {
     photograph("no-python");
     String message = dialog.getMessage().toString();
     assertTrue(message, message.contains("/no/such/python") && message.contains("weka-impute explorer install"));
+    awaitBlockedByDialog();
     press(dialog, "OK");
+    awaitIdle();
+  }
+
+  /** WEKA opens the dialog from its task's thread, which misses a click made before it has begun to wait. */
+  private static void awaitBlockedByDialog() throws Exception {
+    Support.await("the task to wait", () -> Thread.getAllStackTraces().entrySet().stream().anyMatch(thread ->
+        thread.getKey().getState() == Thread.State.WAITING && Arrays.stream(thread.getValue())
+            .anyMatch(frame -> frame.getClassName().equals("java.awt.WaitDispatchSupport"))));
+    onSwing(() -> null);
   }
 
   /** Nothing on the screen shows exactly when the panel takes a new task. */
