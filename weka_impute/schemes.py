@@ -41,6 +41,15 @@ def parse_scheme(text: str, family: Mapping[str, type[Scheme]]) -> Scheme:
     return scheme(**settings)
 
 
+def parse_stages(stages: Any, family: Mapping[str, type[Scheme]], base: type[Scheme]) -> list[Scheme]:
+    """A list of schemes, each given as an object or as its line of options."""
+    if isinstance(stages, str) or not all(isinstance(stage, (str, base)) for stage in stages):
+        raise ImputeError(
+            f"stages must be a list of {base.__name__.lower()}s or of their option strings, not {stages!r}"
+        )
+    return [parse_scheme(stage, family) if isinstance(stage, str) else stage for stage in stages]
+
+
 def _find(name: str, family: Mapping[str, type[Scheme]]) -> type[Scheme]:
     originals = {getattr(scheme, "weka_scheme", None) or own: scheme for own, scheme in family.items()}
     known = {key.lower(): scheme for key, scheme in {**family, **originals}.items()}

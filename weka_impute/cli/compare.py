@@ -6,7 +6,7 @@ from weka_impute.cli.console import showing_progress
 from weka_impute.cli.parsing import Parser, given, listing
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
 from weka_impute.cli.scheduler import add_scheduler_argument
-from weka_impute.cli.tables import input_name, read_input
+from weka_impute.cli.tables import add_input_argument, input_name, read_input
 from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates
@@ -48,9 +48,7 @@ def _parser() -> Parser:
         epilog=listing("methods (`weka-impute impute --method NAME --help` shows their options)", methods()),
         usage="%(prog)s IN [--method METHOD]... [options]",
     )
-    parser.add_argument(
-        "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
-    )
+    add_input_argument(parser)
     parser.add_argument(
         "--method",
         "--methods",

@@ -2,7 +2,7 @@
 
 from weka_impute.cli.parsing import Parser
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
-from weka_impute.cli.tables import input_name, read_input
+from weka_impute.cli.tables import add_input_argument, input_name, read_input
 from weka_impute.evaluation.describing import describe
 from weka_impute.report.pages import write_description_report
 
@@ -13,9 +13,7 @@ def run(words: list[str]) -> None:
         "Show a table's gaps by column, their common patterns, and what they depend on.",
         usage="%(prog)s IN [options]",
     )
-    parser.add_argument(
-        "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
-    )
+    add_input_argument(parser)
     parser.add_argument(
         "--class", dest="class_column", metavar="COLUMN", help="The class: a name, first, last or none."
     )

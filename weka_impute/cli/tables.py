@@ -11,10 +11,14 @@ from weka_impute.io.sources import as_text
 from weka_impute.table import Attribute, Table
 
 
-def add_table_arguments(parser: Parser) -> None:
+def add_input_argument(parser: Parser) -> None:
     parser.add_argument(
         "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
     )
+
+
+def add_table_arguments(parser: Parser) -> None:
+    add_input_argument(parser)
     parser.add_argument(
         "-o",
         "--output",

@@ -11,7 +11,7 @@ from weka_impute.imputers.null import NullImputer
 from weka_impute.imputers.summary import Training
 from weka_impute.imputers.view import Scope, View
 from weka_impute.options import option
-from weka_impute.schemes import parse_scheme
+from weka_impute.schemes import parse_stages
 from weka_impute.table import Floats, Table
 
 
@@ -67,17 +67,13 @@ class MultiImputer(Imputer):
 
     def _learn(self, table: Table) -> Model:
         fitted = []
-        for stage in self._fresh_stages(table):
+        for stage in self._fresh_stages():
             table = _same_labels(table, stage.fit_transform(table))
             fitted.append(stage.fitted_)
         return Stages(tuple(fitted), training=Training(rounds=len(fitted)))
 
-    def _fresh_stages(self, table: Table) -> list[Imputer]:
-        if isinstance(self.stages, str) or not all(isinstance(s, (str, Imputer)) for s in self.stages):
-            raise ImputeError(
-                f"stages must be a list of imputers or of their option strings, not {self.stages!r}"
-            )
-        given = [parse_scheme(s, imputers.methods()) if isinstance(s, str) else s for s in self.stages]
+    def _fresh_stages(self) -> list[Imputer]:
+        given = parse_stages(self.stages, imputers.methods(), Imputer)
         if any(stage.add_indicator for stage in given):
             raise ImputeError("a stage cannot add indicators: set add_indicator on the whole")
         inherited: dict[str, Any] = {

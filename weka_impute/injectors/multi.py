@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from weka_impute import injectors
-from weka_impute.errors import ImputeError
 from weka_impute.injectors.base import Injector
 from weka_impute.options import option
-from weka_impute.schemes import parse_scheme
+from weka_impute.schemes import parse_stages
 from weka_impute.table import Table
 
 
@@ -26,11 +25,7 @@ class MultiInjector(Injector):
     )
 
     def _start(self, table: Table) -> None:
-        if isinstance(self.stages, str) or not all(isinstance(s, (str, Injector)) for s in self.stages):
-            raise ImputeError(
-                f"stages must be a list of injectors or of their option strings, not {self.stages!r}"
-            )
-        given = [parse_scheme(s, injectors.injectors()) if isinstance(s, str) else s for s in self.stages]
+        given = parse_stages(self.stages, injectors.injectors(), Injector)
         self._stages = [type(stage)(**stage.get_params()).fit(table) for stage in given]
 
     def _inject(self, table: Table) -> Table:
