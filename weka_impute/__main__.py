@@ -2,7 +2,7 @@
 
 import sys
 
-from weka_impute.cli.main import main
+from weka_impute.cli.main import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

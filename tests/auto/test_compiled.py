@@ -45,3 +45,20 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()
     assert run(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))[-1] == "4"
+
+
+def test_two_processes_that_compile_at_once_do_not_mix_up_signatures(tmp_path):
+    (tmp_path / "demo_kernels.py").write_text(KERNELS)
+    run(tmp_path)
+    (index,) = tmp_path.rglob("*.nbi")
+    written_last = index.read_bytes()
+    index.unlink()  # as the other process found it
+    subprocess.run([sys.executable, "-B", "-c", RUN.replace("(2)", "(0.5)")], cwd=tmp_path, check=True)
+    index.write_bytes(written_last)
+    assert run(tmp_path) == ["4"]
+
+
+def test_a_cached_kernel_runs_without_the_compilers_imports(tmp_path):
+    (tmp_path / "demo_kernels.py").write_text(KERNELS)
+    ask = "import atexit, sys; atexit.register(lambda: print('scipy.linalg' in sys.modules))"
+    assert [run(tmp_path, ask)[-1] for _ in range(2)] == ["True", "False"]

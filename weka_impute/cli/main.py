@@ -1,5 +1,6 @@
 """The `weka-impute` command: picks a subcommand, and turns errors into one message and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -41,6 +42,15 @@ commands:
 
 class _Terminated(BaseException):
     """Like KeyboardInterrupt, it unwinds the stack, which removes drafts and ends worker processes."""
+
+
+def command() -> int:
+    """`main` as a whole process. Imports make many objects that last, which Python would scan in vain."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

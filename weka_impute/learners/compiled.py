@@ -9,6 +9,7 @@ import numba
 from numba.core import event
 
 from weka_impute import progress
+from weka_impute.learners.kernel_cache import KernelCache
 
 # For each kernel, its module; and the modules whose compiling has been announced.
 _modules: dict[Any, str] = {}
@@ -26,17 +27,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return partial(kernel, **options)
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
     # Numba tries the install folder, then the user's cache. With neither writable, each process compiles.
-    with suppress(RuntimeError, AttributeError):  # the latter under NUMBA_DISABLE_JIT
-        compiled.enable_caching()
-        compiled._cache.save_overload = partial(_unless_disk_fails, compiled._cache.save_overload)
+    with suppress(RuntimeError):
+        compiled._cache = KernelCache(function)
     _modules[compiled] = function.__module__
     return compiled
-
-
-def _unless_disk_fails(save: Callable[..., None], *arguments: Any) -> None:
-    """A full disk costs the next run a compilation, not this run its result."""
-    with suppress(OSError):
-        save(*arguments)
 
 
 class _Announcer(event.Listener):
