@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.yardstick import DATA, SETS, hide, load
 from weka_impute import AutoImputer, from_bytes
 from weka_impute.learners.forest import Forest
+from weka_impute.learners.forest_bins import Bins
 
 FOREST_TASKS = {"vote": 3, "soybean": 14, "kr-vs-kp": 5, "credit-g": 4, "segment": 9, "abalone": 4}
 TOLERANCE = 0.25
@@ -29,7 +30,8 @@ def forest() -> None:
     from sklearn import ensemble
 
     def ours(x, y, new, counts, n_labels):
-        scores = Forest.fit(x, counts, y, n_labels).predict(new)
+        bins = Bins.fit(x, counts)
+        scores = Forest.fit(bins, bins.encode(x), y, n_labels).predict(new)
         return scores.argmax(axis=1) if n_labels else scores[:, 0]
 
     def peer(classifier, regressor, x, y, new, counts, n_labels):

@@ -16,9 +16,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.yardstick import SETS, geometric_mean, hide, load
-from weka_impute.draws.imputer import draw
 from weka_impute.evaluation.energy import energy_distance
 from weka_impute.evaluation.pooling import pool
+from weka_impute.multiple_imputation import draw
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 X, Y, Z, GROUP = range(4)

@@ -14,7 +14,7 @@ import numpy as np
 from fuzz.harness import fuzz
 from tests.contract.cases import cases
 from tests.contract.tables import mixed_table
-from weka_impute.imputers.saving import from_bytes
+from weka_impute.imputers.loading import from_bytes
 from weka_impute.io import model_file
 
 TABLE = mixed_table(rows=30)

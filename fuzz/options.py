@@ -5,12 +5,14 @@ from contextlib import suppress
 
 import atheris
 
+from weka_impute.columns import with_class
+
 with atheris.instrument_imports(include=["weka_impute"]):
     from fuzz.harness import fuzz
     from tests.support import table_of
     from weka_impute.bridge.allow_list import ALLOWED, check_allowed
     from weka_impute.bridge.option_strings import split_options
-    from weka_impute.columns import find_class, find_columns
+    from weka_impute.columns import find_columns
     from weka_impute.errors import ImputeError
     from weka_impute.imputers import methods
     from weka_impute.injectors import injectors
@@ -39,7 +41,7 @@ def allowed(text):
 
 def columns(text):
     assert all(0 <= column < 3 for column in find_columns(text, TABLE.names))
-    assert find_class(text, TABLE.names) in (None, 0, 1, 2)
+    assert with_class(TABLE, text).class_index in (None, 0, 1, 2)
 
 
 def quoted(text):

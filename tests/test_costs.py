@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from weka_impute import Attribute, ImputeError, ImputeWarning, Table, limits
 from weka_impute.cli.main import main
-from weka_impute.imputers import cost, filling, methods
+from weka_impute.core import cost, filling
+from weka_impute.imputers import methods
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.knn import KNNImputer
 from weka_impute.imputers.svd import SVDImputer, SVDModel

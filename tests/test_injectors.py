@@ -143,3 +143,10 @@ def test_a_code_that_matches_nothing_is_pointed_out():
 def test_wrong_settings_get_a_plain_error(options, message):
     with pytest.raises(ImputeError, match=message):
         inject(CODES, **options)
+
+
+def test_an_injector_that_is_its_own_stage_is_refused():
+    endless = MultiInjector()
+    endless.stages = [endless]
+    with pytest.raises(ImputeError, match="nested deeper than the limit"):
+        endless.fit([[1.0]])

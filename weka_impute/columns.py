@@ -3,9 +3,14 @@
 import difflib
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 from weka_impute.errors import ImputeError
+from weka_impute.options import option
+from weka_impute.table import Table
+from weka_impute.wording import listed
 
 Columns = str | Sequence[str | int]
 """Text such as `age,3-5,last` (numbers start at 1), or a list of names and positions (these start at 0)."""
@@ -29,8 +34,7 @@ def find_column(column: str | int, names: Sequence[str]) -> int:
         return number - 1
     by_case = {name.casefold(): name for name in names}
     close = difflib.get_close_matches(text.casefold(), by_case, n=1)
-    known = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
-    remedy = f"did you mean {by_case[close[0]]!r}?" if close else f"the columns are {known}"
+    remedy = f"did you mean {by_case[close[0]]!r}?" if close else f"the columns are {listed(names, 12)}"
     raise ImputeError(f"there is no column {text!r}: {remedy}")
 
 
@@ -54,8 +58,20 @@ def find_columns(columns: Columns, names: Sequence[str]) -> list[int]:
     return found
 
 
-def find_class(column: str | int, names: Sequence[str]) -> int | None:
-    """The position of the class column, where `none` means that there is no class."""
-    if str(column).lower() == "none" and column not in names:
-        return None
-    return find_column(column, names)
+def with_class(table: Table, column: str | int | None) -> Table:
+    """The table with this column as its class. With `none` it has none, and with None it keeps its own."""
+    if column is None:
+        return table
+    is_none = str(column).lower() == "none" and column not in table.names
+    return replace(table, class_index=None if is_none else find_column(column, table.names))
+
+
+def class_option(treatment: str) -> Any:
+    """Declare `class_column`; `treatment` says how the class differs from other columns."""
+    return option(
+        default=None,
+        role="column",
+        cli="--class",
+        help=f"The class, which {treatment}: a name, first, last or none. "
+        "By default the last column of an ARFF file, and no column of any other format.",
+    )

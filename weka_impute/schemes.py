@@ -1,11 +1,12 @@
 """A method and its options as one line of WEKA options, such as `IRSSI -num-epochs 3`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from weka_impute import limits
 from weka_impute.bridge.option_strings import split_options
 from weka_impute.errors import ImputeError
-from weka_impute.options import Configurable
+from weka_impute.options import Configurable, option
 
 Scheme = TypeVar("Scheme", bound=Configurable)
 
@@ -39,6 +40,27 @@ def parse_scheme(text: str, family: Mapping[str, type[Scheme]]) -> Scheme:
         else:
             settings[declared.name] = declared.parse(word, flag)
     return scheme(**settings)
+
+
+def stages_option(subject: str, example: str) -> Any:
+    """Declare the `stages` of a scheme that runs others in turn."""
+    return option(
+        default=(),
+        role="scheme",
+        cli="--stage",
+        weka="-algorithm",
+        help=f'{subject} with its options in WEKA\'s form, such as "{example}". Give it once for each stage.',
+    )
+
+
+def check_nesting(outer: Any) -> None:
+    """Refuse stages, given as objects, that hold stages beyond the limit, or hold themselves."""
+    level = [outer]
+    for _ in range(limits.NESTING):
+        inner = (stage for multi in level if isinstance(multi.stages, Sequence) for stage in multi.stages)
+        level = list({id(stage): stage for stage in inner if hasattr(stage, "stages")}.values())
+    if level:
+        raise ImputeError(f"the stages are {limits.TOO_DEEP}")
 
 
 def parse_stages(stages: Any, family: Mapping[str, type[Scheme]], base: type[Scheme]) -> list[Scheme]:

@@ -1,5 +1,6 @@
 """The one in-memory form of a data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -13,6 +14,8 @@ from weka_impute.stored import Stored
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+DAY = 86_400_000  # in the cells of a date column
 
 
 class Kind(StrEnum):
@@ -107,6 +110,11 @@ class Table(Stored):
         return np.array([len(a.labels) if a.is_nominal else 0 for a in self.attributes], dtype=np.int64)
 
     @property
+    def encoded_width(self) -> int:
+        """The number of columns once each label has one of its own."""
+        return int(np.maximum(self.label_counts, 1).sum())
+
+    @property
     def gaps(self) -> Mask:
         return np.isnan(self.cells)
 
@@ -117,6 +125,10 @@ class Table(Stored):
     def with_cells(self, cells: Floats) -> "Table":
         """The same rows and columns with other values."""
         return replace(self, cells=cells)
+
+    def select(self, columns: Ints | Sequence[int]) -> "Table":
+        """Some of the columns, without a class and no longer tied to the source."""
+        return Table(self.cells[:, columns], tuple(self.attributes[at] for at in columns), self.weights)
 
     def take(self, rows: Ints | Mask | list[int] | slice) -> "Table":
         """Some of the rows, no longer tied to the source."""

@@ -8,6 +8,7 @@ from weka_impute import IRMIImputer, SupervisedImputer
 from weka_impute.bridge.learner import WekaLearner
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.chained.start import first_guess
+from weka_impute.learners.interface import ROUND_ROWS
 from weka_impute.learners.label_regression import LogisticLearner
 from weka_impute.learners.linear import LinearLearner, RobustLearner
 from weka_impute.learners.panel import Verdict
@@ -93,3 +94,14 @@ def test_wekas_linear_learners_cope_with_hundreds_of_labels():
     sizes = [100.0 * (n % 3) for n in range(90)] + [5.0] * 400
     filled = IRMIImputer().fit_transform(table_of(town=[*towns, "town 2"], size=[*sizes, None]))
     assert filled.cells[-1, 1] == pytest.approx(200, abs=1)
+
+
+@pytest.mark.parametrize("learner", [ForestLearner(), LinearLearner(depth=4)], ids=["forest", "model tree"])
+def test_rounds_on_a_long_table_follow_its_latest_cells(learner):
+    x = np.random.default_rng(0).uniform(-1, 1, 3 * ROUND_ROWS)
+    table = table_of(y=np.abs(x), x=x)
+    prepared, known, asked = learner.prepared(table), np.arange(100, len(x)), np.arange(100)
+    for cells in (x[asked], x[asked] / 2):
+        table.cells[asked, 1] = cells
+        guesses = prepared.rounds(table, 0, 1)(known, table.cells[known, 0], asked)
+        assert np.abs(guesses - np.abs(cells)).mean() < 0.06

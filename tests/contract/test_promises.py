@@ -8,8 +8,9 @@ import numpy as np
 
 from tests.contract.cases import EXCEPTIONS, HOLD_ROWS, VARIANTS, cases, every_imputer
 from tests.contract.tables import DAY, FILLABLE, blank, mixed_table, same_cells
+from weka_impute.core.saving import holds_training_rows
 from weka_impute.imputers import methods
-from weka_impute.imputers.saving import from_bytes, holds_training_rows
+from weka_impute.imputers.loading import from_bytes
 
 TRAIN = mixed_table()
 # New rows reach beyond the fitted range, and have gaps in the column that was complete.

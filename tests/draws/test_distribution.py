@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.draws import coverage
 from tests.support import table_of
-from weka_impute.draws.imputer import draw
+from weka_impute.multiple_imputation import draw
 
 
 @pytest.fixture

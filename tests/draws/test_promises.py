@@ -4,11 +4,11 @@ import pytest
 
 from tests.support import SAMPLES, column_of, table_of
 from weka_impute import read
-from weka_impute.draws import imputer
-from weka_impute.draws.imputer import DrawsOnly, draw
 from weka_impute.errors import ImputeError
+from weka_impute.imputers import drawing
 from weka_impute.imputers.auto import AutoImputer
-from weka_impute.imputers.saving import from_bytes
+from weka_impute.imputers.loading import from_bytes
+from weka_impute.multiple_imputation import DrawsOnly, draw
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_a_row_of_no_weight_gives_no_value():
 
 
 def test_a_long_table_draws_on_a_sample_that_covers_seldom_observed_columns(monkeypatch):
-    monkeypatch.setattr(imputer, "_MOST_DONORS", 50)
+    monkeypatch.setattr(drawing, "_MOST_DONORS", 50)
     table = table_of(x=range(1000), rare=[3, 8, *[None] * 998])
     fitted = DrawsOnly().fit(table)
     assert len(fitted.fitted_.donors) <= 100

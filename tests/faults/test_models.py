@@ -14,8 +14,8 @@ from weka_impute.io import model_file
 TABLE = mixed_table(rows=20)
 
 
-def with_encoding(field, array):
-    document, arrays = model_file.unpack(cases()["mlp"]().fit(TABLE).to_bytes())
+def with_encoding(field, array, method="mlp"):
+    document, arrays = model_file.unpack(cases()[method]().fit(TABLE).to_bytes())
     edit = re.sub(
         f'"{field}": {{"array": [0-9]+', f'"{field}": {{"array": {len(arrays)}', json.dumps(document)
     )
@@ -32,3 +32,10 @@ def test_parts_that_do_not_fit_together_are_blamed_on_the_file(tmp_path):
 def test_a_count_of_labels_cannot_claim_all_memory():
     with pytest.raises(ImputeError, match="more labels than it can hold"):
         from_bytes(with_encoding("label_counts", np.full(6, 2**31)))
+
+
+def test_confidence_blames_the_file_too():
+    (group,) = cases()["auto"]().fit(TABLE).fitted_.model.ensemble.groups
+    imputer = from_bytes(with_encoding("columns", group.columns + 100, "auto"))
+    with pytest.raises(ImputeError, match="its parts do not fit together"):
+        imputer.confidence(TABLE)

@@ -107,3 +107,10 @@ def test_a_file_name_that_is_not_utf8_can_name_the_relation(tmp_path):
     (path := tmp_path / "caf\udce9.csv").write_text("a,b\n1,2\n")
     write(read(path), tmp_path / "out.arff")
     assert read(tmp_path / "out.arff").relation == "caf\ufffd"
+
+
+@pytest.mark.parametrize("ending", ["arff", "csv", "parquet"])
+def test_a_label_with_undecoded_bytes_is_refused(ending, tmp_path):
+    with pytest.raises(ImputeError, match=r"udce9.* is not valid Unicode"):
+        write([["caf\udce9", 1]], tmp_path / f"out.{ending}")
+    assert not list(tmp_path.iterdir())

@@ -5,7 +5,9 @@ import pytest
 
 from weka_impute.bridge import dates as java
 from weka_impute.errors import ImputeError
-from weka_impute.io.java_dates import exact_pattern, format_dates, parse_dates
+from weka_impute.io.dates.parsing import parse_dates
+from weka_impute.io.dates.patterns import iso_pattern
+from weka_impute.io.dates.spelling import format_dates
 
 PATTERNS = [
     "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
@@ -64,4 +66,4 @@ def test_a_bad_pattern_is_named(pattern):
 
 @pytest.mark.parametrize(("millis", "text"), [(0, "01"), (1000, "01T00:00:01"), (1, "01T00:00:00.001")])
 def test_the_chosen_pattern_is_just_long_enough(millis, text):
-    assert format_dates([millis], exact_pattern(np.array([millis, np.nan]))) == [f"1970-01-{text}"]
+    assert format_dates([millis], iso_pattern(np.array([millis, np.nan]))) == [f"1970-01-{text}"]

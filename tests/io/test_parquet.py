@@ -1,5 +1,5 @@
 import io
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -124,3 +124,39 @@ def test_a_fill_that_the_type_cannot_hold_is_refused():
 def test_a_damaged_file_is_named():
     with pytest.raises(ImputeError, match=r"in\.parquet is not a Parquet file"):
         parquet.read_table(b"PAR1 cut short", "in.parquet", ReadOptions())
+
+
+def as_spark_writes(**columns):
+    stream = io.BytesIO()
+    pq.write_table(pa.table(columns), stream, use_deprecated_int96_timestamps=True, store_schema=False)
+    return parquet.read_table(stream.getvalue(), "in.parquet", ReadOptions())
+
+
+FAR = datetime(9999, 12, 31)
+
+
+@pytest.mark.parametrize(
+    ("column", "unit"),
+    [
+        (pa.array([datetime(2000, 1, 1), FAR, None]), "us"),
+        (pa.array([[FAR], [], None]), "us"),
+        (pa.array([{"until": FAR, "n": 1}, {"until": None, "n": 2}, None]), "us"),
+        (pa.array([NANOS, NANOS + 2, None], pa.timestamp("ns")), "ns"),
+    ],
+)
+def test_sparks_timestamps_keep_their_values_and_their_type(column, unit):
+    stream = io.BytesIO()
+    parquet.write_table(MeanModeImputer().fit_transform(as_spark_writes(t=column)), stream)
+    result = pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit)
+    assert "INT96" in [leaf.physical_type for leaf in result.schema]
+    assert result.read()["t"].to_pylist()[:2] == column.to_pylist()[:2]
+
+
+def test_timestamps_that_no_one_unit_holds_are_refused():
+    with pytest.raises(ImputeError, match=r"in\.parquet has INT96 timestamps with nanoseconds"):
+        as_spark_writes(far=pa.array([FAR]), fine=pa.array([NANOS], pa.timestamp("ns")))
+
+
+def test_a_string_that_is_not_utf_8_is_blamed_on_its_column():
+    with pytest.raises(ImputeError, match=r"in\.parquet, column 'c' cannot be read"):
+        parse(pa.table({"c": pa.array([b"\xff"]).view(pa.string())}))

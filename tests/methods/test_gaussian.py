@@ -6,7 +6,8 @@ from scipy.stats import multivariate_normal
 from tests.methods.tables import correlated, with_gaps
 from weka_impute.imputers.em import EMImputer
 from weka_impute.learners.coordinates import Coordinates
-from weka_impute.learners.gaussian_fit import fit_gaussian, sample_rows
+from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.sampling import sample_rows
 from weka_impute.table import Table
 
 

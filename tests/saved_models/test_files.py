@@ -16,7 +16,7 @@ from tests.contract.tables import mixed_table
 from tests.support import table_of
 from weka_impute import IRSSIImputer, MeanModeImputer, MultiImputer, SimpleNearestNeighborImputer
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.saving import from_bytes, load
+from weka_impute.imputers.loading import from_bytes, load
 
 TABLE = table_of(x=[1, None, 3, 8], c=["a", "b", "b", None])
 SAVED = MeanModeImputer(statistic="median").fit(TABLE).to_bytes()
@@ -69,7 +69,7 @@ def test_a_fresh_process_knows_the_parts_of_every_model(tmp_path):
         make().fit(mixed_table(rows=20)).save(tmp_path / case)
     script = """
 import sys
-from weka_impute.imputers.saving import load
+from weka_impute.imputers.loading import load
 print(len([load(path) for path in sys.argv[1:]]), *{"jpype", "numba"} & set(sys.modules))
 """
     output = subprocess.check_output([sys.executable, "-c", script, *cases()], cwd=tmp_path, text=True)

@@ -17,12 +17,6 @@ def axis_counts(label_counts: Ints) -> Ints:
     return np.clip(label_counts - 1, 1, MOST_DUMMIES)
 
 
-def select(table: Table, columns: Ints) -> Table:
-    return Table(
-        table.cells[:, columns], tuple(table.attributes[column] for column in columns), table.weights
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Axis:
     """One column: a number is (value - shift) / scale, and a label is its dummies less their means."""

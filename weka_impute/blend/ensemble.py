@@ -13,9 +13,9 @@ from weka_impute.blend.grouping import Split, split_columns
 from weka_impute.blend.overview import Overview
 from weka_impute.blend.plan import sample_size
 from weka_impute.blend.weights import column_weights, group_weights
-from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
 from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import row_blocks
+from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Mask, Table

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes, select
+from weka_impute.blend.axes import Axes
 from weka_impute.blend.expert import Evidence, Expert, Lesson
 from weka_impute.blend.features import Features
 from weka_impute.blend.grouping import Split
@@ -49,7 +49,7 @@ class Group(Stored):
         cls, table: Table, split: Split, hints: Singles | None, high: bool, seed: int, jobs: int
     ) -> "Group":
         columns = np.array(split[0] + split[1])
-        own = select(table, columns)
+        own = table.select(columns)
         axes = Axes(own)
         rows = axes.encode(own.cells)
         plan = make_plan(len(table), len(table.attributes), rows.shape[1], high)

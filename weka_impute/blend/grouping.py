@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes, axis_counts, select
+from weka_impute.blend.axes import Axes, axis_counts
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _WIDEST = 72  # coordinates in a table that is modelled whole
@@ -16,7 +16,7 @@ Split = tuple[list[int], list[int]]
 
 def split_columns(table: Table, usable: Ints, wanted: Mask) -> list[Split]:
     """Each group's targets and helpers, among the usable columns. Every wanted one is a target once."""
-    splits = _split(select(table, usable), wanted[usable]) if wanted[usable].any() else []
+    splits = _split(table.select(usable), wanted[usable]) if wanted[usable].any() else []
     return [(usable[targets].tolist(), usable[helpers].tolist()) for targets, helpers in splits]
 
 

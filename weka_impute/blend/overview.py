@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute.blend.axes import Axes, axis_counts, rescale, select
+from weka_impute.blend.axes import Axes, axis_counts, rescale
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.mixtures import Singles
@@ -42,7 +42,7 @@ class Overview(Stored):
     @classmethod
     def fit(cls, table: Table, columns: Ints, seed: int, jobs: int) -> tuple["Overview", Singles]:
         """Also gives hints for the table's own cells, as if neither a cell nor its row had been seen."""
-        own = select(table, columns)
+        own = table.select(columns)
         axes = Axes(own)
         own = own.with_cells(rescale(own.cells, axes.shifts, axes.scales))
         fit = fit_gaussian(own, seed=seed, jobs=jobs)

@@ -68,6 +68,4 @@ def _for_classifier(table: Table) -> Table:
     if not len(labelled):
         raise ImputeError(f"no row has a value of the class {table.names[target]!r}: name another class")
     kept = [c for c, attribute in enumerate(table.attributes) if c != target and not attribute.is_text]
-    kept.append(target)
-    attributes = tuple(table.attributes[c] for c in kept)
-    return replace(labelled, cells=labelled.cells[:, kept], attributes=attributes, class_index=len(kept) - 1)
+    return replace(labelled.select([*kept, target]), class_index=len(kept))

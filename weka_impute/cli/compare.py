@@ -10,7 +10,7 @@ from weka_impute.cli.tables import add_input_argument, input_name, read_input
 from weka_impute.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates
-from weka_impute.evaluation.compare_plan import CompareOptions
+from weka_impute.evaluation.compare_options import CompareOptions
 from weka_impute.evaluation.comparing import compare
 from weka_impute.imputers import methods
 from weka_impute.report.pages import write_comparison_report

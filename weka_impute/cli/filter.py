@@ -10,14 +10,12 @@ from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, listing
 from weka_impute.cli.tables import digits
+from weka_impute.core.summary import complaints
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
-from weka_impute.imputers.layout import CLASS, NOT_CHOSEN
 from weka_impute.injectors import injectors
 from weka_impute.io.files import read, write
 from weka_impute.schemes import parse_scheme
-from weka_impute.table import Table
-from weka_impute.wording import count
 
 _PACKAGE = "weka.filters.unsupervised.attribute"
 _FILTERS: dict[str, Callable[[], Mapping[str, Any]]] = {
@@ -51,7 +49,8 @@ def run(words: list[str]) -> None:
     for (_, output), table, result in zip(batches, tables, results, strict=True):
         write(replace(result, relation=first.relation + suffix), output, decimals=arguments.decimal)
         if isinstance(scheme, Imputer) and scheme.name != "null":
-            _mention_gaps_left(scheme, table)
+            for complaint in complaints(scheme.summarize(table)):
+                say(f"weka-impute: {complaint}")
 
 
 def _parser() -> Parser:
@@ -100,10 +99,3 @@ def _check_outputs(batches: list[tuple[str, str]], destructive: bool) -> None:
             check_outputs([output], [other])
     for source, output in batches:
         check_in_place(source, output, destructive)
-
-
-def _mention_gaps_left(imputer: Imputer, table: Table) -> None:
-    summary = imputer.summarize(table)
-    for name, gaps in summary.left.items():
-        if summary.skipped[name] not in (CLASS, NOT_CHOSEN):
-            say(f"weka-impute: {name!r} keeps its {count(gaps, 'gap')}, since {summary.skipped[name]}")

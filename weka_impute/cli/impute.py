@@ -4,7 +4,7 @@ import argparse
 import time
 from typing import Any
 
-from weka_impute.cli.console import say, showing_progress, summary_text
+from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
 from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
@@ -16,11 +16,12 @@ from weka_impute.cli.side_outputs import (
     write_selection,
     write_side_outputs,
 )
+from weka_impute.cli.summaries import summary_text
 from weka_impute.cli.tables import add_table_arguments, digits, read_input
 from weka_impute.cluster.mapping import on_cluster
+from weka_impute.core.summary import Summary
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
-from weka_impute.imputers.summary import Summary
 from weka_impute.io.files import write
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.table import Table
@@ -102,7 +103,7 @@ def _parser(method: type[Imputer]) -> Parser:
 
 
 def _load(arguments: argparse.Namespace, method: type[Imputer], settings: dict[str, Any]) -> Imputer:
-    from weka_impute.imputers.saving import load
+    from weka_impute.imputers.loading import load
 
     # A seed still matters to draws, which are made afresh.
     free = {"n_jobs", "add_indicator"} | ({"random_state"} if arguments.draws else set())

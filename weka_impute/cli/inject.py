@@ -4,7 +4,7 @@ from weka_impute.cli.console import say
 from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
 from weka_impute.cli.tables import add_table_arguments, read_input
-from weka_impute.columns import find_class
+from weka_impute.columns import with_class
 from weka_impute.injectors import injectors
 from weka_impute.io.files import write
 from weka_impute.wording import count
@@ -31,8 +31,6 @@ def run(words: list[str]) -> None:
         return
     made = (holed.gaps & ~table.gaps).sum(axis=0)
     say(f"Made {count(made.sum(), 'gap')} in {count((made > 0).sum(), 'column')} ({mechanism.name}).")
-    class_index = (
-        table.class_index if injector.class_column is None else find_class(injector.class_column, table.names)
-    )
+    class_index = with_class(table, injector.class_column).class_index
     if class_index is not None and not made[class_index]:
         say(f"The class is {table.names[class_index]!r}: it is spared (--class none includes it).")

@@ -3,7 +3,7 @@
 from weka_impute.cli.parsing import Parser
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
 from weka_impute.cli.tables import read_input
-from weka_impute.columns import find_class, find_columns
+from weka_impute.columns import find_columns, with_class
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.ranking import rank
 from weka_impute.io.atomic import replacing
@@ -17,7 +17,10 @@ def run(words: list[str]) -> None:
     check_result_arguments(arguments, [arguments.input], arguments.plot)
     table = read_input(arguments)
     ignored = find_columns(arguments.ignore or [], table.names)
-    if arguments.class_column and (naming := find_class(arguments.class_column, table.names)) is not None:
+    if (
+        arguments.class_column
+        and (naming := with_class(table, arguments.class_column).class_index) is not None
+    ):
         ignored.append(naming)
     ranking = rank(
         table,

@@ -54,7 +54,7 @@ def write_side_outputs(imputer: Imputer, table: Table, filled: Table, arguments:
 
 def write_selection(imputer: Imputer, arguments: argparse.Namespace) -> None:
     if arguments.selection and isinstance(imputer, SelectingImputer):
-        from weka_impute.evaluation.results import Sheet
+        from weka_impute.evaluation.sheets import Sheet
 
         lines = imputer.selection_
         sheet = Sheet("Selection", tuple(lines[0]) if lines else (), [list(line.values()) for line in lines])

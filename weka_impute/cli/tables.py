@@ -7,7 +7,7 @@ from pathlib import Path
 from weka_impute.cli.parsing import Parser, given
 from weka_impute.io.files import read
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.io.sources import as_text
+from weka_impute.io.sources import writable_name
 from weka_impute.table import Attribute, Table
 
 
@@ -40,7 +40,7 @@ def read_input(arguments: argparse.Namespace, like: Sequence[Attribute] = ()) ->
 
 
 def input_name(arguments: argparse.Namespace) -> str:
-    return "standard input" if arguments.input == "-" else as_text(Path(arguments.input).name)
+    return "standard input" if arguments.input == "-" else writable_name(Path(arguments.input).name)
 
 
 def digits(text: str) -> int:

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cloudpickle
 import dask
@@ -14,11 +14,8 @@ from dask.dataframe.utils import clear_known_categories, has_known_categories
 from weka_impute.cluster.remote import entry_point
 from weka_impute.io.labels import labels_for, value_of
 
-if TYPE_CHECKING:
-    from weka_impute.imputers.base import Imputer
 
-
-def fill_lazily(imputer: "Imputer", frame: Any) -> Any:
+def fill_lazily(imputer: Any, frame: Any) -> Any:
     """The filled frame. Nothing is read yet, and a later fit of the imputer does not change it."""
     imputer = copy(imputer).set_params(n_jobs=imputer.n_jobs or 1)  # Dask has the threads
     filler = _Filler(imputer, _nominal_targets(imputer, frame._meta))
@@ -31,7 +28,7 @@ def fill_lazily(imputer: "Imputer", frame: Any) -> Any:
 
 @dataclass(frozen=True)
 class _Filler:
-    imputer: "Imputer"
+    imputer: Any
     labels: dict[int, tuple[str, ...]]  # by position, of the nominal columns that are filled
 
     def fill(self, part: Any) -> Any:
@@ -68,7 +65,7 @@ def _fill_partition(filler: _Filler, given: Any, meta: Any, part: Any) -> Any:
     return filled
 
 
-def _nominal_targets(imputer: "Imputer", meta: Any) -> dict[int, tuple[str, ...]]:
+def _nominal_targets(imputer: Any, meta: Any) -> dict[int, tuple[str, ...]]:
     fitted = imputer._fitted
     names = labels_for(meta.columns.tolist()) if fitted.by_name else fitted.names[: meta.shape[1]]
     attributes = [fitted.view.columns[index].attribute for index in fitted.targets]

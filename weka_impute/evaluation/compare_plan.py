@@ -1,74 +1,29 @@
-"""The options of `compare`, and the tasks that they ask for on a given table."""
+"""The tasks that the options of `compare` ask for on a given table."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from weka_impute.bridge.classification import check_classifier
-from weka_impute.columns import Columns, find_columns
+from weka_impute.columns import find_columns
+from weka_impute.core.layout import survey
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates, measures
+from weka_impute.evaluation.compare_options import CompareOptions
 from weka_impute.evaluation.folds import stratified_folds
-from weka_impute.evaluation.results import listed, printable
 from weka_impute.evaluation.trials import Fold, Task, Trial
 from weka_impute.imputers import Imputer
-from weka_impute.imputers.layout import survey
 from weka_impute.imputers.null import NullImputer
 from weka_impute.injectors import inject
-from weka_impute.options import Configurable, option
 from weka_impute.table import Attribute, Kind, Table
-from weka_impute.wording import count
+from weka_impute.wording import count, listed, printable
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
 _CLASSIFIED_ROWS = 1000
 _CLASSIFIER, _MOST_CLASSES, _MOST_COLUMNS = "JRip", 20, 200  # beyond these it is too slow for a default
 _ATTEMPTS = 20  # for each repeat, at hiding cells that the mean and mode do not all get right
-
-
-class CompareOptions(Configurable):
-    """The options of `compare`."""
-
-    class_column: str | int | None = option(
-        default=None,
-        role="column",
-        cli="--class",
-        help="The class, which is not hidden and is no predictor of fills: a name, first, last or none. "
-        "By default the last column of an ARFF file, and no column of any other format.",
-    )
-    columns: Columns | None = option(
-        default=None,
-        role="columns",
-        help="The columns in which cells are hidden. By default those with gaps, or all if none has any.",
-    )
-    ignore: Columns | None = option(default=None, role="columns", help="Columns to leave out altogether.")
-    ratio: float = option(
-        default=0.2, minimum=0.001, maximum=0.95, help="The share of those columns' known cells to hide."
-    )
-    mechanism: Literal["mcar", "mar", "mnar", "monotone"] = option(
-        default="mcar", help="How the cells are chosen, as in inject."
-    )
-    repeats: int = option(default=5, minimum=1, help="How often cells are hidden afresh.")
-    classifiers: Sequence[str] | None = option(
-        default=None,
-        role="learner",
-        cli="--classifier",
-        help='Also rank by the accuracy of this WEKA classifier: JRip, RotationForest, "J48 -M 5" or any '
-        "other, or none. Give it once for each. By default JRip, if there is a nominal class.",
-    )
-    folds: int = option(default=5, minimum=2, help="Folds of the cross-validation of a classifier.")
-    max_rows: int | None = option(
-        default=None,
-        minimum=0,
-        help="Use a random sample of this many rows, or with 0 all rows. "
-        "By default 500 to 5,000, by the number of columns, and at most 1,000 for classifiers.",
-    )
-    random_state: int | None = option(
-        default=0, minimum=0, maximum=2**32 - 1, cli="--seed", help="Seed of every random choice."
-    )
-    n_jobs: int | None = option(default=None, cli="--jobs", help="Number of threads; all cores by default.")
 
 
 class Plan:

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from weka_impute.columns import with_class
 from weka_impute.evaluation import candidates
-from weka_impute.evaluation.compare_plan import CompareOptions, Plan
+from weka_impute.evaluation.compare_options import CompareOptions
+from weka_impute.evaluation.compare_plan import Plan
 from weka_impute.evaluation.comparison import Accuracy, Comparison, Spread, judge_method
-from weka_impute.evaluation.describing import with_class
 from weka_impute.evaluation.trials import Mapper, Outcome, Trial, map_tasks, run_task
+from weka_impute.io.containers import to_table
 from weka_impute.parallel import count_jobs
 
 
@@ -41,7 +43,7 @@ def compare(
     settings = CompareOptions().set_params(**options)
     settings.check_options()
     imputers = None if methods is None else candidates.named(methods)
-    plan = Plan(with_class(data, settings.class_column), imputers, settings)
+    plan = Plan(with_class(to_table(data), settings.class_column), imputers, settings)
     mapper = mapper or partial(map_tasks, jobs=count_jobs(settings.n_jobs))
     return _conclude(plan, mapper(run_task, plan.tasks))
 

@@ -1,18 +1,20 @@
 """`describe`: where a table's gaps are, and what they go with."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import find_class
+from weka_impute.columns import with_class
+from weka_impute.core.layout import CLASS, survey
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
-from weka_impute.evaluation.results import Result, Sheet, listed
-from weka_impute.imputers.layout import CLASS, survey
+from weka_impute.evaluation.results import Result
+from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
-from weka_impute.table import Mask, Table
-from weka_impute.wording import count
+from weka_impute.learners.patterns import common_patterns
+from weka_impute.table import Mask
+from weka_impute.wording import count, listed
 
 _MOST_PATTERNS = 100
 _SHOWN_PATTERNS = 10
@@ -133,7 +135,7 @@ def describe(data: Any, *, class_column: str | int | None = None) -> Description
     >>> found.gaps, found.dependences.on_values[0].where
     (19, 'x0 > 61')
     """
-    table = with_class(data, class_column)
+    table = with_class(containers.to_table(data), class_column)
     gaps, surveyed = table.gaps, survey(table, ())
     counts = gaps.sum(axis=0).tolist()
     columns = tuple(
@@ -141,7 +143,7 @@ def describe(data: Any, *, class_column: str | int | None = None) -> Description
         for attribute, number, column in zip(table.attributes, counts, surveyed, strict=True)
     )
     incomplete = np.flatnonzero(counts)
-    kinds, sizes = _distinct_rows(gaps[:, incomplete])
+    kinds, sizes = common_patterns(gaps[:, incomplete])
     patterns = tuple(
         Pattern(tuple(table.names[index] for index in incomplete[kind]), int(size))
         for kind, size in zip(kinds[:_MOST_PATTERNS], sizes, strict=False)
@@ -159,25 +161,6 @@ def describe(data: Any, *, class_column: str | int | None = None) -> Description
         monotone=_is_monotone(kinds),
         dependences=find_dependences(table, predictors),
     )
-
-
-def with_class(data: Any, class_column: str | int | None) -> Table:
-    """Any container as a Table, whose class is `class_column` if that is given."""
-    table = containers.to_table(data)
-    return (
-        table if class_column is None else replace(table, class_index=find_class(class_column, table.names))
-    )
-
-
-def _distinct_rows(gaps: Mask) -> tuple[Mask, Any]:
-    """The different rows, the commonest first, and how often each occurs."""
-    packed = np.zeros((len(gaps), gaps.shape[1] // 64 * 8 + 8), np.uint8)
-    packed[:, : -(-gaps.shape[1] // 8)] = np.packbits(gaps, axis=1)
-    keys = packed.view(np.uint64 if packed.shape[1] == 8 else f"V{packed.shape[1]}").ravel()
-    distinct, sizes = np.unique(keys, return_counts=True)
-    order = np.argsort(-sizes, kind="stable")
-    as_bytes = distinct[order].view(np.uint8).reshape(-1, packed.shape[1])
-    return np.unpackbits(as_bytes, axis=1, count=gaps.shape[1]).view(bool), sizes[order]
 
 
 def _is_monotone(kinds: Mask) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weka_impute.errors import ImputeError
+from weka_impute.evaluation.aligning import in_codes_of
 from weka_impute.io.containers import to_table
 from weka_impute.table import Floats, Table
 
@@ -56,11 +57,12 @@ def _embed(a: Table, b: Table) -> tuple[_Points, _Points]:
     for index, attribute in enumerate(a.attributes):
         if attribute.is_text:
             continue
-        values = np.concatenate([a.cells[:, index], _in_codes_of(a, index, b)])
+        at = b.names.index(attribute.name)
+        values = np.concatenate([a.cells[:, index], in_codes_of(attribute, b.attributes[at], b.cells[:, at])])
         if attribute.is_quantity:
             coordinates.append(_standardized(values, len(a)))
             continue
-        values = np.nan_to_num(values, nan=-1)[:, None]
+        values = np.nan_to_num(values, nan=len(attribute.labels))[:, None]
         if len(labels := np.unique(values)) > _MOST_DUMMIES:
             codes.append(values)
         else:
@@ -72,22 +74,6 @@ def _embed(a: Table, b: Table) -> tuple[_Points, _Points]:
         _Points(first[0], first[1], a.row_weights / a.row_weights.sum()),
         _Points(second[0], second[1], b.row_weights / b.row_weights.sum()),
     )
-
-
-def _in_codes_of(a: Table, index: int, b: Table) -> Floats:
-    """The column of `b` that is `index` in `a`. Labels that `a` lacks get codes after its own."""
-    ours, position = a.attributes[index], b.names.index(a.names[index])
-    theirs, values = b.attributes[position], b.cells[:, position]
-    if ours.is_quantity != theirs.is_quantity:
-        raise ImputeError(
-            f"column {ours.name!r} is {ours.kind} in one table and {theirs.kind} in the other: "
-            "give it the same type in both"
-        )
-    if ours.is_quantity:
-        return values
-    known = {label: code for code, label in enumerate(ours.labels)}
-    codes = [known.get(label, len(ours.labels) + code) for code, label in enumerate(theirs.labels)]
-    return np.array([*codes, np.nan])[np.nan_to_num(values, nan=-1).astype(np.intp)]
 
 
 def _standardized(values: Floats, n_reference: int) -> Floats:

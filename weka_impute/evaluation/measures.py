@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.evaluation.criteria import cells_like
-from weka_impute.io import containers
-from weka_impute.table import Attribute, Floats, Kind, Table
-
-DAY = 86_400_000
+from weka_impute.evaluation.aligning import aligned
+from weka_impute.table import DAY, Attribute, Floats, Kind, Table
 
 
 @dataclass(frozen=True)
@@ -22,14 +19,6 @@ class ColumnError:
     error: float
     baseline: float  # the error of the observed mean or mode
     scale: float  # the true values' standard deviation, or 1 for labels
-
-
-def aligned(true: Any, *others: Any) -> tuple[Table, ...]:
-    """The tables in the columns and label codes of `true`. Columns are matched by name, if all have names."""
-    truth = containers.to_table(true)
-    by_name = all(map(containers.has_names, (true, *others)))
-    cells = (cells_like(truth, containers.to_table(other), by_name) for other in others)
-    return truth, *map(truth.with_cells, cells)
 
 
 def column_errors(true: Table, holed: Table, filled: Table) -> dict[int, ColumnError]:

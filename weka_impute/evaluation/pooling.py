@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from weka_impute.errors import ImputeError
+from weka_impute.io.containers import is_frame, is_series
 from weka_impute.table import Floats
 
 
@@ -54,7 +55,7 @@ def pool(estimates: Any, variances: Any, *, df: float | None = None, confidence:
     if df is not None and not df > 0:
         raise ImputeError(f"df must be above 0, or None for a large sample, not {df!r}")
     estimates, variances = _by_draw(estimates, "estimates"), _by_draw(variances, "variances")
-    names = estimates[0].index if estimates and _is_pandas(estimates[0], "Series") else None
+    names = estimates[0].index if estimates and is_series(estimates[0]) else None
     values, spreads = _checked(_stack(estimates, names, "estimates"), _stack(variances, names, "variances"))
 
     m, estimate, within = len(values), values.mean(axis=0), spreads.mean(axis=0)
@@ -75,12 +76,8 @@ def pool(estimates: Any, variances: Any, *, df: float | None = None, confidence:
     return Pooled(*(part if values.ndim > 1 else float(part) for part in parts))
 
 
-def _is_pandas(value: Any, kind: str) -> bool:
-    return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
-
-
 def _by_draw(values: Any, what: str) -> list[Any]:
-    if _is_pandas(values, "DataFrame"):
+    if is_frame(values):
         return [row for _, row in values.iterrows()]
     try:
         return list(values)
@@ -98,7 +95,7 @@ def _stack(draws: list[Any], names: Any, what: str) -> Floats:
 
 
 def _in_order(draw: Any, names: Any, what: str) -> Any:
-    if not (_is_pandas(draw, "Series") or _is_pandas(draw, "DataFrame")):
+    if not (is_series(draw) or is_frame(draw)):
         return draw
     if all(axis.equals(names) for axis in draw.axes):
         return draw

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import Columns
+from weka_impute.columns import Columns, with_class
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation import criteria, measures
-from weka_impute.evaluation.criteria import LabelCriteria, NumericCriteria
-from weka_impute.evaluation.describing import with_class
+from weka_impute.evaluation import measures
+from weka_impute.evaluation.aligning import aligned
 from weka_impute.evaluation.energy import energy_distance
 from weka_impute.evaluation.measures import ColumnError
-from weka_impute.evaluation.results import Result, Sheet, listed
+from weka_impute.evaluation.results import Result
+from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
+from weka_impute.neural.criteria import LabelCriteria, NumericCriteria, declare_ordinal, judge
 from weka_impute.table import Attribute, Kind, Mask, Table
-from weka_impute.wording import count
+from weka_impute.wording import by_reason, count, listed
 
 # The field of Score, its name for a reader, and what it means.
 _MEASURES = (
@@ -62,8 +63,7 @@ class Score(Result):
 
     def findings(self) -> list[str]:
         found = [f"Scored {count(self.cells, 'fill')} in {count(len(self.columns), 'column')}."]
-        for reason in dict.fromkeys(self.not_scored.values()):
-            names = [name for name, its_reason in self.not_scored.items() if its_reason == reason]
+        for reason, names in by_reason(self.not_scored).items():
             found.append(f"Not scored, since {reason}: {listed(names)}.")
         if self.changed_cells:
             found.append(
@@ -114,14 +114,14 @@ def score(
     """
     given = true, holed, filled
     _check_shapes(list(map(containers.to_table, given)), by_name=all(map(containers.has_names, given)))
-    truth, seen, fills = measures.aligned(*given)
-    truth = criteria.declare_ordinal(with_class(truth, class_column), ordinal)
+    truth, seen, fills = aligned(*given)
+    truth = declare_ordinal(with_class(truth, class_column), ordinal)
     asked, not_scored = _cells_to_score(truth, seen, fills)
     changed = _count_changed(truth, seen, fills)
     # From here on the tables differ in the scored cells alone.
     seen = truth.with_cells(np.where(asked, np.nan, truth.cells))
     fills = truth.with_cells(np.where(asked, fills.cells, truth.cells))
-    errors, judged = measures.column_errors(truth, seen, fills), criteria.judge(truth, asked, fills.cells)
+    errors, judged = measures.column_errors(truth, seen, fills), judge(truth, asked, fills.cells)
     if truth.class_index in errors:
         truth = replace(truth, class_index=None)
     relative = measures.relative_to_baseline(errors.values())

@@ -12,12 +12,13 @@ from weka_impute.bridge.classification import accuracy
 from weka_impute.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
+from weka_impute.evaluation.aligning import aligned
 from weka_impute.evaluation.measures import ColumnError
-from weka_impute.evaluation.results import listed
 from weka_impute.imputers import Imputer
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.parallel import interruptibly
 from weka_impute.table import Floats, Ints, Table
+from weka_impute.wording import listed
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Trial(Task):
         started = time.thread_time()
         filled = self.fresh_imputer().fit_transform(self.holed)
         seconds = time.thread_time() - started
-        filled = measures.aligned(self.true, filled)[1]
+        filled = aligned(self.true, filled)[1]
         if (left := (filled.gaps & ~self.true.gaps).any(axis=0)).any():
             raise ImputeError(
                 f"it leaves gaps in {listed([self.true.names[at] for at in np.flatnonzero(left)])}"

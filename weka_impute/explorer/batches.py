@@ -9,11 +9,11 @@ import numpy as np
 
 from weka_impute import progress
 from weka_impute.bridge.instances import checked
+from weka_impute.core.summary import complaints
 from weka_impute.errors import ImputeWarning
 from weka_impute.explorer.models import Models
 from weka_impute.explorer.wire import Outcome, Request
 from weka_impute.imputers import Imputer, methods
-from weka_impute.imputers.layout import CLASS, NOT_CHOSEN
 from weka_impute.injectors import injectors
 from weka_impute.schemes import parse_scheme
 from weka_impute.table import Table
@@ -85,7 +85,5 @@ def _summarize(imputer: Imputer) -> None:
     filled = f"{summary.method} filled {sum(summary.filled.values()):,} missing values"
     name = summary.class_column
     progress.report(f"{filled}; the class, {name!r}, was left alone" if name in summary.skipped else filled)
-    for name, gaps in summary.left.items():
-        if (reason := summary.skipped[name]) not in (CLASS, NOT_CHOSEN):
-            message = f"{name!r} keeps its missing values ({gaps:,}), since {reason}"
-            warnings.warn(message, ImputeWarning, stacklevel=1)
+    for complaint in complaints(summary):
+        warnings.warn(complaint, ImputeWarning, stacklevel=1)

@@ -2,7 +2,7 @@
 
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.imputers import Imputer
-from weka_impute.imputers.saving import from_bytes
+from weka_impute.imputers.loading import from_bytes
 
 _RECENT = 4
 _BUDGET = 256 * 2**20

@@ -9,12 +9,13 @@ import numpy as np
 
 from weka_impute.blend.axes import axis_counts
 from weka_impute.blend.ensemble import Ensemble
-from weka_impute.draws.imputer import Drawing
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.cost import Cost
+from weka_impute.core.damage import blaming_the_file
+from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.alignment import Alignment
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.cost import Cost
-from weka_impute.imputers.summary import Training
+from weka_impute.imputers.drawing import Drawing
 from weka_impute.io import containers
 from weka_impute.options import option
 from weka_impute.table import Attribute, Floats, Table
@@ -70,7 +71,8 @@ class AutoImputer(Drawing):
                 f"tolerance must be a positive number of standard deviations, not {tolerance!r}"
             )
         table = containers.to_table(X)
-        chances = self._confidence(X, table, tolerance)
+        with blaming_the_file(self._fitted):
+            chances = self._confidence(X, table, tolerance)
         if containers.is_frame(X):
             import pandas as pd
 

@@ -9,18 +9,19 @@ import numpy as np
 
 from weka_impute import progress
 from weka_impute.batch_filter import BatchFilter
-from weka_impute.columns import Columns, find_class, find_columns
+from weka_impute.columns import Columns, class_option, find_columns, with_class
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.cost import Cost, announce
+from weka_impute.core.damage import blaming_the_file
+from weka_impute.core.filling import Predict, fill_gaps
+from weka_impute.core.fitted import Fitted, Model
+from weka_impute.core.indicators import add_indicators
+from weka_impute.core.layout import NOT_CHOSEN, survey
+from weka_impute.core.saving import to_bytes
+from weka_impute.core.sklearn_protocol import SklearnTransformer
+from weka_impute.core.summary import Summary, added, tally
+from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.alignment import Alignment
-from weka_impute.imputers.cost import Cost, announce
-from weka_impute.imputers.damage import blaming_the_file
-from weka_impute.imputers.filling import Predict, fill_gaps
-from weka_impute.imputers.fitted import Fitted, Model
-from weka_impute.imputers.indicators import add_indicators
-from weka_impute.imputers.layout import NOT_CHOSEN, survey
-from weka_impute.imputers.sklearn_protocol import SklearnTransformer
-from weka_impute.imputers.summary import Summary, added
-from weka_impute.imputers.view import Scope, View
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
 from weka_impute.learners.blas import one_blas_thread
@@ -48,13 +49,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
     min_columns: ClassVar[int] = 2  # with fewer columns in view, there is only the mean or mode
 
-    class_column: str | int | None = option(
-        default=None,
-        role="column",
-        cli="--class",
-        help="The class, which is neither filled nor a predictor: a name, first, last or none. "
-        "By default the last column of an ARFF file, and no column of any other format.",
-    )
+    class_column: str | int | None = class_option("is neither filled nor a predictor")
     columns: Columns | None = option(
         default=None, role="columns", weka="-R", help="Fill only these columns; the others still predict."
     )
@@ -146,8 +141,6 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
     def to_bytes(self) -> bytes:
         """The content of a model file, which `from_bytes` reads."""
-        from weka_impute.imputers.saving import to_bytes
-
         return to_bytes(self)
 
     @property
@@ -162,10 +155,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         table = containers.to_table(X)
         fitted_names, summary = self._fitted.names, self._fitted.summary
         if not self._matches_by_name(X, table):
-            return _tally(summary, fitted_names, table)
+            return tally(summary, fitted_names, table)
         known = set(fitted_names)
         new = {name: "the imputer was fitted without it" for name in table.names if name not in known}
-        return _tally(replace(summary, skipped=summary.skipped | new), table.names, table)
+        return tally(replace(summary, skipped=summary.skipped | new), table.names, table)
 
     # What a method defines.
 
@@ -210,15 +203,12 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     def _complete(
         self, X: Any, predict: Predict | None = None, table: Table | None = None, configured: bool = True
     ) -> Any:
-        """Fill `X` from `predict(the view of the rows with gaps, their positions)`, or from the model."""
+        """`X`, which may have been read as `table` already, with its gaps filled as by `fill_gaps`."""
         fitted = self._fitted
         table = containers.to_table(X) if table is None else table
         with blaming_the_file(fitted):
             aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
-            is_rowwise = predict is None
-            if is_rowwise and type(fitted.model) is not Model:
-                predict = lambda view, rows: fitted.model.predict(view, self._jobs)  # noqa: E731
-            fill_gaps(aligned, fitted, predict, is_rowwise)
+            fill_gaps(aligned, fitted, self._jobs, predict)
             filled = aligned.result()
             if self.add_indicator:
                 marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
@@ -233,22 +223,21 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     def _fit(self, table: Table, by_name: bool) -> Fitted:
         self.check_options()
         self._input_names = table.names
-        if self.class_column is not None:
-            table = replace(table, class_index=find_class(self.class_column, table.names))
+        table = with_class(table, self.class_column)
         ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
         view = View(survey(table, ignored), table.class_index, self._scope())
         chosen = self._chosen_columns(table)
         enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
         learns = enough and self._needs_model()
-        model = self._learn_if_possible(view.encode(table.cells, table.weights)) if learns else Model()
+        model = self._announce_and_learn(view.encode(table.cells, table.weights)) if learns else Model()
         reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
         reasons |= self._unfilled(view, model)
         skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
         class_name = None if table.class_index is None else table.names[table.class_index]
         summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
-        return Fitted(view.forgetting(reasons), model, _tally(summary, table.names, table), by_name)
+        return Fitted(view.forgetting(reasons), model, tally(summary, table.names, table), by_name)
 
-    def _learn_if_possible(self, table: Table) -> Model:
+    def _announce_and_learn(self, table: Table) -> Model:
         announce(self._cost(table), self.name, table, self._jobs)
         with one_blas_thread():
             return self._learn(table)
@@ -263,11 +252,3 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
                 f"X has {found} features, but {type(self).__name__} is expecting {expected} features as input"
             )
         return False
-
-
-def _tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
-    counts = (int(np.count_nonzero(np.isnan(column))) for column in table.cells.T)
-    gaps = {name: count for name, count in zip(names, counts, strict=True) if count}
-    left = {name: count for name, count in gaps.items() if name in summary.skipped}
-    filled = {name: count for name, count in gaps.items() if name not in left}
-    return replace(summary, rows=len(table), filled=filled, left=left)

@@ -9,14 +9,14 @@ import numpy as np
 from weka_impute.chained.loop import Loop
 from weka_impute.chained.start import first_guess
 from weka_impute.chained.visit import Visit
+from weka_impute.core.cost import Cost
+from weka_impute.core.layout import IDENTIFIER
+from weka_impute.core.summary import Training
+from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.engines import LearnerImputer, PanelModel
-from weka_impute.imputers.layout import IDENTIFIER
 from weka_impute.imputers.learner_costs import panel_cost
-from weka_impute.imputers.summary import Training
-from weka_impute.imputers.view import Scope, View
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 

@@ -8,10 +8,10 @@ from numbers import Real
 import numpy as np
 
 from weka_impute.columns import find_column
+from weka_impute.core.layout import CLASS, IGNORED, NESTED, TEXT
+from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
-from weka_impute.imputers.layout import CLASS, IGNORED, NESTED, TEXT
-from weka_impute.imputers.view import Scope, View
 from weka_impute.options import option
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -139,7 +139,7 @@ class ConstantImputer(Imputer):
         return float(self.numeric) if given is None else _parse_number(given, place)
 
     def _parse_date(self, text: str, place: str) -> float:
-        from weka_impute.io.java_dates import parse_dates
+        from weka_impute.io.dates.parsing import parse_dates
 
         millis = float(parse_dates([text], self.date_format)[0])
         if math.isnan(millis):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weka_impute.core.cost import Cost, search_cost
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost, search_cost
 from weka_impute.learners.neighbours import Donors, vote
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from weka_impute.core.cost import Cost, search_cost
+from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost, search_cost
-from weka_impute.imputers.summary import Training
 from weka_impute.learners.neighbours import Donors, Neighbours, vote
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option

@@ -7,7 +7,7 @@ import numpy as np
 
 from weka_impute.bridge.learner import LOGISTIC, WekaLearner
 from weka_impute.bridge.presentation import MANY_LABELS
-from weka_impute.imputers.cost import Cost
+from weka_impute.core.cost import Cost
 from weka_impute.learners.interface import Learner
 from weka_impute.learners.linear import LinearLearner, RobustLearner
 from weka_impute.learners.panel import Panel
@@ -54,7 +54,7 @@ def _weka(learner: Learner, table: Table, n_labels: int) -> Cost:
 
 
 def _native(learner: Learner, table: Table, n_labels: int) -> Cost:
-    (rows, columns), width = table.cells.shape, float(np.maximum(table.label_counts, 1).sum())
+    (rows, columns), width = table.cells.shape, table.encoded_width
     if isinstance(learner, ForestLearner):
         return Cost(1.5e-9 * learner.n_trees * rows * np.log2(rows + 1) * columns**0.5 * (1 + n_labels / 25))
     nodes = 2 ** (learner.depth + 1) - 1 if isinstance(learner, LinearLearner) else 1

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from weka_impute.core.cost import Cost, covariance_cost, search_cost
+from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost, covariance_cost, search_cost
-from weka_impute.imputers.summary import Training
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.least_squares import block_size, combine

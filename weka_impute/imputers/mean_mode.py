@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from weka_impute.core.view import Scope
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.view import Scope
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 

@@ -7,11 +7,12 @@ from itertools import product
 import numpy as np
 
 from weka_impute.columns import Columns
+from weka_impute.core.cost import Cost
+from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
-from weka_impute.imputers.summary import Training
+from weka_impute.learners.patterns import common_patterns
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.neural.fitting import fit
 from weka_impute.neural.perceptron import Coding, Perceptron
@@ -122,7 +123,7 @@ class MLPImputer(SelectingImputer):
     def _cost(self, table: Table) -> Cost:
         if not self.selects:
             return Cost()  # the plan keeps to a budget, and refuses a network that is too large
-        grid, width = self._grid(), float(np.maximum(table.label_counts, 1).sum())
+        grid, width = self._grid(), table.encoded_width
         fewest, most = _SELECTION_ROWS
         rows = min(max(len(table), fewest), max(self.max_rows or most, 2 * fewest))
         epoch = 0.0
@@ -155,7 +156,7 @@ class MLPImputer(SelectingImputer):
         if block.all():
             raise ImputeError("the block leaves no column to predict it from: name fewer columns in --block")
         if self.monotone and self.block is None:
-            patterns, counts = np.unique(table.gaps[~table.gaps.all(axis=1)], axis=0, return_counts=True)
+            patterns, counts = common_patterns(table.gaps[~table.gaps.all(axis=1)])
             block = patterns[np.argmax(counts * patterns.sum(axis=1))]
         return block & ~table.gaps.all(axis=0)
 

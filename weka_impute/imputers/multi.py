@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from weka_impute import imputers, limits
+from weka_impute import imputers
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.filling import fill_gaps
+from weka_impute.core.summary import Training
+from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
-from weka_impute.imputers.null import NullImputer
-from weka_impute.imputers.summary import Training
-from weka_impute.imputers.view import Scope, View
-from weka_impute.options import option
-from weka_impute.schemes import parse_stages
+from weka_impute.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.table import Floats, Table
 
 
@@ -21,10 +21,9 @@ class Stages(Model):
 
     def predict(self, table: Table, jobs: int) -> Floats:
         for stage in self.stages:
-            # Any imputer can apply what another has learnt.
-            carrier = NullImputer(n_jobs=jobs)
-            carrier.fitted_ = stage
-            table = _same_labels(table, carrier.transform(table))
+            aligned = Alignment(table, stage.view.columns, by_name=True)
+            fill_gaps(aligned, stage, jobs)
+            table = _same_labels(table, aligned.result())
         return table.cells
 
 
@@ -44,22 +43,10 @@ class MultiImputer(Imputer):
     name = "multi"
     weka_scheme = "MultiImputation"
 
-    stages: Sequence[str | Imputer] = option(
-        default=(),
-        role="scheme",
-        cli="--stage",
-        weka="-algorithm",
-        help='A method with its options in WEKA\'s form, such as "constant -R 2 -numeric 70". Give it once '
-        "for each stage.",
-    )
+    stages: Sequence[str | Imputer] = stages_option("A method", "constant -R 2 -numeric 70")
 
     def check_options(self) -> None:
-        level: list[Any] = [self]
-        for _ in range(limits.NESTING):
-            inner = (stage for multi in level if isinstance(multi.stages, Sequence) for stage in multi.stages)
-            level = list({id(stage): stage for stage in inner if isinstance(stage, MultiImputer)}.values())
-        if level:
-            raise ImputeError(f"the stages are {limits.TOO_DEEP}")
+        check_nesting(self)
         super().check_options()
 
     def _scope(self) -> Scope:

@@ -1,7 +1,7 @@
 """The method that fills nothing."""
 
+from weka_impute.core.view import View
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.view import View
 from weka_impute.table import Table
 
 

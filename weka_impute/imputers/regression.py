@@ -6,16 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from weka_impute.core.cost import Cost, covariance_cost
+from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost, covariance_cost
-from weka_impute.imputers.summary import Training
 from weka_impute.learners.coordinates import Coordinates
-from weka_impute.learners.gaussian import Gaussian, group_patterns
-from weka_impute.learners.gaussian_fit import fit_gaussian, relative_weights, sample_rows
+from weka_impute.learners.gaussian import Gaussian
+from weka_impute.learners.gaussian_fit import fit_gaussian
 from weka_impute.learners.linear_models import fit_linear, fit_logistic
+from weka_impute.learners.patterns import common_patterns, pattern_keys
 from weka_impute.learners.rowwise import map_rows
+from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
 from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
@@ -48,7 +49,7 @@ class RegressionModel(Model):
 
     def _fill(self, cells: Floats) -> Floats:
         coordinates, gaps = self.gaussian.coordinates, np.isnan(cells)
-        completed, patterns = self.gaussian.complete(cells), _keys(gaps)
+        completed, patterns = self.gaussian.complete(cells), pattern_keys(gaps)
         fills, encoding = coordinates.decode(completed), coordinates.encoding
         for regression, key in zip(self.regressions, self._patterns, strict=True):
             column, coefficients = regression.column, regression.coefficients
@@ -63,7 +64,9 @@ class RegressionModel(Model):
 
     @cached_property
     def _patterns(self) -> list[np.void | None]:
-        return [None if each.pattern is None else _keys(each.pattern[None])[0] for each in self.regressions]
+        return [
+            None if each.pattern is None else pattern_keys(each.pattern[None])[0] for each in self.regressions
+        ]
 
 
 class RegressionImputer(Imputer):
@@ -168,9 +171,7 @@ def _shared_logistic(gaussian: Gaussian, table: Table, jobs: int) -> list[Regres
 def _own_tasks(table: Table, coordinates: Coordinates, most: int) -> Iterator[_Task]:
     """The paper's regressions that have enough rows, for the commonest patterns first."""
     gaps = table.gaps
-    order, fresh = group_patterns(gaps)
-    sizes = np.diff(np.flatnonzero(fresh), append=len(order))
-    patterns = gaps[order[fresh][np.argsort(-sizes, kind="stable")]]
+    patterns = common_patterns(gaps)[0]
     patterns = patterns[patterns.any(axis=1) & ~patterns.all(axis=1)][:most]
     usable = ~patterns @ gaps.T.astype(np.float32) == 0
     counts = usable @ (~gaps).astype(np.float32)
@@ -183,9 +184,3 @@ def _own_tasks(table: Table, coordinates: Coordinates, most: int) -> Iterator[_T
         if work > _MOST_WORK:
             return
         yield _Task(column, usable[index] & ~gaps[:, column], patterns[index].copy())
-
-
-def _keys(gaps: Mask) -> NDArray[np.void]:
-    """Each row's pattern as one value."""
-    packed = np.ascontiguousarray(np.packbits(gaps, axis=1))
-    return packed.view(f"V{packed.shape[1]}")[:, 0]

@@ -6,9 +6,9 @@ from typing import Any
 
 from weka_impute.columns import Columns
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.criteria import declare_ordinal
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
+from weka_impute.learners.sampling import relative_weights, sample_rows
+from weka_impute.neural.criteria import declare_ordinal
 from weka_impute.neural.selection import Result
 from weka_impute.options import option
 from weka_impute.table import Table

@@ -8,10 +8,10 @@ import numpy as np
 
 from weka_impute.bridge.neighbours import SEARCH, NeighbourSearch
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.core.cost import Cost
+from weka_impute.core.layout import IGNORED, NESTED, TEXT
+from weka_impute.core.view import Scope, View
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost
-from weka_impute.imputers.layout import IGNORED, NESTED, TEXT
-from weka_impute.imputers.view import Scope, View
 from weka_impute.java_compat import hash_order, string_hash
 from weka_impute.options import option
 from weka_impute.parallel import thread_map

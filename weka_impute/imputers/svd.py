@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from weka_impute import progress
+from weka_impute.core.cost import Cost, covariance_cost
+from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.imputers.cost import Cost, covariance_cost
-from weka_impute.imputers.summary import Training
 from weka_impute.learners.coordinates import Coordinates, observed_mean
-from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
 from weka_impute.learners.least_squares import block_size, combine
 from weka_impute.learners.rowwise import map_rows
+from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 

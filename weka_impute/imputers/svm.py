@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 
 from weka_impute.cluster.mapping import spread_map
-from weka_impute.evaluation.criteria import judge
+from weka_impute.core.cost import Cost
+from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.cost import Cost
 from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
-from weka_impute.imputers.summary import Training
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.support_vectors import Kernel, Machines, Settings, count_machines, fit_machines
+from weka_impute.neural.criteria import judge
 from weka_impute.neural.selection import Result, assign_folds, ranked
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
@@ -78,7 +78,7 @@ class SVMImputer(SelectingImputer):
 
     def _cost(self, table: Table) -> Cost:
         rows, machines = min(len(table), self.max_rows or _default_rows(table)), count_machines(table)
-        width = float(np.maximum(table.label_counts, 1).sum())
+        width = table.encoded_width
         training = rows**2 * (7e-9 * len(table.attributes) + 4e-9 * machines)
         gaps = table.gaps
         filling = rows * (

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from weka_impute.batch_filter import BatchFilter
-from weka_impute.columns import Columns, find_class, find_columns
+from weka_impute.columns import Columns, class_option, find_columns, with_class
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.options import Configurable, option
@@ -22,17 +22,11 @@ class Injector(Configurable, BatchFilter):
     name: ClassVar[str]  # what `--mechanism` takes
     weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
 
-    class_column: str | int | None = option(
-        default=None,
-        role="column",
-        cli="--class",
-        help="The class, which gets no gaps unless it is asked for: a name, first, last or none. "
-        "By default the last column of an ARFF file, and no column of any other format.",
-    )
+    class_column: str | int | None = class_option("gets no gaps unless it is asked for")
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check_options()
-        table = self._with_class(containers.to_table(X))
+        table = with_class(containers.to_table(X), self.class_column)
         self._start(table)
         self.names_ = table.names
         return self
@@ -45,7 +39,7 @@ class Injector(Configurable, BatchFilter):
         table = containers.to_table(X)
         if table.names != self.names_:
             raise ImputeError("this table's columns are not the first table's: give both the same header")
-        holed = self._inject(self._with_class(table))
+        holed = self._inject(with_class(table, self.class_column))
         return containers.restore(X, table, replace(holed, class_index=table.class_index))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -60,11 +54,6 @@ class Injector(Configurable, BatchFilter):
 
     def _inject(self, table: Table) -> Table:
         return table.with_cells(np.where(self._hide(table), np.nan, table.cells))
-
-    def _with_class(self, table: Table) -> Table:
-        if self.class_column is None:
-            return table
-        return replace(table, class_index=find_class(self.class_column, table.names))
 
 
 class RangeInjector(Injector):

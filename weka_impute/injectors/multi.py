@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from weka_impute import injectors
 from weka_impute.injectors.base import Injector
-from weka_impute.options import option
-from weka_impute.schemes import parse_stages
+from weka_impute.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.table import Table
 
 
@@ -15,14 +14,11 @@ class MultiInjector(Injector):
     name = "multi"
     weka_scheme = "MultiInjection"
 
-    stages: Sequence[str | Injector] = option(
-        default=(),
-        role="scheme",
-        cli="--stage",
-        weka="-algorithm",
-        help='An injector with its options in WEKA\'s form, such as "values -values -999". Give it once for '
-        "each stage.",
-    )
+    stages: Sequence[str | Injector] = stages_option("An injector", "values -values -999")
+
+    def check_options(self) -> None:
+        check_nesting(self)
+        super().check_options()
 
     def _start(self, table: Table) -> None:
         given = parse_stages(self.stages, injectors.injectors(), Injector)

@@ -46,6 +46,14 @@ def from_offsets(data: Any, offsets: Ints) -> Texts:
     return pa.Array.from_buffers(TEXT, len(offsets) - 1, buffers)
 
 
+def in_place(data: Any, starts: Ints, ends: Ints) -> Texts:
+    """Rising stretches of a buffer, without a copy. They are the odd items, and the even ones are null."""
+    offsets = np.zeros(2 * len(starts) + 1, np.int64)
+    offsets[1::2], offsets[2::2] = starts, ends
+    valid = np.full(len(starts) // 4 + 1, 0b10101010, np.uint8)
+    return pa.Array.from_buffers(TEXT, 2 * len(starts), list(map(pa.py_buffer, (valid, offsets, data))))
+
+
 def to_texts(strings: Sequence[str]) -> Texts:
     encoded = [string.encode() for string in strings]
     return from_offsets(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
@@ -97,3 +105,10 @@ def distinct(texts: Texts) -> tuple[Texts, Ints]:
     """The distinct texts in order of appearance, and each text's position among them."""
     encoded = texts.dictionary_encode()
     return encoded.dictionary, to_numpy(encoded.indices, np.int32)
+
+
+def is_free_text(labels: Texts, cells: int) -> bool:
+    """Sentences, which seldom repeat."""
+    if len(labels) <= 0.8 * cells:
+        return False
+    return bool(to_numpy(pc.count_substring(labels[:1000], " "), np.int64).mean() >= 3)

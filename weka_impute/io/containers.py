@@ -48,12 +48,20 @@ def to_frame(data: Any) -> Any:
 
 
 def is_frame(data: Any) -> bool:
-    # There can be no frame unless its owner has imported pandas.
-    return isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+    return _is_instance(data, "pandas", "DataFrame")
+
+
+def is_series(data: Any) -> bool:
+    return _is_instance(data, "pandas", "Series")
 
 
 def is_dask_frame(data: Any) -> bool:
-    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+    return _is_instance(data, "dask.dataframe", "DataFrame")
+
+
+def _is_instance(data: Any, module: str, name: str) -> bool:
+    """Without importing the module: there can be no such object unless its owner has."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _container(data: Any) -> _Container:

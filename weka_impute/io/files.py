@@ -5,12 +5,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from weka_impute.columns import find_class
+from weka_impute.columns import with_class
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
 from weka_impute.io.atomic import replacing
@@ -44,15 +43,13 @@ def read(
     settings, format = read_options(options), named_format(path, format)
     with incoming(path) as source:
         table = read_whole(source, format or format_of_content(source), settings, count_jobs(n_jobs))
-    return (
-        table if class_column is None else replace(table, class_index=find_class(class_column, table.names))
-    )
+    return with_class(table, class_column)
 
 
 def read_whole(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
     data = source.whole(is_text=format != "parquet")
     if format == "arff":
-        return arff.with_class(arff.read_table(data, source.name, options, jobs))
+        return arff.with_last_as_class(arff.read_table(data, source.name, options, jobs))
     if format == "parquet":
         from weka_impute.io import parquet
 
@@ -79,7 +76,7 @@ def write(
     check_decimals(decimals)
     table = to_table(data)
     named = named_format(path, format)
-    with outgoing(path) as stream:
+    with outgoing(path) as stream, _refusing_surrogates():
         format = named or getattr(table.source, "format", "arff")
         if format == "arff":
             arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
@@ -94,6 +91,16 @@ def write(
             delimited.write_table(
                 table, stream, decimals=decimals, separator=separator, jobs=count_jobs(n_jobs)
             )
+
+
+@contextmanager
+def _refusing_surrogates() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise ImputeError(
+            f"{error.object[:60]!a} is not valid Unicode: read the table again in its real encoding"
+        ) from None
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import pandas as pd
 from weka_impute.io import times
 from weka_impute.io.assembly import Assembly
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
+from weka_impute.io.sources import exact_text
 from weka_impute.io.values import Change, Values, is_number, old_positions, read_values, write_values
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -202,7 +203,7 @@ def _new_numbers(table: Table, attribute: Attribute, cells: Floats) -> Any:
     gaps = np.isnan(cells)
     if not attribute.integer or not (gaps | (np.isfinite(cells) & (cells == np.round(cells)))).all():
         return cells
-    exact = table.source.exact_text(attribute.name) if hasattr(table.source, "exact_text") else None
+    exact = exact_text(table.source, attribute.name)
     if exact is None and not (np.abs(cells) >= 2**63).any():
         return pd.arrays.IntegerArray(np.where(gaps, 0, cells).astype(np.int64), gaps)
     numbers = [None if gap else int(cell) for gap, cell in zip(gaps, cells.tolist(), strict=True)]

@@ -9,11 +9,11 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import IO, Any, cast
 
 from weka_impute import limits
 from weka_impute.errors import ImputeError
+from weka_impute.io.atomic import expanded
 
 BLOCK_BYTES = 1 << 22  # read at a time, and about the size of the pieces in which a file streams
 
@@ -48,7 +48,11 @@ class Incoming:
 
     def whole(self, is_text: bool) -> bytes:
         if self._rewinds and not self._is_packed:
-            limits.check_unpacked(self._stream.seek(0, os.SEEK_END), self.name)
+            limits.check_unpacked(size := self._stream.seek(0, os.SEEK_END), self.name)
+            if len(self.head) < size <= limits.LINE_BYTES:  # no line can be too long, so one read will do
+                with _naming_errors(self.name):
+                    self._stream.seek(0)
+                    return self._stream.read(size)
         return joined(with_short_lines(self.blocks(), self.name) if is_text else self.blocks(), self.name)
 
     def keep(self) -> None:
@@ -77,8 +81,7 @@ def incoming(path: str | os.PathLike[str]) -> Iterator[Incoming]:
         with _naming_errors(name):
             if not is_file and sys.stdin is None:
                 raise OSError("it is closed; name a file")
-            file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a name such as ~old.csv)
-            stream = closing.enter_context(file.open("rb")) if is_file else sys.stdin.buffer
+            stream = closing.enter_context(expanded(name).open("rb")) if is_file else sys.stdin.buffer
             opened = Incoming(stream, name, closing)
         yield opened
 

@@ -1,18 +1,17 @@
-"""What the user may say about a file to be read, and its effect on a table that has types already."""
+"""What the user may say about a file to be read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from weka_impute.columns import find_columns
 from weka_impute.errors import ImputeError
-from weka_impute.io.sources import exact_text
 from weka_impute.options import Configurable, Option, option
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Kind
 
-_KINDS = {
+KINDS = {
     "numeric": Kind.NUMERIC,
     "integer": Kind.NUMERIC,
     "nominal": Kind.NOMINAL,
@@ -34,12 +33,12 @@ class Wishes:
     @property
     def kind(self) -> Kind | None:
         if self.type:
-            return _KINDS[self.type]
+            return KINDS[self.type]
         return self.like.kind if self.like else None
 
     @property
     def gap_numbers(self) -> list[float]:
-        return [number for number in map(_number, self.gaps) if number is not None]
+        return [number for number in map(as_number, self.gaps) if number is not None]
 
 
 class ReadOptions(Configurable):
@@ -105,9 +104,9 @@ class ReadOptions(Configurable):
         like = {attribute.name: attribute for attribute in self.like}
         wishes = [Wishes(like=like.get(name)) for name in names]
         for index, word in _assign(self.types, names, "--type"):
-            if word.lower() not in _KINDS:
+            if word.lower() not in KINDS:
                 raise ImputeError(
-                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(_KINDS)}, not {word!r}"
+                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(KINDS)}, not {word!r}"
                 )
             wishes[index].type = word.lower()
         for index, word in _assign(self.na_values, names, "--na"):
@@ -139,61 +138,8 @@ def _assign(items: Any, names: Sequence[str], flag: str) -> Iterator[tuple[int, 
         yield from ((position, (word if columns else item).strip()) for position in positions)
 
 
-def _number(text: str) -> float | None:
+def as_number(text: str) -> float | None:
     try:
         return None if "_" in text else float(text)
     except ValueError:
         return None
-
-
-def adjust(table: Table, options: ReadOptions) -> Table:
-    """Apply the named gap markers and types to a table from a format that declares its own."""
-    if not options.types and not options.na_values:
-        return table
-    cells, attributes = table.cells.copy(order="F"), list(table.attributes)
-    for index, wishes in enumerate(options.wishes(table.names)):
-        attribute, values = _blank(attributes[index], cells[:, index], wishes)
-        if wishes.type:
-            attribute, values = _retype(attribute, values, wishes.type, table.source)
-        attributes[index], cells[:, index] = attribute, values
-    return replace(table, cells=cells, attributes=tuple(attributes))
-
-
-def _blank(attribute: Attribute, values: Floats, wishes: Wishes) -> tuple[Attribute, Floats]:
-    if attribute.kind is Kind.NUMERIC:
-        return attribute, np.where(np.isin(values, wishes.gap_numbers), np.nan, values)
-    if attribute.kind in (Kind.NOMINAL, Kind.STRING):
-        codes = [code for code, label in enumerate(attribute.labels) if label.strip() in wishes.gaps]
-        return attribute, np.where(np.isin(values, codes), np.nan, values)
-    return attribute, values
-
-
-def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> tuple[Attribute, Floats]:
-    kind, values = _KINDS[wanted], values.copy()
-    flag = f"--type {attribute.name}={wanted}"
-    observed = ~np.isnan(values)
-    if kind is attribute.kind is Kind.DATE:
-        return attribute, values
-    if {kind, attribute.kind} & {Kind.DATE, Kind.RELATIONAL}:
-        raise ImputeError(f"{flag}: the file declares this column as {attribute.kind}, which cannot change")
-    if kind is Kind.NUMERIC:
-        if attribute.kind is not Kind.NUMERIC:
-            used, codes = np.unique(values[observed].astype(np.intp), return_inverse=True)
-            numbers = {label: _number(label) for label in (attribute.labels[code] for code in used)}
-            if words := [label for label, number in numbers.items() if number is None]:
-                raise ImputeError(f"{flag}: {words[0]!r} is not a number. If it is a gap, name it with --na")
-            values[observed] = np.array([numbers[attribute.labels[code]] for code in used])[codes]
-        if wanted == "integer" and len(broken := values[observed & (values != np.round(values))]):
-            raise ImputeError(f"{flag}: {broken[0]} is not a whole number")
-        return Attribute(attribute.name, integer=wanted == "integer", weight=attribute.weight), values
-    if attribute.kind is not Kind.NUMERIC:
-        return replace(attribute, kind=kind), values
-    distinct, values[observed] = np.unique(values[observed], return_inverse=True)
-    labels = {repr(number).removesuffix(".0"): code for code, number in enumerate(distinct.tolist())}
-    if exact := exact_text(source, attribute.name):
-        for row, text in zip(*exact, strict=True):
-            if observed[row]:
-                values[row] = labels.setdefault(text, len(labels))
-        used, values[observed] = np.unique(values[observed], return_inverse=True)
-        labels = dict.fromkeys(np.array(list(labels), dtype=object)[used.astype(np.intp)], 0)
-    return Attribute(attribute.name, kind, tuple(labels), weight=attribute.weight), values

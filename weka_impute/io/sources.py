@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from weka_impute.recoding import label_codes, recode
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
 WEIGHT_COLUMN = "weka_row_weight"
@@ -36,9 +37,7 @@ class TableSource:
         if was.is_quantity != attribute.is_quantity:
             return np.flatnonzero(np.isnan(old) != np.isnan(values))
         if was.labels != attribute.labels[: len(was.labels)]:
-            codes = {label: code for code, label in enumerate(attribute.labels)}
-            recoded = np.array([*(codes.get(label, -1) for label in was.labels), np.nan])
-            old = recoded[np.nan_to_num(old, nan=-1).astype(np.intp)]
+            old = recode(old, label_codes(was.labels, attribute.labels, unknown=-1))
         return np.flatnonzero((old != values) & ~(np.isnan(old) & np.isnan(values)))
 
 
@@ -114,11 +113,11 @@ def unique_names(names: list[str]) -> list[str]:
     return unique
 
 
-def as_text(file_name: str) -> str:
+def writable_name(file_name: str) -> str:
     """A name that is not UTF-8 holds characters that cannot be written."""
     return os.fsencode(file_name).decode(errors="replace")
 
 
 def relation_name(file_name: str) -> str:
-    stem = PurePath(as_text(file_name).removesuffix(".gz"))
+    stem = PurePath(writable_name(file_name).removesuffix(".gz"))
     return stem.stem if stem.suffix else "data"

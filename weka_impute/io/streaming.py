@@ -48,9 +48,9 @@ def _stream(source: Incoming, format: str, wanted: str | None, filling: Filling)
 
         return arff.stream(source, filling)
     if format == "parquet":
-        from weka_impute.io import parquet_streaming
+        from weka_impute.io.parquet import streaming as parquet
 
-        return parquet_streaming.stream(source, filling)
+        return parquet.stream(source, filling)
     from weka_impute.io.delimited import streaming as delimited
 
     return delimited.stream(source, filling, "\t" if wanted == "tsv" else None)

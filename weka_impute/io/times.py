@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weka_impute.io.dates.patterns import iso_pattern
 from weka_impute.table import Attribute, Floats, Kind
 
-_DAY = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_ZONE = "XXX"
 
 
 class Duration(Attribute):
@@ -19,10 +18,7 @@ class Duration(Attribute):
 
 def date_attribute(name: str, cells: Floats, zoned: bool = False) -> Attribute:
     """A date column with the shortest format that shows all of its cells."""
-    if not zoned and not (cells % _DAY > 0).any():
-        return Attribute(name, Kind.DATE, date_format="yyyy-MM-dd")
-    fraction = ".SSS" if (cells % 1000 > 0).any() else ""
-    return Attribute(name, Kind.DATE, date_format=f"yyyy-MM-dd'T'HH:mm:ss{fraction}{_ZONE * zoned}")
+    return Attribute(name, Kind.DATE, date_format=iso_pattern(cells, zoned))
 
 
 def is_zoned(attribute: Attribute) -> bool:

@@ -114,8 +114,8 @@ def is_gap(value: Any) -> bool:
         return False
     if isinstance(value, float | np.floating | Decimal):
         return math.isnan(value)
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        return bool(np.isnat(value))
+    if isinstance(value, np.datetime64 | np.timedelta64 | complex):
+        return bool(np.isnan(value))
     pandas = sys.modules.get("pandas")
     return (
         value is None or value is np.ma.masked or bool(pandas and (value is pandas.NA or value is pandas.NaT))

@@ -7,7 +7,7 @@ import numpy as np
 from weka_impute.learners.forest_bins import Bins, Codes
 from weka_impute.learners.forest_trees import Growth, Trees, grow_trees
 from weka_impute.stored import Stored
-from weka_impute.table import Floats, Ints
+from weka_impute.table import Floats
 
 _NOMINAL = Growth(min_split=4)
 _NUMERIC = Growth(min_split=5)
@@ -18,7 +18,8 @@ class Forest(Stored):
     """Extremely randomised trees for a nominal or a numeric target. Predictors may have gaps.
 
     >>> x = np.arange(40.0)[:, None]
-    >>> forest = Forest.fit(x, np.array([0]), (x[:, 0] > 19) * 1.0, n_labels=2)
+    >>> bins = Bins.fit(x, np.array([0]))
+    >>> forest = Forest.fit(bins, bins.encode(x), (x[:, 0] > 19) * 1.0, n_labels=2)
     >>> forest.predict(np.array([[3.0], [33.0]])).argmax(axis=1).tolist()
     [0, 1]
     """
@@ -36,32 +37,6 @@ class Forest(Stored):
     @classmethod
     def fit(
         cls,
-        predictors: Floats,
-        label_counts: Ints,
-        target: Floats,
-        n_labels: int,
-        *,
-        weights: Floats | None = None,
-        n_trees: int = 100,
-        seed: int = 0,
-        jobs: int = 1,
-    ) -> "Forest":
-        """Learn from the rows whose target is not NaN. A label count of 0 means numbers."""
-        bins = Bins.fit(predictors, label_counts)
-        return cls.fit_binned(
-            bins,
-            bins.encode(predictors),
-            target,
-            n_labels,
-            weights=weights,
-            n_trees=n_trees,
-            seed=seed,
-            jobs=jobs,
-        )
-
-    @classmethod
-    def fit_binned(
-        cls,
         bins: Bins,
         codes: Codes,
         target: Floats,
@@ -73,10 +48,12 @@ class Forest(Stored):
         jobs: int = 1,
         without: int | None = None,
         queries: Codes | None = None,
+        row_share: float = 1.0,
     ) -> "Forest":
-        """The same on `bins.encode(cells)`, never splitting on the column `without`.
+        """Learn from `bins.encode(cells)`, in the rows whose target is not NaN, never splitting on `without`.
 
-        With `queries`, only the branches that these rows reach are grown, so only they can be predicted.
+        `n_labels` is 0 for numbers. With `queries`, only the branches that these rows reach are grown, so
+        only they can be predicted.
         """
         shift, scale = (0.0, 1.0) if n_labels else _middle_and_reach(target)
         n_columns = max(len(bins.lanes) - (without is not None), 1)
@@ -86,7 +63,7 @@ class Forest(Stored):
             (target - shift) / scale,
             n_labels,
             bins.chances(share, without),
-            replace(_NOMINAL if n_labels else _NUMERIC, n_trees=n_trees),
+            replace(_NOMINAL if n_labels else _NUMERIC, n_trees=n_trees, row_share=row_share),
             seed=seed,
             weights=weights,
             queries=queries,

@@ -8,9 +8,10 @@ import numpy as np
 
 from weka_impute.errors import ImputeError
 from weka_impute.learners.coordinates import Coordinates
+from weka_impute.learners.patterns import group_patterns
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.stored import Stored
-from weka_impute.table import Floats, Ints, Mask
+from weka_impute.table import Floats
 
 # An observed column wider than this is cheaper to predict by hiding it than by inverting its block.
 _WIDEST_BLOCK = 24
@@ -87,12 +88,3 @@ class Gaussian(Stored):
         starts = self.coordinates.starts
         diagnose(self.matrices, rows, order, fresh, starts, _WIDEST_BLOCK, variances, distances)
         return rows + self.mean, variances, distances
-
-
-def group_patterns(gaps: Mask) -> tuple[Ints, Mask]:
-    """An order of the rows that puts equal patterns together, and the steps at which a new one starts."""
-    packed = np.packbits(gaps, axis=1)
-    order = np.lexsort(packed.T)
-    fresh = np.ones(len(order), dtype=bool)
-    fresh[1:] = (packed[order[1:]] != packed[order[:-1]]).any(axis=1)
-    return order, fresh

@@ -6,10 +6,12 @@ import numpy as np
 
 from weka_impute import progress
 from weka_impute.learners.coordinates import Coordinates
-from weka_impute.learners.gaussian import Gaussian, group_patterns
+from weka_impute.learners.gaussian import Gaussian
+from weka_impute.learners.patterns import group_patterns
 from weka_impute.learners.rowwise import row_blocks
+from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.parallel import thread_map
-from weka_impute.table import Floats, Ints, Mask, Table
+from weka_impute.table import Floats, Mask, Table
 
 # With this many rows for each coordinate, more of them lower the error by well under one per cent.
 _ROWS_PER_COORDINATE = 300
@@ -69,25 +71,6 @@ def fit_gaussian(
     # A covariance rests on the rows that have both of its columns, so each of them counts for more.
     influence[chosen] = shares / (~table.gaps[chosen]).mean() ** 1.5
     return GaussianFit(gaussian, tuple(changes), influence)
-
-
-def relative_weights(table: Table) -> Floats:
-    """Row weights that average 1, so that their unit cannot change the strength of a prior."""
-    weights = table.row_weights
-    return weights / weights.mean() if weights.any() else np.ones(len(table))
-
-
-def sample_rows(table: Table, size: int, seed: int) -> Ints:
-    """About `size` random rows of positive weight, and more where a column is seldom observed."""
-    rows = np.flatnonzero(relative_weights(table) > 0)
-    if len(rows) <= size:
-        return rows
-    rows = np.random.default_rng(seed).permutation(rows)
-    taken = np.arange(len(rows)) < size
-    observed = ~table.gaps[rows]
-    for column in np.flatnonzero(observed[:size].sum(axis=0) < size // 10):
-        taken[np.flatnonzero(observed[:, column])[: size // 10]] = True
-    return np.sort(rows[taken][: 2 * size])
 
 
 def _first_guess(rows: Floats, gaps: Mask, weights: Floats) -> tuple[Floats, Floats]:

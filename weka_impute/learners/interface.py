@@ -10,6 +10,8 @@ from typing import ClassVar
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Table
 
+ROUND_ROWS = 2000  # in self-training, a native tree chooses its splits on at most so many rows
+
 Round = Callable[[Ints, Floats, Ints], Floats]
 """`round(rows, labels, wanted)` also learns from `rows` with their `labels`, and predicts `wanted`."""
 

@@ -1,14 +1,17 @@
 """Multinomial logistic regression as a column learner."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from weka_impute.learners.design import Design
 from weka_impute.learners.interface import Learner, Predictor
+from weka_impute.learners.linear_models import fit_logistic
 from weka_impute.learners.rowwise import ordered_product
+from weka_impute.learners.sampling import relative_weights
 from weka_impute.table import Floats, Table
+
+_RIDGE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +28,11 @@ class LogisticPredictor(Predictor):
 @dataclass(frozen=True, eq=False)
 class LogisticLearner(Learner):
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
-        from sklearn.linear_model import LogisticRegression
-
-        design = Design.fit(table, target)
-        weights = table.row_weights / table.row_weights.mean() if table.row_weights.any() else None
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about many labels and slow convergence; the fit is usable
-            fit = LogisticRegression(tol=1e-3).fit(
-                design(table.cells), table.cells[:, target].astype(int), weights
-            )
-        equations = np.zeros((fit.n_features_in_, table.label_counts[target]))
+        design, labels = Design.fit(table, target), table.cells[:, target].astype(np.intp)
+        seen, codes = np.unique(labels, return_inverse=True)
+        ridge = _RIDGE * (2 if len(seen) == 2 else 1)  # two labels share one set of slopes
+        fitted = fit_logistic(design(table.cells)[:, 1:], codes, len(seen), relative_weights(table), ridge)
+        equations = np.zeros((len(fitted), table.label_counts[target]))
         equations[0] = -np.inf
-        equations[:, fit.classes_] = 0
-        # Of two labels, only the second gets an equation.
-        equations[:, fit.classes_[-len(fit.coef_) :]] = fit.coef_.T
-        equations[0, fit.classes_[-len(fit.coef_) :]] += fit.intercept_
+        equations[:, seen] = np.roll(fitted, 1, axis=0)  # the design has its ones first
         return LogisticPredictor(design, equations)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from weka_impute.learners.design import Design
-from weka_impute.learners.interface import Learner, Predictor, Round
+from weka_impute.learners.interface import ROUND_ROWS, Learner, Predictor, Round
 from weka_impute.learners.partition import Partition
+from weka_impute.learners.sampling import relative_weights
 from weka_impute.table import Floats, Ints, Table
 
 # Penalties are in rows' worth of evidence.
@@ -44,17 +45,23 @@ class LinearLearner(Learner):
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         design = self._design(table, target)
-        fit = _Fit(design(table.cells), table.row_weights, self.depth)
-        equations = fit.add(np.arange(len(table)), table.cells[:, target])
-        return LinearPredictor(design, fit.partition, equations)
+        inputs, values = design(table.cells), table.cells[:, target]
+        fit = _Fit(inputs, relative_weights(table), Partition.grow(inputs, values, self.depth), values)
+        return LinearPredictor(design, fit.partition, fit.add(np.arange(len(table)), values))
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         """The first round's splits stay for the visit; every round solves the equations again."""
-        fit = _Fit(self._design(table, target)(table.cells), table.row_weights, self.depth)
+        inputs = self._design(table, target)(table.cells)
+        fit: _Fit | None = None
 
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
+            nonlocal fit
+            if fit is None:
+                step = -(-len(rows) // ROUND_ROWS)
+                partition = Partition.grow(inputs[rows[::step]], labels[::step], self.depth)
+                fit = _Fit(inputs, relative_weights(table), partition, labels)
             equations = fit.add(rows, labels)
-            return (fit.inputs[wanted] * equations[fit.leaves[wanted]]).sum(axis=1)
+            return (inputs[wanted] * equations[fit.leaves[wanted]]).sum(axis=1)
 
         return play
 
@@ -69,11 +76,11 @@ class RobustLearner(Learner):
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
         design = Design.fit(table, target)
         inputs, values, everyone = design(table.cells), table.cells[:, target], np.arange(len(table))
-        trust = np.ones(len(table))
+        trust, root = np.ones(len(table)), Partition.grow(inputs, values, depth=0)
         tiny = 1e-9 * np.abs(values - np.median(values)).mean()
         for step in range(2 * _ROBUST_STEPS):
-            fit = _Fit(inputs, table.row_weights * trust, depth=0)
-            equations = fit.add(everyone, values)
+            weights = relative_weights(replace(table, weights=table.row_weights * trust))
+            equations = _Fit(inputs, weights, root, values).add(everyone, values)
             misses = np.abs(values - inputs @ equations[0])
             misses /= _MAD_TO_DEVIATION * np.median(misses) + tiny
             absolute, bisquare = (
@@ -81,40 +88,34 @@ class RobustLearner(Learner):
                 np.maximum(1 - (misses / _BISQUARE) ** 2, 0) ** 2,
             )
             trust = absolute if step < _ROBUST_STEPS else bisquare
-        return LinearPredictor(design, fit.partition, equations)
+        return LinearPredictor(design, root, equations)
 
 
 class _Fit:
-    """The normal equations of every node, to which labelled rows are added."""
+    """The normal equations of every node of a partition, to which labelled rows are added."""
 
-    def __init__(self, inputs: Floats, weights: Floats, depth: int) -> None:
-        self.inputs = inputs
-        self._weights = weights / weights.mean() if weights.any() else np.ones(len(weights))
-        self._depth = depth
+    def __init__(self, inputs: Floats, weights: Floats, partition: Partition, labels: Floats) -> None:
+        """`labels` are those that will be added first."""
+        self._inputs, self.partition, self.leaves = inputs, partition, partition.leaves(inputs)
+        self._weights, self._mean, self._ancestry = weights, labels.mean(), partition.ancestry()
+        nodes, slopes = len(partition.cuts), inputs.shape[1] - 1
+        self._penalties = np.full(nodes, _PULL_TO_PARENT)
+        # Least squares is erratic unless there are many more rows than coefficients.
+        self._penalties[0] = _RIDGE + (slopes**2 / len(labels) if 1 < slopes > len(labels) / 10 else 0)
+        self._grams = self._penalties[:, None, None] * np.eye(slopes + 1)
+        self._moments = np.zeros((nodes, slopes + 1))
 
     def add(self, rows: Ints, labels: Floats) -> Floats:
         """The equations, now that these rows are labelled too."""
-        if not hasattr(self, "partition"):
-            self._start(rows, labels)
-        inputs = self.inputs[rows]
-        weighted = self._membership[:, rows, None] * inputs
-        self._grams += weighted.transpose(0, 2, 1) @ inputs
-        self._moments += (labels - self._mean) @ weighted
+        grams, moments, leaves = np.zeros_like(self._grams), np.zeros_like(self._moments), self.leaves[rows]
+        for leaf in np.flatnonzero(np.bincount(leaves)):
+            own = np.flatnonzero(leaves == leaf)
+            inputs = self._inputs[rows[own]]
+            weighted = inputs.T * self._weights[rows[own]]
+            grams[leaf], moments[leaf] = weighted @ inputs, weighted @ (labels[own] - self._mean)
+        self._grams += (self._ancestry @ grams.reshape(len(grams), -1)).reshape(grams.shape)
+        self._moments += self._ancestry @ moments
         return self._solve()
-
-    def _start(self, rows: Ints, labels: Floats) -> None:
-        width = self.inputs.shape[1]
-        self.partition = Partition.grow(self.inputs[rows], labels, self._depth)
-        self.leaves = self.partition.leaves(self.inputs)
-        self._membership = self.partition.ancestry()[:, self.leaves] * self._weights
-        self._mean = labels.mean()
-        self._penalties = np.full(len(self._membership), _PULL_TO_PARENT)
-        # Least squares is erratic unless there are many more rows than coefficients.
-        self._penalties[0] = _RIDGE + (width - 1) ** 2 / len(rows) * (len(rows) < 10 * (width - 1)) * (
-            width > 2
-        )
-        self._grams = self._penalties[:, None, None] * np.eye(width)
-        self._moments = np.zeros((len(self._membership), width))
 
     def _solve(self) -> Floats:
         equations = np.zeros_like(self._moments)

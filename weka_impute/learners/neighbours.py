@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from weka_impute.errors import ImputeError
 from weka_impute.learners.encoding import Encoding
-from weka_impute.learners.gaussian_fit import relative_weights, sample_rows
+from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 

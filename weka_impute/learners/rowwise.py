@@ -1,8 +1,10 @@
 """Work on rows whose result must not depend on the rows beside them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weka_impute.parallel import thread_map
 from weka_impute.table import Floats
@@ -30,3 +32,20 @@ def ordered_product(left: Floats, right: Floats) -> Floats:
     for column, row in zip(np.ascontiguousarray(left.T), right, strict=True):
         product += row[:, None] * column
     return product.T
+
+
+class ChangedRows:
+    """Applies row-wise work to versions of one table, and repeats it only for the rows that have changed."""
+
+    def __init__(self, work: Callable[[Floats], NDArray[Any]]) -> None:
+        self._work, self._cells = work, np.empty((0, 0))
+
+    def __call__(self, cells: Floats) -> NDArray[Any]:
+        """The result is overwritten by the next call."""
+        if cells.shape == self._cells.shape:
+            changed = np.flatnonzero((cells != self._cells).any(axis=1))
+            self._result[changed] = self._work(cells[changed])
+        else:
+            self._result: NDArray[Any] = self._work(cells)
+        self._cells = cells.copy(order="K")
+        return self._result

@@ -6,9 +6,9 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from weka_impute import progress
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.neural.network import Lesson, Objective, Reals, join
 from weka_impute.neural.perceptron import Coding, Perceptron
 from weka_impute.neural.plan import BATCH_ROWS, FINISH, Plan
@@ -20,7 +20,7 @@ HELD_SHARE = 0.15
 PATIENCE = 30  # epochs without a new best, on top of as many as the best took
 CAUTIONS = (1.0, 0.1, 3.0)  # the starts take turns at these factors on the weight penalty
 # For the small steps of gd and gdm.
-RATE = 0.8
+RATE = 1.6
 LONGEST_STEP = 0.4
 SMOOTHING = 0.01
 
@@ -49,7 +49,7 @@ def fit(practice: Practice, plan: Plan, seed: int) -> Fit:
     number of epochs holds nothing out, and keeps the start with the lowest loss.
     """
     rng = np.random.default_rng(seed)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         starts = [_gated_start(practice, plan.hidden, rng) for _ in range(plan.starts)]
         held = _hold_out(practice, plan, rng)
         if not plan.stops_early or not len(held[0]):

@@ -14,19 +14,8 @@ def perturb(table: Table, rate: float = 0.05, seed: int = 0) -> Table:
 def hide_at_random(observed: Mask, rate: float | Floats, rng: np.random.Generator) -> Mask:
     """Observed cells to hide, never more than half of a row. `rate` may be a column with one for each row."""
     draws = rng.random(observed.shape, np.float32) + ~observed
-    hidden = draws < rate
+    hidden = draws < np.asarray(rate, np.float32)
     most = observed.shape[1] // 2
-    crowded = np.flatnonzero(hidden.sum(axis=1) > most)
+    crowded = np.flatnonzero(hidden @ np.ones(hidden.shape[1], np.float32) > most)
     hidden[crowded] = draws[crowded] < np.partition(draws[crowded], most, axis=1)[:, most, None]
     return hidden
-
-
-def borrow_gaps(observed: Mask, donors: Mask, rng: np.random.Generator) -> Mask:
-    """Observed cells to hide, after the gaps of `donors`, which has a row of gaps for each row here.
-
-    Real gaps come in groups, such as a skipped page of a form, and only rows that have those cells can teach
-    how to fill them. So every other row that has at most half as many gaps as its donor takes the donor's.
-    """
-    own = observed.shape[1] - observed.sum(axis=1)
-    borrows = (2 * own <= donors.sum(axis=1)) & (rng.random(len(observed)) < 0.5)
-    return donors & observed & borrows[:, None]

@@ -13,7 +13,7 @@ BATCH_ROWS = 256  # in one step of gd or gdm
 FINISH = 0.25  # of the epochs so far, added with the held-out cells among the targets
 _LESSON_CELLS = 4_000_000
 # Work is counted in weights times rows, so that the same table gets the same plan on any machine.
-_WORK = 3e10
+_WORK = 1.5e10
 _WORK_PER_ROW = 7000  # what it takes to perturb a row
 
 
@@ -53,7 +53,7 @@ def make_plan(
         hidden, most_epochs = hidden or (64 if rows < 1000 else 128), 100
         work = (practice.coding.shape(hidden).size + _WORK_PER_ROW) * most_epochs * (1 + FINISH)
         affordable = _WORK * np.clip(rows / 4000, 1, 5) / work
-        lesson_rows = -(-int(min(64 * rows, affordable, most_rows)) // BATCH_ROWS) * BATCH_ROWS or BATCH_ROWS
+        lesson_rows = -(-int(min(24 * rows, affordable, most_rows)) // BATCH_ROWS) * BATCH_ROWS or BATCH_ROWS
         starts = starts or int(np.clip(affordable / lesson_rows, 1, 3))
         rows_at_once = BATCH_ROWS
     else:

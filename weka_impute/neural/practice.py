@@ -7,7 +7,7 @@ import numpy as np
 
 from weka_impute.neural.network import Lesson, Reals
 from weka_impute.neural.perceptron import Coding
-from weka_impute.neural.perturbation import borrow_gaps, hide_at_random
+from weka_impute.neural.perturbation import hide_at_random
 from weka_impute.neural.training import Exercise
 from weka_impute.table import Ints, Mask, Table
 
@@ -61,7 +61,7 @@ class Practice:
         return self._useful[rng.permutation(-(-size // count) * count)[:size] % count]
 
     def _hide(self, rows: Ints, rng: np.random.Generator) -> Mask:
-        observed = self._observed[rows]
+        observed = self._observed.take(rows, axis=0)
         if self.is_monotone:
             return observed & self.coding.fills
         # Rows differ in their rate, since those to be filled will differ in their number of gaps.
@@ -69,19 +69,32 @@ class Practice:
         return hide_at_random(observed, rates, rng) | self._borrow(rows, rng)
 
     def _borrow(self, rows: Ints, rng: np.random.Generator) -> Mask:
+        """Observed cells to hide, after the gaps of random other rows.
+
+        Real gaps come in groups, such as a skipped page of a form, and only rows that have those cells can
+        teach how to fill them. So every other row with at most half as many gaps as its donor takes on those.
+        """
         if self.is_monotone or not len(self._incomplete):
             return np.zeros_like(self._observed[rows])
-        donors = ~self._observed[rng.choice(self._incomplete, len(rows))]
-        return borrow_gaps(self._observed[rows], donors, rng)
+        donors = rng.choice(self._incomplete, len(rows))
+        borrows = (2 * self._gap_counts[rows] <= self._gap_counts[donors]) & (rng.random(len(rows)) < 0.5)
+        # A row that does not borrow is its own donor.
+        donors = np.where(borrows, donors, rows)
+        return self._observed.take(rows, axis=0) > self._observed.take(donors, axis=0)
 
     def _lesson(self, rows: Ints, hidden: Mask, precision: type) -> Lesson:
         coding, (inputs, targets) = self.coding, self._coded
+        # Arithmetic on masks is several times as quick as np.where, which cannot predict them.
         covered = hidden.take(coding.encoding.owners[coding.input_columns], axis=1)
-        importance = np.where(hidden, 1, VISIBLE) * self.taught[rows] * self.table.row_weights[rows, None]
+        shown = inputs.take(rows, axis=0)
+        shown *= ~covered
+        shown += covered * coding.gap[coding.input_columns].astype(np.float32)
+        importance = np.maximum(hidden, np.float32(VISIBLE))
+        importance *= self._importance.take(rows, axis=0)
         return Lesson(
-            np.where(covered, coding.gap[coding.input_columns].astype(precision), inputs[rows]),
-            targets[rows].astype(precision, copy=False),
-            coding.per_output(importance.astype(precision)),
+            shown.astype(precision, copy=False),
+            targets.take(rows, axis=0).astype(precision, copy=False),
+            coding.per_output(importance).astype(precision, copy=False),
             self._decay,
         )
 
@@ -100,6 +113,14 @@ class Practice:
         return np.ascontiguousarray(~self.table.gaps)
 
     @cached_property
+    def _importance(self) -> Reals:
+        return np.ascontiguousarray(self.taught * self.table.row_weights[:, None], np.float32)
+
+    @cached_property
+    def _gap_counts(self) -> Ints:
+        return self.table.gaps.sum(axis=1)
+
+    @cached_property
     def _useful(self) -> Ints:
         return np.flatnonzero((self._observed & self.coding.fills).any(axis=1))
 
@@ -110,4 +131,5 @@ class Practice:
     @cached_property
     def _coded(self) -> tuple[Reals, Reals]:
         cells = self.table.cells
-        return self.coding.inputs(cells).astype(np.float32), self.coding.targets(cells).astype(np.float32)
+        inputs, targets = self.coding.inputs(cells), self.coding.targets(cells)
+        return np.ascontiguousarray(inputs, np.float32), np.ascontiguousarray(targets, np.float32)

@@ -7,11 +7,11 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from weka_impute.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.criteria import Criteria, judge
+from weka_impute.learners.blas import one_blas_thread
+from weka_impute.neural.criteria import Criteria, judge
 from weka_impute.neural.rules import RULES, RuleName
 from weka_impute.neural.training import Exercise, batch_size, check_memory, initial_weights, run
 from weka_impute.table import Floats, Ints, Mask
@@ -56,7 +56,7 @@ def select(exercise: Exercise, grid: Grid | None = None, seed: int = 0, jobs: in
     if not asked.any():
         raise ImputeError("the selection has no hidden cell to judge by: raise the perturbation rate")
     tasks.reverse()  # the slowest runs are last in the grid, and must start first if all are to end together
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         work = partial(_fill_folds, exercise, grid, folds, asked, seed)
         found = spread_map(work, tasks, jobs, "Selecting a network")
     rows, columns = np.nonzero(asked)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from weka_impute.errors import ImputeError
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.neural.network import Lesson, Objective, Shape, nguyen_widrow
 from weka_impute.neural.perceptron import Coding, Perceptron
 from weka_impute.neural.rules import RULES, RuleName
@@ -53,7 +53,7 @@ def train(
     lesson = exercise.lesson
     check_memory(rule, lesson.shape(hidden), len(lesson), lesson.is_even)
     initial = initial_weights(lesson, hidden, starts, seed)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         weights, losses = run(lesson, rule, hidden, initial, None, [epochs])
     best = losses[-1].argmin()
     return Trained(exercise.coding.perceptron(weights[0, best], hidden), tuple(losses[:, best].tolist()))

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from weka_impute.core.summary import Summary
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.comparison import Comparison
 from weka_impute.evaluation.describing import Description, describe
-from weka_impute.evaluation.results import Result, Sheet, listed, printable
-from weka_impute.imputers.summary import Summary
+from weka_impute.evaluation.results import Result
+from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
 from weka_impute.report import markup, table_plots
 from weka_impute.report.plots import line_plot
 from weka_impute.report.svg import FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.table import Table
-from weka_impute.wording import count
+from weka_impute.wording import by_reason, count, listed, printable, settings_text
 
 Path = str | os.PathLike[str]
 
@@ -117,10 +118,8 @@ def _gap_map(table: Table) -> str:
 def _imputation_findings(summary: Summary) -> list[str]:
     found = [] if summary.filled else ["No gap was filled."]
     if chosen := summary.training.chosen:
-        settings = (f"{k} {v:.3g}" if isinstance(v, float) else f"{k} {v}" for k, v in chosen.items())
-        found.append(f"Chosen from the data: {', '.join(settings)}.")
-    for reason in dict.fromkeys(summary.skipped.values()):
-        names = [name for name, its_reason in summary.skipped.items() if its_reason == reason]
+        found.append(f"Chosen from the data: {settings_text(chosen)}.")
+    for reason, names in by_reason(summary.skipped).items():
         gaps = sum(summary.left.get(name, 0) for name in names)
         found.append(f"Passed through, since {reason}: {listed(names, 12)} ({count(gaps, 'gap')}).")
     return found

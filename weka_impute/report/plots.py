@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from weka_impute.evaluation.ranking import Ranking
-from weka_impute.evaluation.results import printable
 from weka_impute.report.svg import BLUE, COLOURS, INK, MARKERS, MUTED, add_legend, render
+from weka_impute.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

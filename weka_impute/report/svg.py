@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from weka_impute.evaluation.results import printable
+from weka_impute.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

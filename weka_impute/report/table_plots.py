@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from weka_impute.evaluation.comparison import Spread
-from weka_impute.evaluation.results import printable, value_text
+from weka_impute.evaluation.sheets import value_text
 from weka_impute.report.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, render
-from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
+from weka_impute.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -138,7 +139,7 @@ def _draw_numbers(axes: "Axes", attribute: Attribute, observed: Floats, fills: F
     axes.tick_params(labelsize=8)
     if attribute.kind is Kind.DATE:
         ticks = np.interp([0.22, 0.78], [0, 1], edges[[0, -1]])
-        length = 10 if edges[-1] - edges[0] > 4 * 86_400_000 else 16
+        length = 10 if edges[-1] - edges[0] > 4 * DAY else 16
         axes.set_xticks(ticks, [value_text(attribute, tick, 0)[:length] for tick in ticks])
     else:
         axes.xaxis.set_major_formatter(lambda value, _: value_text(attribute, value, 12))

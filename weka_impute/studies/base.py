@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 from weka_impute.cluster.mapping import cluster_mapper
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.results import Result, Sheet
+from weka_impute.evaluation.results import Result
+from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io.atomic import replacing
 from weka_impute.options import Configurable, option
 from weka_impute.studies import datasets

@@ -9,6 +9,7 @@ from weka_impute import progress
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.io.files import read
+from weka_impute.recoding import number_codes, number_label
 from weka_impute.studies import synthetic
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -121,9 +122,8 @@ def _as_nominal(column: Column) -> Column:
     attribute, values = column
     if not attribute.is_quantity:
         return column
-    distinct = np.unique(values[~np.isnan(values)])
-    codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
-    return Attribute(attribute.name, Kind.NOMINAL, tuple(f"{value:g}" for value in distinct)), codes
+    distinct, codes = number_codes(values)
+    return Attribute(attribute.name, Kind.NOMINAL, tuple(map(number_label, distinct))), codes
 
 
 def _labelling_gaps(column: Column) -> Column:

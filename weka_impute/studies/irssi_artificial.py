@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from weka_impute.evaluation.results import Sheet
+from weka_impute.evaluation.sheets import Sheet
 from weka_impute.report.plots import scatter_plot
 from weka_impute.studies import published
 from weka_impute.studies.base import Outputs

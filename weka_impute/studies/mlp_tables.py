@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from weka_impute.evaluation.results import Cell, Sheet
+from weka_impute.evaluation.sheets import Cell, Sheet
 from weka_impute.studies import published
 from weka_impute.studies.base import Outputs
 from weka_impute.studies.grouping import grouped, matched, mean_of

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from weka_impute.evaluation.criteria import judge
 from weka_impute.imputers.svm import SVMImputer
+from weka_impute.neural.criteria import judge
 from weka_impute.neural.perturbation import perturb
 from weka_impute.neural.selection import Grid, select
 from weka_impute.neural.training import Exercise, train
@@ -106,5 +106,5 @@ class NeighboursTask(Task):
 
 def _inputs(table: Table) -> Table:
     varying = np.nanmax(table.cells, axis=0) > np.nanmin(table.cells, axis=0)
-    kept = [column for column in np.flatnonzero(varying) if column != table.class_index]
-    return Table(table.cells[:, kept], tuple(table.attributes[column] for column in kept))
+    kept = [column for column in np.flatnonzero(varying).tolist() if column != table.class_index]
+    return table.select(kept)

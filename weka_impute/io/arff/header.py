@@ -11,7 +11,7 @@ from weka_impute import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.quoting import WORD, unquote
-from weka_impute.io.java_dates import check_pattern
+from weka_impute.io.dates.patterns import check_pattern
 from weka_impute.table import Attribute, Kind
 
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"

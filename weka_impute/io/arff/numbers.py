@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from weka_impute.io.spans import Spans
+from weka_impute.recoding import number_label
 from weka_impute.table import Floats
 
 _DECIMAL = re.compile(
@@ -25,41 +26,33 @@ def parse_many(words: Spans) -> Floats:
     """The values of words that lie in order in their buffer; all NaN unless all are plain decimals."""
     import pyarrow as pa
 
-    # Every other entry is the text between two words, marked as null, so that nothing has to be copied.
-    offsets = np.zeros(2 * len(words) + 1, np.int64)
-    offsets[1::2], offsets[2::2] = words.starts, words.ends
-    valid = np.full(len(words) // 4 + 1, 0b10101010, np.uint8)
-    buffers = [pa.py_buffer(array) for array in (valid, offsets, words.buffer)]
+    from weka_impute.io import arrow_arrays as arrays
+
     try:
-        values = pa.Array.from_buffers(pa.large_binary(), 2 * len(words), buffers).cast(pa.float64())
+        values = arrays.in_place(words.buffer, words.starts, words.ends).cast(pa.float64())
     except pa.ArrowInvalid:
         return np.full(len(words), np.nan)
-    return np.frombuffer(values.buffers()[1], np.float64, len(values))[1::2]
+    return arrays.to_numpy(values, np.float64)[1::2]
 
 
 def format_few(values: Floats) -> Spans:
     """The shortest texts that read back as these finite values."""
     bits, inverse = np.unique(values.view(np.int64), return_inverse=True)  # by bits, to keep -0 apart from 0
-    return Spans.of(repr(value).removesuffix(".0") for value in bits.view(np.float64).tolist()).take(inverse)
+    return Spans.of(map(number_label, bits.view(np.float64).tolist())).take(inverse)
 
 
 def format_many(values: Floats) -> Spans:
     """The same texts as `format_few`."""
-    import pyarrow as pa
+    from weka_impute.io import arrow_arrays as arrays
 
     def cast(numbers: np.ndarray) -> Spans:
-        array = pa.Array.from_buffers(
-            pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
-        )
-        _, offsets, data = array.cast(pa.large_string()).buffers()
-        bounds = np.frombuffer(offsets, np.int64, len(numbers) + 1)
-        return Spans(np.frombuffer(data, np.uint8), bounds[:-1], np.diff(bounds))
+        texts = arrays.to_arrow(numbers).cast(arrays.TEXT)
+        return Spans.packed(np.frombuffer(texts.buffers()[2], np.uint8), np.diff(arrays.offsets_of(texts)))
 
     size = np.abs(values)
     is_whole = (values == np.floor(values)) & (size < 1e16) & ((size > 0) | ~np.signbit(values))
-    is_plain = (
-        ~is_whole & (size >= 1e-4) & (size < 1e9)
-    )  # beyond, Arrow and Python choose exponents differently
+    # Outside this range, Arrow and Python choose exponents differently.
+    is_plain = ~is_whole & (size >= 1e-4) & (size < 1e9)
     whole, plain, rest = map(np.flatnonzero, (is_whole, is_plain, ~(is_whole | is_plain)))
     parts = [(whole, cast(values[whole].astype(np.int64))), (plain, cast(values[plain]))]
     return Spans.placed(len(values), [*parts, (rest, format_few(values[rest]))])

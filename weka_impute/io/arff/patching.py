@@ -8,6 +8,7 @@ from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.spelling import Speller
 from weka_impute.io.arff.values import is_gap
 from weka_impute.io.spans import Bytes, Positions, Spans
+from weka_impute.recoding import label_codes
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _IN_WORD = np.array([byte > ord(" ") and byte not in b",{}%" for byte in range(256)])
@@ -104,5 +105,4 @@ def _recoding(old: Attribute, new: Attribute) -> Floats:
     """What each old label means in the new column: NaN, or nothing at all, if its word cannot be kept."""
     if new.kind is Kind.NUMERIC:
         return np.array([float(plain_number(label) or "nan") for label in old.labels])
-    codes = {label: code for code, label in enumerate(new.labels)}
-    return np.array([codes.get(label, np.nan) for label in old.labels])
+    return label_codes(old.labels, new.labels)

@@ -8,11 +8,12 @@ import numpy as np
 
 from weka_impute import limits
 from weka_impute.errors import ImputeError
+from weka_impute.io.adjusting import adjust
 from weka_impute.io.arff.header import Header, InvalidLine, read_header
 from weka_impute.io.arff.rows import block_ranges, split_rows
 from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.values import Decoder, Texts, decode_weights
-from weka_impute.io.read_options import ReadOptions, adjust
+from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.spans import Positions
 from weka_impute.io.text import count_lines, decode
 from weka_impute.parallel import thread_map
@@ -41,7 +42,7 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     return read_piece(data, header, name, options, jobs)
 
 
-def with_class(table: Table) -> Table:
+def with_last_as_class(table: Table) -> Table:
     return replace(table, class_index=len(table.attributes) - 1)
 
 

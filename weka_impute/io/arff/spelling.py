@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from weka_impute.errors import ImputeError
-from weka_impute.io import java_dates
 from weka_impute.io.arff import numbers
 from weka_impute.io.arff.quoting import quote
+from weka_impute.io.dates.spelling import format_spans
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 
@@ -60,7 +60,7 @@ class Speller:
         yield cells, self._labels(values[cells], columns[cells])
         for pattern, wanted in self.dates.items():
             if len(cells := np.flatnonzero(finite & wanted.take(columns))):
-                yield cells, _quoted_dates(java_dates.format_spans(values[cells], pattern))
+                yield cells, _quoted_dates(format_spans(values[cells], pattern))
 
     def _labels(self, values: Floats, columns: Positions) -> Spans:
         unknown = (values < 0) | (values >= self.label_counts.take(columns)) | (values != np.floor(values))

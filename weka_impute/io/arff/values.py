@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.io import java_dates
 from weka_impute.io.arff import numbers
 from weka_impute.io.arff.header import DEFAULT_DATE_FORMAT, InvalidLine
 from weka_impute.io.arff.quoting import unquote
 from weka_impute.io.arff.words import inside_quotes, unquote_all
+from weka_impute.io.dates.parsing import parse_dates
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 
@@ -131,9 +131,9 @@ def decode_weights(words: Spans) -> Floats:
 
 
 def _dates(words: Spans, pattern: str) -> Floats:
-    millis = java_dates.parse_dates(inside_quotes(words), pattern)
+    millis = parse_dates(inside_quotes(words), pattern)
     if (again := np.isnan(millis)).any():  # they may hold escapes
-        millis[again] = java_dates.parse_dates(unquote_all(words.take(again)), pattern)
+        millis[again] = parse_dates(unquote_all(words.take(again)), pattern)
     return millis
 
 

@@ -10,12 +10,15 @@ import numpy as np
 
 from weka_impute import limits
 from weka_impute.errors import ImputeError
-from weka_impute.io import java_dates, sources
+from weka_impute.io import sources
 from weka_impute.io.arff.declarations import header_lines
 from weka_impute.io.arff.numbers import format_few
 from weka_impute.io.arff.patching import Patcher, can_patch
 from weka_impute.io.arff.source import ArffSource
 from weka_impute.io.arff.spelling import Speller
+from weka_impute.io.dates.parsing import parse_dates
+from weka_impute.io.dates.patterns import check_pattern, iso_pattern
+from weka_impute.io.dates.spelling import format_dates
 from weka_impute.io.spans import Bytes, Positions, Spans
 from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
@@ -104,11 +107,11 @@ def _fitted(attribute: Attribute, values: Floats, source: ArffSource | None) -> 
 
 
 def _date_format(declared: str | None, millis: Floats, source: ArffSource | None) -> str:
-    pattern = declared or java_dates.exact_pattern(millis)
-    java_dates.check_pattern(pattern)
+    pattern = declared or iso_pattern(millis)
+    check_pattern(pattern)
     if source is None and re.search("(?<!y)yy(?!y)", pattern) and np.isfinite(millis).any():
         extremes = [np.nanmin(millis), np.nanmax(millis)]
-        again = java_dates.parse_dates(java_dates.format_dates(extremes, pattern), pattern)
+        again = parse_dates(format_dates(extremes, pattern), pattern)
         if not (np.abs(again - extremes) < 1e12).all():  # they would be read in another century
             pattern = pattern.replace("yy", "yyyy")
     return pattern

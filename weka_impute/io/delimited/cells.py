@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.io.delimited.fields import Grid, byte_set
+from weka_impute.io.delimited.fields import Grid
 from weka_impute.io.delimited.gaps import AMONG_VALUES
+from weka_impute.io.delimited.stretches import byte_set
 from weka_impute.io.read_options import Wishes
 from weka_impute.table import Ints
 

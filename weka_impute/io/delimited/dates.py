@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.table import Floats, Ints, Mask
+from weka_impute.io.dates.patterns import MONTHS
+from weka_impute.io.dates.spelling import date_fields, spell_fields
+from weka_impute.table import DAY, Floats, Ints, Mask
 
-DAY = 86_400_000
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-_SHORT_MONTHS = [month[:3] for month in _MONTHS]
-_FIELD = f"[0-9]{{1,4}}|(?i:{'|'.join(_MONTHS + _SHORT_MONTHS)})"
+_SHORT_MONTHS = [month[:3] for month in MONTHS]
+_FIELD = f"[0-9]{{1,4}}|(?i:{'|'.join(MONTHS + _SHORT_MONTHS)})"
 _TIME = (
     r"(?:(?P<gap>T|,? )(?P<H>[0-9]{1,2}):(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:\.(?P<S>[0-9]{1,9}))?)?"
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?))?)?$"
@@ -22,7 +22,6 @@ _TIME = (
 _DATE = rf"^(?P<a>{_FIELD})(?P<ab>[-/. ]|\. )(?P<b>{_FIELD})(?P<bc>[-/. ]|[.,] )(?P<c>[0-9]{{1,4}}){_TIME}"
 _COMPACT = rf"^(?P<a>[0-9]{{4}})(?P<ab>)(?P<b>[0-9]{{2}})(?P<bc>)(?P<c>[0-9]{{2}}){_TIME}"
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{3})?)?)?")
-_TOKEN = re.compile(r"'[^']*'|([A-Za-z])\1*|[^A-Za-z']+")
 
 
 @dataclass(frozen=True)
@@ -181,31 +180,7 @@ def spell(values: Floats, style: DateStyle, nanoseconds: Ints | int = 0) -> Text
     >>> spell(np.array([0.0]), DateStyle("d MMM yy HH:mm", "+01:00")).to_pylist()
     ['1 Jan 70 01:00+01:00']
     """
-    days, clock = np.divmod(np.floor(values).astype(np.int64) + _offset(style.zone), DAY)
-    months = days.astype("datetime64[D]").astype("datetime64[M]")
-    hour = clock // 3_600_000
-    numbers = {
-        "y": months.astype(np.int64) // 12 + 1970,
-        "M": months.astype(np.int64) % 12 + 1,
-        "d": days - months.astype("datetime64[D]").astype(np.int64) + 1,
-        "H": hour,
-        "h": (hour + 11) % 12 + 1,
-        "a": hour // 12,
-        "m": clock // 60_000 % 60,
-        "s": clock // 1000 % 60,
-        "S": clock % 1000 * 10**6 + nanoseconds,
-    }
-    tokens = [found[0] for found in _TOKEN.finditer(style.pattern)]
-    parts = [_spell_part(t, numbers[t[0]]) if t[0] in numbers else t.strip("'") for t in tokens]
-    return arrays.join(*parts, style.zone)
-
-
-def _spell_part(token: str, numbers: Ints) -> Texts:
-    words = {"MMM": ["", *_SHORT_MONTHS], "MMMM": ["", *_MONTHS], "a": ["AM", "PM"]}
-    if token in words:
-        return arrays.take(arrays.to_texts(words[token]), numbers)
-    if token == "yy":
-        numbers = numbers % 100
-    elif token[0] == "S":
-        numbers = numbers // 10 ** (9 - len(token))
-    return pc.ascii_lpad(arrays.to_arrow(numbers).cast(arrays.TEXT), len(token), "0")
+    fields = date_fields(np.floor(values).astype(np.intp) + _offset(style.zone), julian_past=False)
+    fields["S"] = (fields["S"] * 10**6 + nanoseconds) // 10 ** (9 - style.pattern.count("S"))
+    texts = spell_fields(fields, style.pattern)
+    return arrays.join(arrays.from_offsets(texts.buffer, np.append(0, texts.ends)), style.zone)

@@ -2,70 +2,19 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
-from weka_impute.io.arrow_arrays import Texts
+from weka_impute.io.delimited.stretches import QUOTE, Stretches, byte_set
 from weka_impute.io.text import count_lines
 from weka_impute.parallel import thread_map
 from weka_impute.table import Ints, Mask
 
-_LF, _CR, _QUOTE = b'\n\r"'
+_LF, _CR = b"\n\r"
 _BLOCK = 1 << 19  # bytes searched at a time, which stay in the cache
-
-
-@lru_cache
-def byte_set(members: bytes) -> Mask:
-    """A look-up table over all byte values."""
-    return np.isin(np.arange(256), list(members))
-
-
-_PADDING = byte_set(b" \t")
-
-
-@dataclass(frozen=True, eq=False)
-class Spans:
-    """Stretches of a UTF-8 text, in rising order. The text ends in a line end that no stretch includes."""
-
-    data: bytes
-    starts: Ints
-    ends: Ints
-
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    def __getitem__(self, rows: Ints | Mask | slice) -> "Spans":
-        return Spans(self.data, self.starts[rows], self.ends[rows])
-
-    def byte_at(self, positions: Ints) -> Ints:
-        return np.frombuffer(self.data, np.uint8).take(positions, mode="clip")
-
-    def texts(self) -> Texts:
-        edges = np.empty(2 * len(self) + 1, np.int64)
-        edges[0], edges[1::2], edges[2::2] = 0, self.starts, self.ends
-        return arrays.take(arrays.from_offsets(self.data, edges), np.arange(1, len(edges), 2))
-
-    def trimmed(self) -> "Spans":
-        padded = _PADDING[self.byte_at(self.starts)] | _PADDING[self.byte_at(self.ends - 1)]
-        rows = np.flatnonzero(padded)
-        if not len(rows):
-            return self
-        left = pc.ascii_ltrim(self[rows].texts(), " \t")
-        starts, ends = self.starts.copy(), self.ends.copy()
-        starts[rows] = ends[rows] - np.diff(arrays.offsets_of(left))
-        ends[rows] = starts[rows] + np.diff(arrays.offsets_of(pc.ascii_rtrim(left, " \t")))
-        return Spans(self.data, starts, ends)
-
-    def unquoted(self) -> tuple["Spans", Mask]:
-        """The stretches without their outer quotes, and which had them."""
-        quoted = self.byte_at(self.starts) == _QUOTE
-        if not quoted.any():
-            return self, quoted
-        quoted &= (self.byte_at(self.ends - 1) == _QUOTE) & (self.ends - self.starts > 1)
-        return Spans(self.data, self.starts + quoted, self.ends - quoted), quoted
 
 
 class Fields:
@@ -87,23 +36,34 @@ class Fields:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def span(self, lines: Ints, start: int = 0, stop: int | None = None) -> Spans:
+    def span(self, lines: Ints, start: int = 0, stop: int | None = None) -> Stretches:
         """Fields `start` up to `stop` of each of the lines, run together; empty where a line has none."""
         first, counts = self._first[lines], self.counts[lines]
-        ends = self._ends(first + (counts if stop is None else np.minimum(counts, stop)))
-        return Spans(self.data, np.minimum(self._marks[first + np.minimum(counts, start)] + 1, ends), ends)
+        ends = self._before_line_end(
+            self._marks[first + (counts if stop is None else np.minimum(counts, stop))]
+        )
+        return Stretches(
+            self.data, np.minimum(self._marks[first + np.minimum(counts, start)] + 1, ends), ends
+        )
 
     def columns(self, lines: Ints) -> "Grid":
         return Grid(self, lines, self._first[lines], self.counts[lines])
 
-    def between(self, marks: Ints) -> Spans:
+    def between(self, marks: Ints | slice) -> Stretches:
         """The field after each of these marks."""
-        return Spans(self.data, self._marks.take(marks) + 1, self._ends(marks + 1))
+        return Stretches(self.data, self._marks[marks] + 1, self._before_line_end(self._marks[1:][marks]))
 
-    def line(self, line: int) -> Spans:
-        return self.between(self._first[line] + np.arange(self.counts[line]))
+    def line(self, line: int) -> Stretches:
+        return self.between(slice(self._first[line], self._first[line] + self.counts[line]))
 
-    def is_blank(self, spans: Spans) -> Mask:
+    def lines(self, lines: Ints) -> Stretches:
+        """The fields of these lines, one line after another."""
+        counts = self.counts[lines]
+        return self.between(
+            np.repeat(self._first[lines] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        )
+
+    def is_blank(self, spans: Stretches) -> Mask:
         """Which stretches hold only separators and blanks."""
         filler = self.separator + " \t"
         blank = spans.starts == spans.ends
@@ -124,7 +84,7 @@ class Fields:
 
     def finished_lines(self) -> int:
         """How many lines stay as they are whatever text follows, which may close a quote that is open."""
-        quotes = np.flatnonzero(self._bytes == _QUOTE) if self.has_quotes else np.empty(0, np.intp)
+        quotes = np.flatnonzero(self._bytes == QUOTE) if self.has_quotes else np.empty(0, np.intp)
         runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
         unpaired = quotes[runs[np.diff(runs, append=len(quotes)) % 2 == 1]]
         if len(unpaired):
@@ -133,11 +93,10 @@ class Fields:
                 return int(np.searchsorted(self._first, mark, side="right")) - 1
         return len(self)
 
-    def _ends(self, marks: Ints) -> Ints:
-        ends = self._marks.take(marks)
+    def _before_line_end(self, ends: Ints) -> Ints:
         if self._has_returns:
             return ends - ((self._bytes[ends - 1] == _CR) & (self._bytes[ends] == _LF) & (ends > 0))
-        return ends
+        return np.ascontiguousarray(ends)
 
     def _find_marks(self, jobs: int) -> tuple[Ints, Ints]:
         """The positions of separators and line ends after a first mark at -1, and which are line ends."""
@@ -175,7 +134,7 @@ class Fields:
 
     def _quoted_stretches(self) -> Ints:
         """The positions of opening and closing quotes, in turn."""
-        quotes = np.flatnonzero(self._bytes == _QUOTE)
+        quotes = np.flatnonzero(self._bytes == QUOTE)
         at_edge = byte_set(b'\r\n"' + self.separator.encode())
         before, after = self._bytes[quotes[::2] - 1], self._bytes[quotes[1::2] + 1]
         if len(quotes) % 2 == 0 and at_edge[before].all() and at_edge[after].all():
@@ -204,19 +163,28 @@ class Grid:
     def _fewest(self) -> int:
         return int(self._counts.min(initial=2**31 - 1))
 
+    @cached_property
+    def _step(self) -> int:
+        """The number of fields from each record to the next if that never varies, and else 0."""
+        steps = np.diff(self._first)
+        return int(steps[0]) if len(steps) and steps[0] > 0 and (steps == steps[0]).all() else 0
+
     def rows_in(self, lines: range) -> slice:
         return slice(*np.searchsorted(self.lines, [lines.start, lines.stop]).tolist())
 
     def take(self, rows: Ints | slice) -> "Grid":
         return Grid(self.fields, self.lines[rows], self._first[rows], self._counts[rows])
 
-    def raw(self, column: int) -> Spans:
+    def raw(self, column: int) -> Stretches:
         """A column's cells as the file has them, with their blanks and quotes."""
+        if column < self._fewest and self._step:
+            start, last = self._first[[0, -1]] + column
+            return self.fields.between(slice(start, last + 1, self._step))
         if column < self._fewest:
             return self.fields.between(self._first + column)
         return self.fields.span(self.lines, column, column + 1)
 
-    def content(self, column: int) -> tuple[Spans, Mask]:
+    def content(self, column: int) -> tuple[Stretches, Mask]:
         """A column's cells without outer blanks and quotes, and which were quoted."""
         spans = self.raw(column).trimmed() if self.fields.has_blanks else self.raw(column)
         return spans.unquoted() if self.fields.has_quotes else (spans, np.zeros(len(spans), dtype=bool))

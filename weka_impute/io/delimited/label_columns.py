@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from weka_impute.io import arrow_arrays as arrays
-from weka_impute.io.arrow_columns import is_free_text
 from weka_impute.io.delimited import quoting
 from weka_impute.io.delimited.cells import Cells
 from weka_impute.io.delimited.evidence import Habits, Typed, Undecided
@@ -27,7 +26,7 @@ def as_labels(cells: Cells, rows: Ints, texts: arrays.Texts, habits: Habits, out
     elif not arrays.bytes_of(found).isascii():
         labels, codes = _merge(labels, codes, _plain_spelling, known)
     out[present] = codes
-    kind = wishes.kind or (Kind.STRING if is_free_text(found, len(codes)) else Kind.NOMINAL)
+    kind = wishes.kind or (Kind.STRING if arrays.is_free_text(found, len(codes)) else Kind.NOMINAL)
     kind = Kind.STRING if kind is Kind.RELATIONAL else kind
     return Typed(Attribute(cells.name, kind, labels, inferred=not wishes.type))
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
     limits.check_columns(fields.counts.max(), name)
     lines = np.arange(len(fields))
     blank = fields.is_blank(fields.span(lines))
-    top = {int(line): cells_of(fields, line) for line in lines[~blank][:SAMPLE_LINES]}
+    top = _cells_by_line(fields, lines[~blank][:SAMPLE_LINES])
     top = {line: cells for line, cells in top.items() if not is_remark(cells)} or top
     if not top:
         raise ImputeError(f"{name} is empty: it has neither a header nor rows")
@@ -53,8 +54,13 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
 
 
 def cells_of(fields: Fields, line: int) -> list[str]:
-    spans, quoted = fields.line(line).trimmed().unquoted()
-    return list(quoting.from_fields(spans.texts(), quoted).to_pylist())
+    return _cells_by_line(fields, np.array([line]))[line]
+
+
+def _cells_by_line(fields: Fields, lines: Ints) -> dict[int, list[str]]:
+    spans, quoted = fields.lines(lines).trimmed().unquoted()
+    cells = iter(quoting.from_fields(spans.texts(), quoted).to_pylist())
+    return {line: list(islice(cells, fields.counts[line])) for line in lines.tolist()}
 
 
 def _is_value(text: str) -> bool:

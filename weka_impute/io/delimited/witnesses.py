@@ -16,9 +16,10 @@ import numpy as np
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.delimited import dates
 from weka_impute.io.delimited.cells import Cells
-from weka_impute.io.delimited.fields import Fields, Grid, Spans
+from weka_impute.io.delimited.fields import Fields, Grid
 from weka_impute.io.delimited.layout import Layout, without_remarks
 from weka_impute.io.delimited.spelling import TOP_ROWS
+from weka_impute.io.delimited.stretches import Stretches
 from weka_impute.io.read_options import Wishes
 from weka_impute.table import Ints, Kind
 
@@ -84,7 +85,7 @@ class Witnesses:
         for column, wishes in enumerate(self._wishes):
             raw = grid.raw(column)
             if wishes.kind in (None, Kind.NUMERIC, Kind.DATE):
-                yield self._new(column, Spans(shapes, raw.starts, raw.ends).texts(), MOST_KINDS)
+                yield self._new(column, Stretches(shapes, raw.starts, raw.ends).texts(), MOST_KINDS)
             else:
                 fills = len(wishes.like.labels) if wishes.like else 0
                 yield self._new(column, raw.texts(), _MOST_TEXTS + (MOST_KINDS + 3 * fills if fills else 0))

@@ -13,10 +13,10 @@ from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
-from weka_impute.io.delimited.fields import Spans
 from weka_impute.io.delimited.separators import EXCEL_LINE
 from weka_impute.io.delimited.source import DelimitedSource, Storage
 from weka_impute.io.delimited.spelling import Column, respell, spell_afresh
+from weka_impute.io.delimited.stretches import Stretches
 from weka_impute.parallel import thread_map
 from weka_impute.table import Table
 
@@ -133,7 +133,7 @@ def _own_frame(table: Table, source: DelimitedSource, separator: str, lines: ran
     ends_file = lines.stop == len(fields)
     # Where each record starts, and where the last line ends.
     starts = np.append(records.starts, end - (ends_file and not source.storage.final_line_end))
-    row_ends = Spans(fields.data, records.ends, starts[1:]).texts()
+    row_ends = Stretches(fields.data, records.ends, starts[1:]).texts()
     above, header, below = fields.data[begin : starts[0]], "", b""
     if layout.header is not None and layout.header in lines:
         span = fields.span(np.array([layout.header]), 0, width - layout.row_names)

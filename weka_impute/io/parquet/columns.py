@@ -14,14 +14,15 @@ from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.labels import BOOLEANS
 from weka_impute.io.times import date_attribute, is_zoned
-from weka_impute.table import Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
 
-_DAY = 86_400_000
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def whole(column: Any) -> Any:
-    """A chunked column as one array."""
+    """A chunked column as one array. One of plain strings or bytes ends at 2 GB."""
+    if column.nbytes >= 2**31 and column.type in (pa.string(), pa.binary()):
+        column = column.cast(arrays.TEXT if column.type == pa.string() else pa.large_binary())
     return column.combine_chunks() if column.num_chunks else pa.nulls(0, column.type)
 
 
@@ -42,7 +43,7 @@ def _split_ticks(array: Any) -> tuple[Ints, Ints]:
     """Dates as milliseconds, and the nanoseconds beyond them."""
     ticks = arrays.to_numpy(_as_integers(array), np.int64) * arrays.to_mask(array.is_valid())
     if types.is_date32(array.type):
-        return ticks * _DAY, np.zeros_like(ticks)
+        return ticks * DAY, np.zeros_like(ticks)
     per_second = _TICKS_PER_SECOND[getattr(array.type, "unit", "ms")]
     seconds, rest = np.divmod(ticks, per_second)
     milliseconds, beyond = np.divmod(rest * (10**9 // per_second), 10**6)
@@ -68,18 +69,11 @@ def to_cells(name: str, array: Any) -> tuple[Attribute, Floats]:
         encoded = array.cast(arrays.TEXT).dictionary_encode() if _is_text(kind) else array
         if not types.is_binary(encoded.type.value_type):
             labels = encoded.dictionary.cast(arrays.TEXT).to_pylist()
-            prose = _is_text(kind) and is_free_text(encoded.dictionary, len(array) - array.null_count)
+            prose = _is_text(kind) and arrays.is_free_text(encoded.dictionary, len(array) - array.null_count)
             ordered = bool(encoded.type.ordered)
             attribute = Attribute(name, Kind.STRING if prose else Kind.NOMINAL, labels, ordered=ordered)
             return attribute, arrays.to_floats(encoded.indices)
     return as_text(name, array)
-
-
-def is_free_text(labels: arrays.Texts, cells: int) -> bool:
-    """Sentences, which seldom repeat."""
-    if len(labels) <= 0.8 * cells:
-        return False
-    return bool(arrays.to_numpy(pc.count_substring(labels[:1000], " "), np.int64).mean() >= 3)
 
 
 def as_text(name: str, array: Any) -> tuple[Attribute, Floats]:
@@ -124,7 +118,7 @@ def from_table(table: Table, index: int, values: Floats) -> Any:
         beyond = sources.nanoseconds(table, index)
         zone = "UTC" if is_zoned(attribute) else None
         unit = "ns" if (beyond % 1000).any() else "us" if beyond.any() else "ms"
-        days_only = unit == "ms" and not zone and not (values[~gaps] % _DAY).any()
+        days_only = unit == "ms" and not zone and not (values[~gaps] % DAY).any()
         return _dates(values, pa.date32() if days_only else pa.timestamp(unit, zone), beyond)
     if attribute.kind is Kind.NUMERIC:
         rows, texts = sources.exact_cells(table, index)
@@ -172,7 +166,7 @@ def _exact_numbers(values: Floats, rows: Ints, texts: list[str]) -> Any | None:
 def _dates(values: Floats, kind: Any, beyond: Ints | int = 0) -> Any:
     milliseconds = np.floor(np.nan_to_num(values)).astype(np.int64)
     if types.is_date32(kind):
-        return arrays.to_arrow((milliseconds // _DAY).astype(np.int32), np.isnan(values)).view(kind)
+        return arrays.to_arrow((milliseconds // DAY).astype(np.int32), np.isnan(values)).view(kind)
     per_second = _TICKS_PER_SECOND[getattr(kind, "unit", "ms")]
     seconds, rest = np.divmod(milliseconds, 1000)
     ticks = seconds * per_second + (rest * 10**6 + beyond) // (10**9 // per_second)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
+from weka_impute.core.fitted import Fitted
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.fitted import Fitted
 
 origins: WeakKeyDictionary[Fitted, str] = WeakKeyDictionary()
 

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.imputers.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, Column
+from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, Column
+from weka_impute.recoding import recode
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -121,10 +122,3 @@ class View(Stored):
         if self.scope is not Scope.RAW and (infinite := np.isinf(values)).any():
             return np.where(infinite, np.nan, values)
         return values
-
-
-def recode(values: Floats, codes: Floats) -> Floats:
-    """Look each label index up in `codes`; a gap stays a gap."""
-    if np.array_equal(codes, np.arange(len(codes))) and len(codes):
-        return values
-    return np.append(codes, np.nan)[np.where(np.isnan(values), len(codes), values).astype(np.intp)]

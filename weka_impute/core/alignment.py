@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from weka_impute.core.layout import CLASS, Column
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.layout import CLASS, Column
-from weka_impute.imputers.view import recode
+from weka_impute.recoding import label_codes, number_codes, number_label, recode
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
+from weka_impute.wording import listed
 
 
 class Alignment:
@@ -58,7 +59,7 @@ class Alignment:
             used = (fitted.labels[int(code)] for code in np.unique(values[~np.isnan(values)]))
             labels = tuple(dict.fromkeys([*attribute.labels, *used]))
             self._attributes[position] = replace(attribute, labels=labels)
-            values = recode(values, _codes(fitted.labels, labels))
+            values = recode(values, label_codes(fitted.labels, labels))
         elif attribute.integer != self.wants_whole(index):
             self._attributes[position] = replace(attribute, integer=not attribute.integer)
         # The first is quicker, but does not take the values in turn.
@@ -86,7 +87,7 @@ class Alignment:
         elif type(fitted) is not type(attribute) and self.gaps[:, position].all():
             self._attributes[position] = replace(fitted, name=attribute.name)  # nor that it holds durations
         if fitted.is_nominal and attribute.labels != fitted.labels:
-            return recode(values, _codes(attribute.labels, fitted.labels))
+            return recode(values, label_codes(attribute.labels, fitted.labels))
         return values
 
 
@@ -100,17 +101,12 @@ def _match(table: Table, columns: Sequence[Column], by_name: bool) -> dict[int, 
         n for n, column in zip(names, columns, strict=True) if n not in positions and column.unusable != CLASS
     ]
     if absent:
-        listed = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
+        quoted = listed(list(map(repr, absent)), 10)
         raise ImputeError(
-            f"the imputer was fitted with columns that this table lacks: {listed}. Add them (they may be "
-            "empty), or fit again without them"
+            f"the imputer was fitted with columns that this table lacks: {quoted}. "
+            "Add them (they may be empty), or fit again without them"
         )
     return {index: positions[name] for index, name in enumerate(names) if name in positions}
-
-
-def _codes(labels: Sequence[str], among: Sequence[str]) -> Floats:
-    positions = {label: position for position, label in enumerate(among)}
-    return np.array([positions.get(label, np.nan) for label in labels], dtype=np.float64)
 
 
 def _numbers_as_labels(name: str, values: Floats, fitted: Attribute) -> tuple[Attribute, Floats]:
@@ -119,7 +115,6 @@ def _numbers_as_labels(name: str, values: Floats, fitted: Attribute) -> tuple[At
     for label in fitted.labels:
         with suppress(ValueError):
             spellings.setdefault(float(label), label)
-    numbers = np.unique(values[~np.isnan(values)])
-    labels = tuple(spellings.get(number, repr(number).removesuffix(".0")) for number in numbers.tolist())
-    codes = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
+    numbers, codes = number_codes(values)
+    labels = tuple(spellings.get(number, number_label(number)) for number in numbers)
     return Attribute(name, Kind.NOMINAL, labels), codes

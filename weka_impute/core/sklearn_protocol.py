@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from weka_impute.core.fitted import Fitted
+from weka_impute.core.indicators import with_indicator_names
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.fitted import Fitted
-from weka_impute.imputers.indicators import with_indicator_names
 from weka_impute.io import containers
 from weka_impute.io.labels import Label
 

@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from weka_impute import progress
-from weka_impute.io import incoming, parquet, pieces
-from weka_impute.io.parquet_sizes import unpacked_size
+from weka_impute.io import incoming, pieces
+from weka_impute.io.parquet.reader import from_arrow, naming_damage, open_file, read_table
+from weka_impute.io.parquet.sizes import unpacked_size
+from weka_impute.io.parquet.writer import to_arrow
 from weka_impute.io.pieces import Filling
 from weka_impute.table import Table
 
@@ -18,21 +20,21 @@ from weka_impute.table import Table
 def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
     """Write the filled file, or return the whole table if it is small or all rows have a say in its types."""
     name, content = source.name, source.as_file()
-    with parquet.naming_damage(name):
-        file = parquet.open_file(content, name)
+    with naming_damage(name):
+        file = open_file(content, name)
         total = file.metadata.num_rows
         rows = max(1, total * 8 * pieces.CELLS // max(unpacked_size(content, file), 1))
         streams = total > rows and not _may_outgrow_codes(file, filling)
     if not streams:
-        return parquet.read_table(source.whole(is_text=False), name, filling.options)
+        return read_table(source.whole(is_text=False), name, filling.options)
     with ExitStack() as closing:
         writer, done = None, 0
         for part in _parts(file, rows, name):
-            table = parquet.from_arrow(part, file, name, filling.options)
-            arrow = parquet.to_arrow(filling.fill(table, slice(None)), filling.decimals)
+            table = from_arrow(part, file, name, filling.options)
+            arrow = to_arrow(filling.fill(table, slice(None)), filling.decimals)
             if writer is None:
                 sink = _Sink(closing.enter_context(filling.output()))
-                writer = pq.ParquetWriter(sink, arrow.schema, compression=table.source.compression)
+                writer = pq.ParquetWriter(sink, arrow.schema, **table.source.settings)
                 closing.callback(writer.close)
                 # After an error there is no footer, with which a pipe's reader would take a part for all.
                 closing.callback(sink.close)
@@ -46,7 +48,7 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
 def _parts(file: Any, rows: int, name: str) -> Iterator[Any]:
     """Tables of about so many rows, however long the file's row groups are."""
     held, count = [], 0
-    with parquet.naming_damage(name):
+    with naming_damage(name):
         # A reader of all row groups would keep something of each.
         for group in range(file.metadata.num_row_groups):
             for batch in file.iter_batches(rows, [group], use_threads=False):

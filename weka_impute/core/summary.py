@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from weka_impute.core.layout import CLASS, NOT_CHOSEN
 from weka_impute.stored import Stored
+from weka_impute.table import Table
+from weka_impute.wording import count
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,27 @@ def added(parts: Sequence[Summary], names: Sequence[str]) -> Summary:
     """The outcome for a table with these columns, from those for its parts."""
 
     def total(counts: list[dict[str, int]]) -> dict[str, int]:
-        return {name: count for name in names if (count := sum(part.get(name, 0) for part in counts))}
+        return {name: gaps for name in names if (gaps := sum(part.get(name, 0) for part in counts))}
 
     if len(parts) == 1:
         return parts[0]
     filled, left = total([part.filled for part in parts]), total([part.left for part in parts])
     return replace(parts[0], rows=sum(part.rows for part in parts), filled=filled, left=left)
+
+
+def complaints(summary: Summary) -> list[str]:
+    """A sentence for each column that keeps gaps which the user would expect to be filled."""
+    return [
+        f"{name!r} keeps its {count(gaps, 'gap')}, since {summary.skipped[name]}"
+        for name, gaps in summary.left.items()
+        if summary.skipped[name] not in (CLASS, NOT_CHOSEN)
+    ]
+
+
+def tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
+    """The summary with the counts of this table, whose columns go by these names."""
+    counts = (int(np.count_nonzero(np.isnan(column))) for column in table.cells.T)
+    gaps = {name: number for name, number in zip(names, counts, strict=True) if number}
+    left = {name: number for name, number in gaps.items() if name in summary.skipped}
+    filled = {name: number for name, number in gaps.items() if name not in left}
+    return replace(summary, rows=len(table), filled=filled, left=left)

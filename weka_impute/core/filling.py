@@ -6,9 +6,9 @@ from contextlib import nullcontext
 import numpy as np
 
 from weka_impute import progress
-from weka_impute.imputers.alignment import Alignment
-from weka_impute.imputers.fitted import Fitted
-from weka_impute.imputers.view import Scope, View
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.fitted import Fitted, Model
+from weka_impute.core.view import Scope, View
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Floats, Ints, Table
 
@@ -17,8 +17,11 @@ Predict = Callable[[Table, Ints], Floats]
 _BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # a block has at least so many of both
 
 
-def fill_gaps(aligned: Alignment, fitted: Fitted, predict: Predict | None, in_blocks: bool) -> None:
-    view = fitted.view
+def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | None = None) -> None:
+    """Fill from the model, or from `predict(the view of all rows with gaps, their positions)`."""
+    view, in_blocks = fitted.view, predict is None
+    if in_blocks and type(fitted.model) is not Model:
+        predict = lambda rows, _: fitted.model.predict(rows, jobs)  # noqa: E731
     aligned.conform({*view.positions, *fitted.targets})
     open_columns = aligned.with_gaps(fitted.targets)
     predicted = _predict(aligned, view, open_columns, predict, in_blocks) if predict and open_columns else {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from weka_impute.stored import Stored
-from weka_impute.table import Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
 
 CLASS = "it is the class"
 EMPTY = "it has no observed value"
@@ -20,7 +20,7 @@ NOT_CHOSEN = "it is not among the columns to fill"
 _IDENTIFIER_LABELS = 100
 _IDENTIFIER_SHARE = 0.9
 # Milliseconds in a day, an hour, a minute and a second, with the pattern letters that show each.
-_DATE_UNITS = {86_400_000: "", 3_600_000: "HhKk", 60_000: "m", 1000: "s", 1: "S"}
+_DATE_UNITS = {DAY: "", 3_600_000: "HhKk", 60_000: "m", 1000: "s", 1: "S"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,20 @@
-"""Fitted imputers to and from model files. Loading runs no code from the file."""
+"""Fitted imputers from model files. Loading runs no code from the file."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import fields
 from typing import Any
-
-import numpy as np
 
 from weka_impute.bridge.allow_list import check_allowed
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.core.damage import origins
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import methods
 from weka_impute.imputers.base import Fitted, Imputer
-from weka_impute.imputers.damage import origins
 from weka_impute.io import model_file
 from weka_impute.io.atomic import expanded
-from weka_impute.io.model_codec import Decoder, Encoder, unknown_part
+from weka_impute.io.model_codec import Decoder, unknown_part
 from weka_impute.learners.encoding import Encoding
-from weka_impute.learners.neighbours import Donors
-from weka_impute.learners.support_vectors import Machines
 from weka_impute.schemes import parse_scheme
 from weka_impute.stored import Stored
-from weka_impute.table import Table
 
 
 def load(path: str | os.PathLike[str], trusted: bool = False) -> Imputer:
@@ -45,47 +38,6 @@ def from_bytes(content: bytes, trusted: bool = False) -> Imputer:
     array([[2.]])
     """
     return _read(bytes(content), trusted, "the model")
-
-
-def to_bytes(imputer: Imputer) -> bytes:
-    encoder = Encoder()
-    document = _describe(imputer, encoder)
-    document |= {
-        "holds_training_rows": holds_training_rows(imputer),
-        "fitted": encoder.encode(imputer._fitted),
-    }
-    return model_file.pack(document, list(encoder.arrays))
-
-
-def holds_training_rows(imputer: Imputer) -> bool:
-    """Whether rows of the fitted table can be read from the imputer's model file, or from its pickle."""
-    return _holds_rows(imputer._fitted)
-
-
-def _holds_rows(part: Any) -> bool:
-    if isinstance(part, Table | Donors | Machines):
-        return True
-    if isinstance(part, Stored):
-        part = [getattr(part, field.name) for field in fields(part)]
-    inner = part.values() if isinstance(part, dict) else part if isinstance(part, tuple | list) else ()
-    return any(map(_holds_rows, inner))
-
-
-def _describe(imputer: Imputer, encoder: Encoder) -> dict[str, Any]:
-    """The method and all of its options, since a default may change."""
-    if methods().get(imputer.name) is not type(imputer):
-        raise ImputeError(
-            f"a {type(imputer).__name__} is none of weka-impute's own methods: pickle it instead"
-        )
-
-    def encode(value: Any) -> Any:
-        if isinstance(value, Imputer):
-            return _describe(value, encoder)
-        if isinstance(value, Iterable) and not isinstance(value, str | dict | np.generic):
-            return [encode(item) for item in value]
-        return encoder.encode(value)
-
-    return {"method": imputer.name, "options": {k: encode(v) for k, v in imputer.get_params().items()}}
 
 
 def _read(content: bytes, trusted: bool, name: str) -> Imputer:

@@ -1,4 +1,4 @@
-"""Dates in the patterns of Java's SimpleDateFormat, to and from milliseconds since 1970.
+"""Text to dates.
 
 As in WEKA, impossible dates are refused, days before October 1582 are Julian, and a two-digit year lies
 between 80 years ago and 20 years ahead. Names are English and the zone is UTC unless the text gives one.
@@ -6,77 +6,17 @@ Unusual patterns (weeks, eras, days of the year) and zone names such as EST go t
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
 
 import numpy as np
 
-from weka_impute.errors import ImputeError
+from weka_impute.io.dates.calendar import calendar_date, day_number
+from weka_impute.io.dates.patterns import NAMES, RANGES, Part, parts_of
 from weka_impute.io.spans import Positions, Spans
-from weka_impute.table import Floats, Mask
+from weka_impute.table import DAY, Floats, Mask
 
-_DAY = 86_400_000
-_FIRST_GREGORIAN_DAY = -141_427
-_MONTHS = "January February March April May June July August September October November December"
-_NAMES = {"M": _MONTHS.split(), "a": ["AM", "PM"]}
-_NAMES["E"] = [f"{day}day" for day in ("Thurs", "Fri", "Satur", "Sun", "Mon", "Tues", "Wednes")]  # from 1970
-_RANGES = {"M": (1, 12), "d": (1, 31), "H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12)}
-_RANGES |= {"m": (0, 59), "s": (0, 59), "S": (0, 999), "y": (1, 200_000)}
-_PART = re.compile(r"(([A-Za-z])\2*)|((?:'[^']*'|[^A-Za-z'])+)")
 # Java ignores whatever follows the date. That is safe only where it says nothing, as in "T00:00:00Z".
 _EMPTY_TAIL = re.compile(r"[\s0T:.,+]*(Z|UTC|GMT)?\s*")
-
-
-@dataclass(frozen=True)
-class _Part:
-    letter: str = ""  # empty for literal text
-    width: int = 0
-    literal: str = ""
-
-    @property
-    def is_number(self) -> bool:
-        return self.letter in _RANGES and not (self.letter == "M" and self.width > 2)
-
-
-@lru_cache(maxsize=256)
-def _parts(pattern: str) -> tuple[_Part, ...] | None:
-    """The fields and literals of a pattern, or None if only Java can follow it."""
-    found = _PART.findall(pattern)
-    letters = "".join(letter for _, letter, _ in found)
-    if (
-        pattern.count("'") % 2
-        or "XXXX" in [run[:4] for run, _, _ in found]
-        or re.search("[^GyYMLwWDdFEuaHkKhmsSzZX]", letters)
-    ):
-        raise ImputeError(
-            f"{pattern!r} is not a Java date pattern: use letters as in yyyy-MM-dd'T'HH:mm:ss, "
-            "with other letters in single quotes"
-        )
-    roles = re.sub("[zZX]", "Z", re.sub("[HkKh]", "H", letters))
-    if (
-        not roles
-        or re.search("[GYLwWDFu]", roles)
-        or len(set(roles)) < len(roles)
-        or "zzzz" in pattern
-        or ("a" in letters and not set("hK") & set(letters))
-        or ("E" in letters and not set("yMd") <= set(letters))
-    ):
-        return None
-    return tuple(_Part(letter, len(run), re.sub("'('?)", r"\1", text)) for run, letter, text in found)
-
-
-def check_pattern(pattern: str) -> None:
-    """Raise an ImputeError unless Java would accept the pattern."""
-    _parts(pattern)
-
-
-def exact_pattern(millis: Floats) -> str:
-    """The shortest ISO 8601 pattern that loses nothing of these dates."""
-    whole = np.round(millis[np.isfinite(millis)])
-    if not (whole % _DAY).any():
-        return "yyyy-MM-dd"
-    return "yyyy-MM-dd'T'HH:mm:ss" + (".SSS" if (whole % 1000).any() else "")
 
 
 def parse_dates(texts: Sequence[str] | Spans, pattern: str) -> Floats:
@@ -86,7 +26,7 @@ def parse_dates(texts: Sequence[str] | Spans, pattern: str) -> Floats:
     [86400000.0, nan]
     """
     spans = texts if isinstance(texts, Spans) else Spans.of(texts)
-    parts = _parts(pattern)
+    parts = parts_of(pattern)
     millis, for_java = np.full(len(spans), np.nan), np.ones(len(spans), bool)
     if parts and len(spans.buffer):
         scanner = _Scanner(spans)
@@ -98,67 +38,8 @@ def parse_dates(texts: Sequence[str] | Spans, pattern: str) -> Floats:
     return millis
 
 
-def format_dates(millis: Iterable[float], pattern: str) -> list[str]:
-    """The texts of finite dates.
-
-    >>> format_dates([86_400_000], "EEE, d MMM yyyy hh:mm a")
-    ['Fri, 2 Jan 1970 12:00 AM']
-    """
-    return format_spans(np.fromiter(millis, np.float64), pattern).texts()
-
-
-def format_spans(millis: Floats, pattern: str) -> Spans:
-    whole = np.round(millis).astype(np.intp)
-    parts = _parts(pattern)
-    if not len(whole):
-        return Spans.of([])
-    if parts is None:
-        from weka_impute.bridge import dates
-
-        return Spans.of(dates.format_dates(whole.tolist(), pattern))
-    days, time = np.divmod(whole, _DAY)
-    hour = time // 3_600_000
-    fields = dict(zip("yMd", _calendar_date(days), strict=True))
-    fields |= {"H": hour, "k": (hour - 1) % 24 + 1, "K": hour % 12, "h": (hour - 1) % 12 + 1, "a": hour // 12}
-    fields |= {"m": time // 60_000 % 60, "s": time // 1000 % 60, "S": time % 1000, "E": days % 7}
-    return Spans.beside(*(_format_part(part, fields, len(whole)) for part in parts))
-
-
-def _format_part(part: _Part, fields: dict[str, Positions], count: int) -> Spans:
-    if part.letter not in fields:
-        return Spans.repeated({"z": "UTC", "Z": "+0000", "X": "Z"}.get(part.letter, part.literal), count)
-    values = fields[part.letter]
-    if not part.is_number:
-        names = (name if part.width > 3 else name[:3] for name in _NAMES[part.letter])
-        return Spans.of(names).take(values - (part.letter == "M"))
-    if part.letter == "y":
-        numbers, values = np.unique(values % 100 if part.width == 2 else values, return_inverse=True)
-    else:
-        numbers = np.arange(values.max() + 1)
-    return Spans.of(f"{number:0{part.width}}" for number in numbers.tolist()).take(values)
-
-
-def _day_number(year: Positions, month: Positions, day: Positions) -> Positions:
-    """Days since 1970. Years are counted from March, which puts the leap day last."""
-    early = month < 3
-    year, month = year - early, month - 3 + 12 * early
-    julian = 365 * year + year // 4 + (153 * month + 2) // 5 + day - 719_471
-    gregorian = julian - year // 100 + year // 400 + 2
-    return np.where(gregorian >= _FIRST_GREGORIAN_DAY, gregorian, julian)
-
-
-def _calendar_date(days: Positions) -> tuple[Positions, Positions, Positions]:
-    centuries = (4 * (days + 719_468) + 3) // 146_097
-    julian = days + 719_470 + (days >= _FIRST_GREGORIAN_DAY) * (centuries - centuries // 4 - 2)
-    year = (4 * julian + 3) // 1461
-    in_year = julian - 1461 * year // 4
-    month = (5 * in_year + 2) // 153
-    early = month > 9
-    return year + early, month + 3 - 12 * early, in_year - (153 * month + 2) // 5 + 1
-
-
 def _full_year(fields: dict[str, Positions]) -> Positions:
-    year, month, day = _calendar_date(np.array([np.datetime64("today").astype(np.intp)]))
+    year, month, day = calendar_date(np.array([np.datetime64("today").astype(np.intp)]))
     later_in_year = fields["M"] * 32 + fields["d"] > month * 32 + day
     first = year - 79 - later_in_year
     return first + (fields["y"] - first) % 100
@@ -173,9 +54,9 @@ class _Scanner:
         self.fits = self.everywhere.copy()
         self.names_zone, self.short_year = ~self.everywhere, ~self.everywhere
 
-    def dates(self, parts: tuple[_Part, ...]) -> Floats:
+    def dates(self, parts: tuple[Part, ...]) -> Floats:
         fields = {letter: np.full(len(self.at), start) for letter, start in (("y", 1970), ("M", 1), ("d", 1))}
-        for part, following in zip(parts, (*parts[1:], _Part()), strict=True):
+        for part, following in zip(parts, (*parts[1:], Part()), strict=True):
             if part.letter:
                 fields[part.letter] = self.field(part, abutting=following.is_number)
             else:
@@ -185,26 +66,26 @@ class _Scanner:
             self.fits[left] = [bool(_EMPTY_TAIL.fullmatch(tail)) for tail in tails]
         if self.short_year.any():
             fields["y"] = np.where(self.short_year, _full_year(fields), fields["y"])
-        days = _day_number(fields["y"], fields["M"], fields["d"])
-        self.fits &= (fields["y"] > 0) & (_calendar_date(days)[2] == fields["d"])
+        days = day_number(fields["y"], fields["M"], fields["d"])
+        self.fits &= (fields["y"] > 0) & (calendar_date(days)[2] == fields["d"])
         if "E" in fields:
             self.fits &= fields["E"] == days % 7
         get = fields.get
         hour = get("H", 0) + get("k", 0) % 24 + get("K", 0) + get("h", 0) % 12 + 12 * get("a", 0)
         minutes = 60 * hour + get("m", 0) - get("z", 0) - get("Z", 0) - get("X", 0)
-        return np.where(self.fits, days * _DAY + (60 * minutes + get("s", 0)) * 1000 + get("S", 0), np.nan)
+        return np.where(self.fits, days * DAY + (60 * minutes + get("s", 0)) * 1000 + get("S", 0), np.nan)
 
-    def field(self, part: _Part, abutting: bool) -> Positions:
+    def field(self, part: Part, abutting: bool) -> Positions:
         start = self.at.copy()
         while (blank := ((byte := self.peek()) == ord(" ")) | (byte == ord("\t"))).any():
             self.at += blank
         if part.letter in "zZX":
             return self.offset(part)
         if not part.is_number:
-            return self.name(_NAMES[part.letter]) + (part.letter == "M")
+            return self.name(NAMES[part.letter]) + (part.letter == "M")
         limit = np.minimum(self.ends, start + part.width) if abutting else self.ends
         value, digits = self.number(limit)
-        low, high = _RANGES[part.letter]
+        low, high = RANGES[part.letter]
         if part.letter == "y":
             self.short_year, low = (digits == 2) & (part.width <= 2), 0
         self.fits &= (digits > 0) & (value >= low) & (value <= high)
@@ -245,7 +126,7 @@ class _Scanner:
         self.fits &= index >= 0
         return index
 
-    def offset(self, part: _Part) -> Positions:
+    def offset(self, part: Part) -> Positions:
         """Minutes ahead of UTC."""
         iso = part.letter == "X"
         gmt = self.accept("GMT", self.everywhere & (not iso), any_case=True)

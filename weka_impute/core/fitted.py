@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from weka_impute.imputers.summary import Summary, Training
-from weka_impute.imputers.view import View
+from weka_impute.core.summary import Summary, Training
+from weka_impute.core.view import View
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Table
 

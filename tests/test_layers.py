@@ -1,0 +1,30 @@
+"""Imports run one way: a part of the package uses only those that come before it here."""
+
+import ast
+
+from tests.support import ROOT
+
+PACKAGE = ROOT / "weka_impute"
+LAYERS = (
+    *("errors", "wording", "progress", "stored", "table", "recoding", "java_compat", "discovery", "limits"),
+    *("options", "columns", "parallel", "learners", "bridge", "schemes", "io", "batch_filter", "core"),
+    *("cluster", "chained", "blend", "draws", "neural", "imputers", "injectors", "multiple_imputation"),
+    *("evaluation", "report", "studies", "explorer", "cli", "__main__", "__init__"),
+)
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("weka_impute"):
+            _, *inside = node.module.split(".")
+            yield from inside[:1] or (name.name for name in node.names if name.name != "__version__")
+
+
+def test_no_part_imports_a_later_one():
+    upwards = [
+        (str(path.relative_to(PACKAGE)), part)
+        for path in PACKAGE.rglob("*.py")
+        for part in imported_parts(path)
+        if LAYERS.index(part) > LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+    ]
+    assert upwards == []

@@ -1,0 +1,65 @@
+"""The effect of `--type` and `--na` on a table whose format declares its own types."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from weka_impute.errors import ImputeError
+from weka_impute.io.read_options import KINDS, ReadOptions, Wishes, as_number
+from weka_impute.io.sources import exact_text
+from weka_impute.recoding import number_codes, number_label
+from weka_impute.table import Attribute, Floats, Kind, Table
+
+
+def adjust(table: Table, options: ReadOptions) -> Table:
+    """Apply the named gap markers and types to a table from a format that declares its own."""
+    if not options.types and not options.na_values:
+        return table
+    cells, attributes = table.cells.copy(order="F"), list(table.attributes)
+    for index, wishes in enumerate(options.wishes(table.names)):
+        attribute, values = _blank(attributes[index], cells[:, index], wishes)
+        if wishes.type:
+            attribute, values = _retype(attribute, values, wishes.type, table.source)
+        attributes[index], cells[:, index] = attribute, values
+    return replace(table, cells=cells, attributes=tuple(attributes))
+
+
+def _blank(attribute: Attribute, values: Floats, wishes: Wishes) -> tuple[Attribute, Floats]:
+    if attribute.kind is Kind.NUMERIC:
+        return attribute, np.where(np.isin(values, wishes.gap_numbers), np.nan, values)
+    if attribute.kind in (Kind.NOMINAL, Kind.STRING):
+        codes = [code for code, label in enumerate(attribute.labels) if label.strip() in wishes.gaps]
+        return attribute, np.where(np.isin(values, codes), np.nan, values)
+    return attribute, values
+
+
+def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> tuple[Attribute, Floats]:
+    kind, values = KINDS[wanted], values.copy()
+    flag = f"--type {attribute.name}={wanted}"
+    observed = ~np.isnan(values)
+    if kind is attribute.kind is Kind.DATE:
+        return attribute, values
+    if {kind, attribute.kind} & {Kind.DATE, Kind.RELATIONAL}:
+        raise ImputeError(f"{flag}: the file declares this column as {attribute.kind}, which cannot change")
+    if kind is Kind.NUMERIC:
+        if attribute.kind is not Kind.NUMERIC:
+            used, codes = np.unique(values[observed].astype(np.intp), return_inverse=True)
+            numbers = {label: as_number(label) for label in (attribute.labels[code] for code in used)}
+            if words := [label for label, number in numbers.items() if number is None]:
+                raise ImputeError(f"{flag}: {words[0]!r} is not a number. If it is a gap, name it with --na")
+            values[observed] = np.array([numbers[attribute.labels[code]] for code in used])[codes]
+        if wanted == "integer" and len(broken := values[observed & (values != np.round(values))]):
+            raise ImputeError(f"{flag}: {broken[0]} is not a whole number")
+        return Attribute(attribute.name, integer=wanted == "integer", weight=attribute.weight), values
+    if attribute.kind is not Kind.NUMERIC:
+        return replace(attribute, kind=kind), values
+    distinct, values = number_codes(values)
+    labels = {number_label(number): code for code, number in enumerate(distinct)}
+    if exact := exact_text(source, attribute.name):
+        for row, text in zip(*exact, strict=True):
+            if observed[row]:
+                values[row] = labels.setdefault(text, len(labels))
+        used, values[observed] = np.unique(values[observed], return_inverse=True)
+        labels = dict.fromkeys(np.array(list(labels), dtype=object)[used.astype(np.intp)], 0)
+    return Attribute(attribute.name, kind, tuple(labels), weight=attribute.weight), values
