@@ -18,8 +18,15 @@ SEEDS = [
 
 def target(data):
     table = delimited.read_table(data, "t.csv", ReadOptions())
-    # A fill may change what the separator of a tiny file seems to be.
-    check_round_trips(table, delimited, "t.csv", separator=table.source.layout.grid.fields.separator)
+    layout, fields = table.source.layout, table.source.layout.grid.fields
+    # A fill may change what the encoding, separator and header of a tiny file seem to be.
+    header_line = 0 if layout.header is None else fields.line_number(layout.header)
+    settled = {
+        "encoding": table.source.storage.codec,
+        "separator": fields.separator,
+        "header_line": header_line,
+    }
+    check_round_trips(table, delimited, "t.csv", **settled)
 
 
 if __name__ == "__main__":

@@ -176,3 +176,14 @@ def test_any_text_is_refused_with_a_message_or_written_back_unchanged(pieces):
     except ImputeError:
         return
     assert written(table).decode() == text
+
+
+def test_a_fill_does_not_open_a_quote_that_a_later_cell_would_close():
+    assert filled(b'x,n\n"a,1\n"a,2\n"b",3\n,4\n5",5\n').endswith(b'"b",3\n"""a",4\n5",5\n')
+
+
+@pytest.mark.parametrize("names", [("r1", "", "r3"), ("1", "1.1", "2")])
+def test_the_row_names_of_r_are_never_filled_or_learnt_from(names):
+    text = "a\tb\n{}\t1\t2\n{}\t@\t3\n{}\t3\t5\n".format(*names)
+    assert parse(text.replace("@", "")).attributes[0].is_text
+    assert filled(text.replace("@", "").encode()) == text.replace("@", "2").encode()

@@ -30,6 +30,11 @@ def holding(texts: Texts, separator: str) -> Mask:
     return arrays.to_mask(pc.match_substring(texts, separator))
 
 
+def opens_quote(fields: Texts) -> Mask:
+    """The fields that start with a quote which stands for itself. Elsewhere, a later one might close it."""
+    return arrays.matches(fields, '^ *"') & ~arrays.matches(fields, '^ *"(?:[^"]|"")*" *$')
+
+
 def to_fields(texts: Texts, separator: str, always: Mask | bool = False) -> Texts:
     """Labels as fields. An apostrophe goes before what a spreadsheet would evaluate.
 

@@ -136,10 +136,12 @@ def _learn(habits: Habits, column: Typed, markers: set[str]) -> None:
 
 def _as_row_names(layout: Layout, column: Typed, out: Floats) -> Typed:
     """The unnamed index that R and pandas write first is not data: it would predict from the rows' order."""
-    if not len(out) or np.isnan(out).any() or len(np.unique(out)) < len(out):
+    named = np.flatnonzero(~np.isnan(out))
+    is_key = len(np.unique(out[named])) == len(out) > 0
+    has_fractions = column.attribute.kind is Kind.NUMERIC and not column.attribute.integer
+    if not layout.row_names and (has_fractions or not is_key):
         return column
-    if column.attribute.kind is Kind.NUMERIC and not column.attribute.integer:
-        return column
-    out[:] = np.arange(len(out))
-    labels = column.attribute.labels or layout.grid.content(0)[0].texts().to_pylist()
+    if not (labels := column.attribute.labels):
+        labels = layout.grid.content(0)[0][named].texts().to_pylist()
+        out[named] = np.arange(len(named))
     return Typed(replace(column.attribute, kind=Kind.STRING, labels=labels, integer=False, date_format=None))

@@ -155,7 +155,9 @@ class _Original:
             rows = first_rows[[own.get(name, -1) for name in names]]
             known = np.flatnonzero(rows >= 0)
             known = known[np.argsort(rows[known])]
-            fields = arrays.put(fields, known, self._fields(rows[known]))
+            copies = self._fields(rows[known])
+            sound = np.flatnonzero(~quoting.opens_quote(copies))
+            fields = arrays.put(fields, known[sound], arrays.take(copies, sound))
         return arrays.take(fields, codes)
 
     def _indented(self, texts: Texts) -> Texts:
