@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import best_time
 from weka_impute.bridge.jvm import java_class
 from weka_impute.io.files import read, write
 from weka_impute.table import Attribute, Floats, Kind, Table
@@ -70,16 +71,6 @@ def make_file(shape: str, path: Path) -> Path:
     return path
 
 
-def best_time(work: Callable[[], object], passes: int, clock: Callable[[], float]) -> float:
-    work()
-    times = []
-    for _ in range(passes):
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times)
-
-
 def weka_read(path: Path) -> object:
     loader = java_class("weka.core.converters.ArffLoader")()
     loader.setFile(java_class("java.io.File")(str(path)))
@@ -116,7 +107,7 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="count processor time instead of elapsed time")
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu else time.perf_counter
-    timed = partial(best_time, passes=arguments.passes, clock=clock)
+    timed = partial(best_time, passes=arguments.passes + 1, clock=clock)  # one warms up
     print("| File | Read (s) | WEKA reads | Ratio | Write, filled | Write, no source | WEKA writes |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

@@ -4,12 +4,12 @@ import argparse
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import timed
 from benchmarks.yardstick import DATA, SETS, hide, load
 from weka_impute import AutoImputer, from_bytes
 from weka_impute.learners.forest import Forest
@@ -17,11 +17,6 @@ from weka_impute.learners.forest_bins import Bins
 
 FOREST_TASKS = {"vote": 3, "soybean": 14, "kr-vs-kp": 5, "credit-g": 4, "segment": 9, "abalone": 4}
 TOLERANCE = 0.25
-
-
-def timed(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[Any, float]:
-    start = clock()
-    return work(), clock() - start
 
 
 def forest() -> None:
@@ -62,7 +57,7 @@ def forest() -> None:
         print(f"{name:10}", end="")
         for label, learn in learners.items():
             fills, seconds = timed(
-                partial(learn, x[~test], y[~test], x[test], counts, n_labels), time.process_time
+                partial(learn, x[~test], y[~test], x[test], counts, n_labels), clock=time.process_time
             )
             error = (
                 np.mean(fills != y[test]) if n_labels else np.mean((fills - y[test]) ** 2) ** 0.5 / y.std()

@@ -12,24 +12,15 @@ import numpy as np
 import pandas as pd
 from sklearn.impute import SimpleImputer
 
+from benchmarks.timing import best_time
 from weka_impute import MeanModeImputer
 
 ROWS, COLUMNS, GAP_SHARE = 1_000_000, 20, 0.1
 
 
-def best_seconds(work: Callable[[], Any], repeats: int) -> float:
-    """The least CPU time of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def compare(case: str, ours: Callable[[], Any], theirs: Callable[[], Any], repeats: int) -> None:
     np.testing.assert_allclose(np.asarray(ours()), np.asarray(theirs()), atol=1e-12)
-    own, peer = best_seconds(ours, repeats), best_seconds(theirs, repeats)
+    own, peer = (best_time(work, repeats, time.process_time) for work in (ours, theirs))
     print(f"| {case} | {own * 1000:.3g} ms | {peer * 1000:.4g} ms | {peer / own:.1f} |")
 
 

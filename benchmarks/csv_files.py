@@ -1,20 +1,20 @@
 """Reading and writing CSV against pandas: `python -m benchmarks.csv_files [CASE ...]`.
 
-Both sides read the same file and write the same cells, gaps filled. Times are the best of a few runs.
+Both sides read the same file and write the same cells, gaps filled. Times are the best of three runs.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import timing
 from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.io.files import read, write
 
@@ -30,6 +30,8 @@ CASES = {
 OUR_COPY = "from weka_impute.io.files import read, write; write(read('in.csv'), 'out.csv')"
 THEIR_COPY = "import pandas; pandas.read_csv('in.csv', **{0}).to_csv('out.csv', index=False, **{0})"
 
+best_time = partial(timing.best_time, passes=3)
+
 
 def make_frame(rows: int, columns: int, kinds: str) -> pd.DataFrame:
     """Floats, integers, categories and dates, with a tenth of the cells missing."""
@@ -44,15 +46,6 @@ def make_frame(rows: int, columns: int, kinds: str) -> pd.DataFrame:
     }
     named = {f"{kinds[n % len(kinds)]}{n}": kinds[n % len(kinds)] for n in range(columns)}
     return pd.DataFrame({n: pd.Series(makers[k]()).mask(random.random(rows) < 0.1) for n, k in named.items()})
-
-
-def best_time(work: Callable[[], object], budget: float = 1.5) -> float:
-    times: list[float] = []
-    while sum(times) < budget and len(times) < 7:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def process_time(script: str, folder: Path) -> float:

@@ -7,11 +7,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import timed
 from benchmarks.yardstick import hide, load
 from tests.explorer.weka import Weka
 from weka_impute import Attribute, Table, read, write
@@ -32,9 +32,7 @@ def table_named(name: str) -> Table:
 
 
 def in_python(table: Table, method: str) -> float:
-    start = time.perf_counter()
-    methods()[method]().fit_transform(table)
-    return time.perf_counter() - start
+    return timed(methods()[method]().fit_transform, table)[1]
 
 
 def measure(case: str, weka: subprocess.Popen, folder: Path) -> None:

@@ -12,13 +12,14 @@ import json
 import resource
 import subprocess
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import sklearn_peers
+from benchmarks.timing import best_time, timed
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
 from weka_impute.imputers import methods
 from weka_impute.learners.encoding import Encoding
@@ -27,7 +28,13 @@ from weka_impute.table import Attribute, Kind, Table
 
 LARGE = ("letter", "bank-marketing", "generated")
 PEERS = ("sklearn-simple", "sklearn-knn", "sklearn-iterative")
-_REPEAT_FOR = 0.05  # seconds; a quick run is repeated, and its best time counts
+SCHEMES = sorted(
+    [
+        *methods().keys() - {"null", "multi"},
+        *(f"{name} -engine native" for name in ("irssi", "irmi", "supervised")),
+    ]
+)
+_REPEAT_UNDER = 0.2  # seconds; a quick run is repeated, and its best time counts
 
 Result = dict[str, float]
 
@@ -43,29 +50,23 @@ def generated(rows: int = 100_000) -> Table:
     return Table(np.column_stack([numbers, *labels]), tuple(attributes))
 
 
-def _timed(work: Callable[[], object]) -> tuple[object, float]:
-    times: list[float] = []
-    while sum(times) < _REPEAT_FOR:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return result, min(times)
+def _warm_time(work: Callable[[], object]) -> tuple[object, float]:
+    result, first = timed(work)
+    return result, best_time(work, 5) if first < _REPEAT_UNDER else first
 
 
 def run_peer(name: str, holed: Table) -> tuple[Table, float]:
     """On standardised numbers and dummies, whose making is not timed."""
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-    from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
-
-    peer = dict(zip(PEERS, (SimpleImputer, KNNImputer, IterativeImputer), strict=True))[name]
     encoding = Encoding.standard(holed)
     matrix = encoding.encode(holed.cells)
-    filled, seconds = _timed(lambda: peer(keep_empty_features=True).fit_transform(matrix))
+    filled, seconds = best_time(
+        lambda: sklearn_peers.make(name.removeprefix("sklearn-")).fit_transform(matrix)
+    )
     return holed.with_cells(encoding.decode(filled)), seconds
 
 
 def _run_ours(name: str, holed: Table) -> tuple[Table, float]:
-    return _timed(lambda: parse_scheme(name, methods()).fit_transform(holed))
+    return _warm_time(lambda: parse_scheme(name, methods()).fit_transform(holed))
 
 
 def measure(method: str, name: str) -> Result:
@@ -91,8 +92,8 @@ def _in_own_process(method: str, name: str, timeout: float) -> Result:
 def _cell(results: list[Result | None]) -> str:
     if None in results:
         return "not run"
-    if not all(results):
-        return "timed out"
+    if late := sum(not result for result in results):
+        return "timed out" + f" on {late}" * (len(results) > 1)
     errors, seconds, peaks = (
         [result[key] for result in results] for key in ("error", "seconds", "megabytes")
     )
@@ -107,19 +108,18 @@ def table(results: dict[str, dict[str, Result]], chosen: list[str], sets: list[s
     lines = [["Method", *groups], ["---"] * (len(groups) + 1)]
     for method in chosen:
         known = results.get(method, {})
-        lines.append([method, *(_cell([known.get(name) for name in names]) for names in groups.values())])
+        lines.append(
+            [f"`{method}`", *(_cell([known.get(name) for name in names]) for names in groups.values())]
+        )
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def main() -> None:
-    everything = [name for name in methods() if name not in ("null", "multi")] + list(PEERS)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--methods", default=",".join(everything), help='of %(default)s, or as "irssi -engine native"'
-    )
+    parser.add_argument("--methods", default=",".join([*SCHEMES, *PEERS]), help="of %(default)s")
     parser.add_argument("--sets", default="small,large", help="names, small (the yardstick's 12) or large")
     parser.add_argument("--results", type=Path, help="a JSON file to resume from and add to")
-    parser.add_argument("--timeout", type=float, default=300, help="seconds for one run")
+    parser.add_argument("--timeout", type=float, default=60, help="seconds for one run")
     parser.add_argument("--each", action="store_true", help="give each small set its own column")
     parser.add_argument("--report", action="store_true", help="run nothing, only print the results")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)

@@ -1,14 +1,11 @@
-"""The perceptron's error and speed: `python -m benchmarks.mlp [error|marquardt|selection|long]`."""
+"""The perceptron's error and speed: `python -m benchmarks.mlp [error|marquardt|selection]`."""
 
 import argparse
-import time
-from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.dense_jacobian import DenseLevenbergMarquardt
+from benchmarks.timing import timed
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
 from weka_impute.imputers import Imputer, methods
 from weka_impute.neural.network import Objective
@@ -17,12 +14,6 @@ from weka_impute.neural.rules import RULES, LevenbergMarquardt, Rule
 from weka_impute.neural.selection import select
 from weka_impute.neural.training import Exercise, initial_weights
 from weka_impute.parallel import count_jobs
-from weka_impute.table import Attribute, Table
-
-
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(*arguments), time.perf_counter() - start
 
 
 def _imputer(options: argparse.Namespace) -> Imputer:
@@ -78,18 +69,8 @@ def selection(options: argparse.Namespace) -> None:
         print(f"{name}, select=True: {seconds:.1f} s; {imputer.selection_[0]}")
 
 
-def long(options: argparse.Namespace) -> None:
-    """A million rows of 20 related numbers."""
-    rng = np.random.default_rng(options.seed)
-    cells = np.tanh(rng.normal(size=(10**6, 4)) @ rng.normal(size=(4, 20))) + rng.normal(0, 0.1, (10**6, 20))
-    true = Table(cells, tuple(Attribute(f"x{index}") for index in range(20)))
-    holed = hide(true, options.ratio, options.seed)
-    filled, seconds = timed(_imputer(options).fit_transform, holed)
-    print(f"relative error {relative_error(true, holed, filled):.3f} in {seconds:.1f} s")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (error, marquardt, selection, long)}
+    parts = {part.__name__: part for part in (error, marquardt, selection)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="error")
     parser.add_argument("sets", nargs="*")

@@ -20,7 +20,7 @@ class EMModel(Model):
 
 
 class EMImputer(Imputer):
-    """Fits a multivariate normal by EM (Dempster, Laird and Rubin 1977) and fills with conditional means.
+    """Fits a multivariate normal by EM and fills with conditional means.
 
     1. Standardise the numbers and turn the labels into dummies.
     2. Give each gap its mean and covariance conditional on the observed cells of its row.
@@ -30,6 +30,9 @@ class EMImputer(Imputer):
     A nominal gap gets the label with the largest conditional mean. Row weights count. A long table is
     sampled, a very wide one gets fewer rounds, and the rarest of several hundred labels count as one. The
     method sees only linear relations, and outliers pull it.
+
+    Dempster, Laird and Rubin (1977). Maximum likelihood from incomplete data via the EM algorithm. Journal
+    of the Royal Statistical Society B 39.
 
     >>> import numpy as np
     >>> rows = np.array([[1, 2], [2, 4], [3, 6], [4, 8], [2.5, np.nan], [3.5, np.nan]])

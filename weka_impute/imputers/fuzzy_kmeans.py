@@ -38,7 +38,7 @@ class FuzzyKMeansModel(Model):
 
 
 class FuzzyKMeansImputer(Imputer):
-    """Fills from fuzzy cluster centres (Li, Deogun, Spaulding and Shuart 2004).
+    """Fills from fuzzy cluster centres.
 
     1. Standardise the numbers, turn the labels into dummies, and seed k centroids as k-means++ does.
     2. Give each row memberships proportional to d^(-2/(m-1)), with d its Euclidean distance to a centroid
@@ -50,6 +50,9 @@ class FuzzyKMeansImputer(Imputer):
     most tables, and with many columns that m merges all centroids; so by default k grows with the rows and m
     stays below that point. Each centroid also holds half an average row. Row weights count, and a long
     table is sampled.
+
+    Li, Deogun, Spaulding and Shuart (2004). Towards missing data imputation: a study of fuzzy k-means
+    clustering method. Rough Sets and Current Trends in Computing.
 
     >>> rows = np.array([[0, 10], [5, 50]] * 20 + [[5, np.nan]])
     >>> FuzzyKMeansImputer(n_clusters=2).fit_transform(rows)[-1].round()

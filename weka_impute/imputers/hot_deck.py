@@ -36,7 +36,7 @@ class HotDeckModel(Model):
 
 
 class HotDeckImputer(Imputer):
-    """Copies each missing value from the most similar row that has it (Silva-Ramírez et al. 2011).
+    """Copies each missing value from the most similar row that has it.
 
     Similarity is Gower's coefficient over the row's observed cells: 1 - |difference| / range for a number,
     and 1 or 0 for a label. Among equally similar donors (up to 12), the most typical value wins.
@@ -45,6 +45,9 @@ class HotDeckImputer(Imputer):
     give it, and in a column that it lacks it counts as similar as a random row. Every fill is a value that
     occurs, so the spread of a column is kept; for the same reason the error is above that of the mean where
     columns are unrelated. The model holds the training rows, and time grows with rows times donors.
+
+    Silva-Ramírez et al. (2011). Missing value imputation on missing completely at random data using
+    multilayer perceptrons. Neural Networks 24.
 
     >>> rows = np.array([[1, 10], [2, 20], [8, 80], [7, np.nan]])
     >>> HotDeckImputer().fit_transform(rows)[-1]

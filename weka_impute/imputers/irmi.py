@@ -20,7 +20,8 @@ class IRMIImputer(ChainedImputer):
     4. Fill a row from each column's last model, left to right.
 
     The paper's regressions are robust. The original WEKA package uses least squares, and so does this by
-    default; `robust` discounts outliers. Its default learners miss every relation that is not linear.
+    default; `robust` discounts outliers. Its default learners miss every relation that is not linear, and
+    WEKA's Logistic can take minutes for one column whose labels the others nearly determine.
 
     Templ, Kowarik and Filzmoser (2011). Iterative stepwise regression imputation using standard and robust
     methods. Computational Statistics & Data Analysis 55.

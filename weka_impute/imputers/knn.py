@@ -39,7 +39,7 @@ class KNNModel(Model):
 
 
 class KNNImputer(Imputer):
-    """Fills a gap from the k nearest rows that have that column (Troyanskaya et al. 2001).
+    """Fills a gap from the k nearest rows that have that column.
 
     1. Measure Euclidean distance over the row's observed cells, on standardised numbers and dummies.
     2. Take the donors' mean, or their most frequent label. Row weights count.
@@ -48,6 +48,8 @@ class KNNImputer(Imputer):
     and k is by default the one that best restores some hidden cells. On complete donors and a given k, the
     fills are scikit-learn's for standardised columns. The model holds the training rows. Time grows with
     rows times donors, and irrelevant columns blur the distance.
+
+    Troyanskaya et al. (2001). Missing value estimation methods for DNA microarrays. Bioinformatics 17.
 
     >>> rows = np.array([[1, 10], [2, 20], [8, 80], [9, 90], [1.4, np.nan]])
     >>> KNNImputer(n_neighbors=2).fit_transform(rows)[-1]

@@ -60,7 +60,7 @@ class LLSModel(Model):
 
 
 class LLSImputer(Imputer):
-    """Local least squares (Kim, Golub and Park 2005).
+    """Local least squares: a regression among the nearest rows.
 
     1. Find the k rows nearest to the row, as `knn` does.
     2. Regress the row's observed cells on theirs, with an intercept and a ridge.
@@ -69,6 +69,9 @@ class LLSImputer(Imputer):
     Numbers are standardised and labels become dummies. The paper fills the neighbours' own gaps with means;
     here they get the fills of `em`, and a neighbour counts by its row weight and by how many of the
     wanted values it really has. The model holds the training rows, and time grows with rows times donors.
+
+    Kim, Golub and Park (2005). Missing value estimation for DNA microarray gene expression data: local
+    least squares imputation. Bioinformatics 21.
 
     >>> x = np.arange(-20.0, 21)
     >>> rows = np.vstack([np.column_stack([x, abs(x)]), [-10.5, np.nan]])

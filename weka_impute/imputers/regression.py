@@ -70,7 +70,7 @@ class RegressionModel(Model):
 
 
 class RegressionImputer(Imputer):
-    """Regresses each gap's column on the columns that its row has (Silva-Ramírez et al. 2011).
+    """Regresses each gap's column on the columns that its row has.
 
     The regression is linear for a number, logistic for two labels and multinomial for more. As in the paper,
     a pattern of gaps gets its own, trained on the rows that have the target and all the predictors.
@@ -86,6 +86,9 @@ class RegressionImputer(Imputer):
        column of several hundred labels, the linear model picks the label instead.
 
     Logistic slopes always have a light ridge. Row weights count, and a long table is sampled.
+
+    Silva-Ramírez et al. (2011). Missing value imputation on missing completely at random data using
+    multilayer perceptrons. Neural Networks 24.
 
     >>> rows = np.array([[1, 3], [2, 5], [3, 7], [6, 13], [5, np.nan]])
     >>> RegressionImputer().fit_transform(rows)[-1].round(6)

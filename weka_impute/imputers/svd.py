@@ -39,7 +39,7 @@ class SVDModel(Model):
 
 
 class SVDImputer(Imputer):
-    """Fills from the leading singular vectors of the table (SVDimpute, Troyanskaya et al. 2001).
+    """Fills from the leading singular vectors of the table (SVDimpute).
 
     1. Standardise the numbers, turn the labels into dummies, and fill the gaps with means.
     2. Take the leading right singular vectors of the centred table.
@@ -50,6 +50,8 @@ class SVDImputer(Imputer):
     cells as there are vectors. Here its ridge is the variance that the vectors leave unexplained, as in
     probabilistic PCA. Row weights count, and a long table is sampled. The method suits many correlated
     columns; with few columns, `em` sees more.
+
+    Troyanskaya et al. (2001). Missing value estimation methods for DNA microarrays. Bioinformatics 17.
 
     >>> rows = np.outer(np.arange(30.0), [1, 2, 3])
     >>> rows[10, 2] = np.nan
