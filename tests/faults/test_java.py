@@ -115,6 +115,21 @@ print(os.wait()[1], len(fill()))
     assert (done.returncode, parent) == (0, "0 40")
 
 
+def test_native_methods_work_in_a_forked_child_whose_memory_grows():
+    script = """
+import gc, signal
+from weka_impute import RegressionImputer
+fill()
+if not os.fork():
+    signal.alarm(60)
+    held = [([bytearray(5000) for _ in range(5000)], gc.collect()) for _ in range(8)]
+    print(len(RegressionImputer().fit_transform(mixed_table(rows=40))), flush=True)
+    os._exit(0)
+print(os.wait()[1])
+"""
+    assert python(PRELUDE + script).stdout.split() == ["40", "0"]
+
+
 def test_a_later_start_of_the_wrapper_is_heeded_or_refused_and_so_is_use_after_its_stop():
     script = """
 fill()

@@ -1,5 +1,6 @@
 """Starts the JVM on first need, or uses the one that is running, and turns its exceptions into errors."""
 
+import gc
 import os
 import sys
 import threading
@@ -81,6 +82,8 @@ def _after_fork() -> None:
     if (jpype := sys.modules.get("jpype")) and (_starting.locked() or jpype.isJVMStarted()):
         _inherited = True
         _configure_exit(onexit=False)
+        # JPype has Java collect too, whenever Python does after its memory has grown.
+        gc.callbacks[:] = [call for call in gc.callbacks if getattr(call, "__module__", "") != "_jpype"]
 
 
 if hasattr(os, "register_at_fork"):
