@@ -1,8 +1,6 @@
-"""Other figures of `auto`: python -m benchmarks.auto_parts forest|confidence|model|startup"""
+"""Other figures of `auto`: python -m benchmarks.auto_parts forest|confidence|model"""
 
 import argparse
-import subprocess
-import sys
 import time
 from functools import partial
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import timed
-from benchmarks.yardstick import DATA, SETS, hide, load
+from benchmarks.yardstick import SETS, hide, load
 from weka_impute import AutoImputer, from_bytes
 from weka_impute.learners.forest import Forest
 from weka_impute.learners.forest_bins import Bins
@@ -104,16 +102,8 @@ def model() -> None:
         )
 
 
-def startup() -> None:
-    """Whole command-line runs on iris with 30% gaps; the first may compile."""
-    command = [sys.executable, "-m", "weka_impute"]
-    holed = subprocess.check_output([*command, "inject", next(DATA.rglob("iris.arff")), "--ratio", "0.3"])
-    run = partial(subprocess.run, [*command, "impute", "-"], input=holed, capture_output=True, check=True)
-    print(*(f"{timed(run)[1]:.2f} s" for _ in range(5)))
-
-
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (forest, confidence, model, startup)}
+    measures = {measure.__name__: measure for measure in (forest, confidence, model)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     measures[parser.parse_args().measure]()
