@@ -35,7 +35,7 @@ LIMIT = 60  # seconds
 PEERS = {"auto": "forest", "irssi": "forest", "mlp": "mlp", "svm": "svm"}
 PEERS |= dict.fromkeys(["mean-mode", "constant"], "simple")
 PEERS |= dict.fromkeys(["knn", "hot-deck", "lls", "fuzzy-kmeans", "simple-nearest-neighbor"], "knn")
-_REPEAT_UNDER = 3  # seconds; a quick run is made three times, so that one is warm
+_REPEAT_UNDER = 6  # seconds; a quick run is made three times, so that one is warm
 
 
 def _best(measure: Callable[[], float]) -> float:

@@ -59,7 +59,7 @@ def run_peer(name: str, holed: Table) -> tuple[Table, float]:
     """On standardised numbers and dummies, whose making is not timed."""
     encoding = Encoding.standard(holed)
     matrix = encoding.encode(holed.cells)
-    filled, seconds = best_time(
+    filled, seconds = _warm_time(
         lambda: sklearn_peers.make(name.removeprefix("sklearn-")).fit_transform(matrix)
     )
     return holed.with_cells(encoding.decode(filled)), seconds
