@@ -77,7 +77,7 @@ def peer_times(peer: str, path: Path) -> list[float]:
     table, matrix = read(path, class_column="none"), path.with_suffix(".csv")
     pd.DataFrame(Encoding.standard(table).encode(table.cells)).to_csv(matrix, index=False)
     command = _command(sklearn_peers.__file__, peer, matrix, matrix.with_stem("filled"))
-    warm = command if command == math.inf else run_peer(peer, table)[1]
+    warm = command if command == math.inf else _best(lambda: run_peer(peer, table)[1])
     return [warm, warm, command]
 
 
