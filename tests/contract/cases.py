@@ -24,6 +24,7 @@ VARIANTS = {
     "irmi": {
         "": {"epochs": 2},
         "native": {"epochs": 2, "engine": "native"},
+        "native-forest": {"epochs": 2, "engine": "native", "nominal_classifier": "RandomForest -I 5"},
         "robust": {"epochs": 2, "robust": True},
     },
     "irssi": {

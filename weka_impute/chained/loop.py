@@ -19,6 +19,7 @@ class Loop:
     epsilon: float
     fewest_gaps_first: bool = False
     raw_units: bool = False  # measure change in a column's own units, not in standard deviations
+    stop_on_rise: bool = False  # a column is also done once its change no longer falls
 
     def run(self, table: Table, jobs: int) -> tuple[list[Visit], list[float]]:
         """The visits made, and for each epoch the sum of their squared changes."""
@@ -28,6 +29,7 @@ class Loop:
         unstable = self._order(table)
         visits: list[Visit] = []
         changes: list[float] = []
+        latest = dict.fromkeys(unstable, np.inf)
         while unstable and len(changes) < self.epochs:
             changes.append(0.0)
             epoch = list(unstable)
@@ -41,8 +43,9 @@ class Loop:
                 working.cells[rows, column] = visit.values
                 visits.append(visit)
                 changes[-1] += change
-                if change < self.epsilon:
+                if change < self.epsilon or (self.stop_on_rise and change >= latest[column]):
                     unstable.remove(column)
+                latest[column] = change
                 progress.report(stage, done, len(epoch))
         return visits, changes
 

@@ -7,18 +7,21 @@ from weka_impute.table import Floats, Table
 
 
 def first_guess(table: Table) -> Floats:
-    """The cells with each gap set to its column's median or mode (0 if it is empty), and the class blank."""
-    cells = table.cells.copy()
-    for index, attribute in enumerate(table.attributes):
-        column = cells[:, index]
-        observed = column[~np.isnan(column)]
-        if index == table.class_index:
-            column[:] = np.nan
-        elif not len(observed):
-            column[:] = 0
-        else:
-            column[~np.isfinite(column)] = _mode(observed) if attribute.is_nominal else np.median(observed)
+    """The cells with each gap set to its column's centre, and the class blank."""
+    cells = np.where(np.isfinite(table.cells), table.cells, centres(table))
+    if table.class_index is not None:
+        cells[:, table.class_index] = np.nan
     return cells
+
+
+def centres(table: Table) -> Floats:
+    """Each column's median or mode, or 0 if it is empty."""
+    found = np.zeros(len(table.attributes))
+    for index, attribute in enumerate(table.attributes):
+        observed = table.cells[~np.isnan(table.cells[:, index]), index]
+        if len(observed):
+            found[index] = _mode(observed) if attribute.is_nominal else np.median(observed)
+    return found
 
 
 def _mode(values: Floats) -> float:

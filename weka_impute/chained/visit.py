@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from weka_impute.learners.panel import Panel
+from weka_impute.learners.panel import ColumnModel, Panel
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -18,6 +18,7 @@ class Visit(Stored):
     adopted: Ints  # rows with a gap that self-training labelled, in that order
     labels: Floats  # what it labelled them
     values: Floats  # the new value of every gap of the column
+    model: ColumnModel | None = None  # what gave those values, if it is kept
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,16 @@ class SelfTraining:
             adopted = np.concatenate([adopted, newest])
         final = play(newest, values[newest], np.flatnonzero(gaps))[0] if self.relabel else values[gaps]
         return Visit(column, adopted, values[adopted], final)
+
+
+@dataclass(frozen=True)
+class Refitting(SelfTraining):
+    """IRMI's plain visit, which keeps its model so that other rows can take the same steps."""
+
+    rounds: int = 0
+    relabel: bool = True
+
+    def visit(self, panel: Panel, working: Table, column: int, gaps: Mask, jobs: int) -> Visit:
+        model = panel.train(working.take(~gaps), column, jobs)
+        values = model.predict(working.cells[gaps], column)
+        return Visit(column, np.empty(0, np.intp), np.empty(0), values, model)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.chained.loop import Loop
-from weka_impute.chained.start import first_guess
+from weka_impute.chained.start import centres, first_guess
 from weka_impute.chained.visit import Visit
 from weka_impute.core.cost import Cost
 from weka_impute.core.layout import IDENTIFIER
@@ -17,13 +17,18 @@ from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.engines import LearnerImputer, PanelModel
 from weka_impute.imputers.learner_costs import panel_cost
+from weka_impute.learners.panel import ColumnModel
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(PanelModel):
-    """The fitted table and every visit made to it. A column's model is that of its last visit."""
+    """The fitted table and every visit made to it.
+
+    Visits that kept their models are made again for each row. Before them, every other column is filled by
+    one model, that of its last visit.
+    """
 
     visits: tuple[Visit, ...]
     # The columns to fill, in order, each with the column whose model does it.
@@ -31,11 +36,25 @@ class Chain(PanelModel):
 
     def predict(self, table: Table, jobs: int) -> Floats:
         gaps = table.gaps
-        plan = [(column, source) for column, source in self.plan if gaps[:, column].any()]
+        wanted = set(np.flatnonzero(gaps.any(axis=0)).tolist())
+        kept = [
+            (visit.column, visit.model) for visit in self.visits if visit.model and visit.column in wanted
+        ]
+        replayed = sorted({column for column, _ in kept})
+        others = wanted.difference(replayed)
+        plan = [(column, source) for column, source in self.plan if column in others]
         models = self.models(sorted({source for _, source in plan}), jobs)
         cells = table.cells.copy()
+
+        def fill(column: int, model: ColumnModel) -> None:
+            cells[gaps[:, column], column] = model.predict(cells[gaps[:, column]], column)
+
         for column, source in plan:
-            cells[gaps[:, column], column] = models[source].predict(cells[gaps[:, column]], column)
+            fill(column, models[source])
+        for column in replayed:
+            cells[gaps[:, column], column] = self._centres[column]
+        for column, model in kept:
+            fill(column, model)
         return cells
 
     def training_rows(self, column: int) -> Table:
@@ -57,6 +76,10 @@ class Chain(PanelModel):
     @cached_property
     def _first_guess(self) -> Floats:
         return first_guess(self.table)
+
+    @cached_property
+    def _centres(self) -> Floats:
+        return centres(self.table)
 
 
 class ChainedImputer(LearnerImputer):
@@ -107,7 +130,7 @@ class ChainedImputer(LearnerImputer):
         plan = tuple((column, sources[column]) for column in incomplete + complete if loop.epochs)
         training = Training(rounds=len(changes), convergence=tuple(changes))
         chain = Chain(loop.panel.prepared(table), table, tuple(visits), plan, training=training)
-        chain.keep_models(sorted({visit.column for visit in visits}), self._jobs)
+        chain.keep_models(sorted({visit.column for visit in visits if not visit.model}), self._jobs)
         if borrowed := [repr(table.names[column]) for column, source in plan if source != column]:
             source = next(source for column, source in plan if source != column)
             warnings.warn(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from weka_impute.chained.loop import Loop
-from weka_impute.chained.visit import SelfTraining
+from weka_impute.chained.visit import Refitting, SelfTraining
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.chained import ChainedImputer
 from weka_impute.imputers.engines import LINEAR, LOGISTIC
@@ -17,7 +17,10 @@ class IRMIImputer(ChainedImputer):
     1. Fill every gap with its column's median or mode.
     2. Visit each column with gaps: learn it from the rows that have it, and predict the others.
     3. Repeat for up to `epochs`, leaving out the columns whose fills changed by less than `epsilon`.
-    4. Fill a row from each column's last model, left to right.
+    4. Fill a row from each column's last model, left to right, as the original WEKA package does.
+
+    The native engine fills a row by taking it through every visit instead, which gives the paper's fills.
+    It also leaves out a column once its change no longer falls.
 
     The paper's regressions are robust. The original WEKA package uses least squares, and so does this by
     default; `robust` discounts outliers. Its default learners miss every relation that is not linear, and
@@ -56,5 +59,7 @@ class IRMIImputer(ChainedImputer):
         panel = self._panel(self.nominal_classifier, [self.numeric_classifier], self.as_original)
         if self.robust:
             panel = replace(panel, numeric=(RobustLearner(),))
+        if self.engine == "native":
+            return Loop(panel, Refitting(), self.epochs, self.epsilon, stop_on_rise=True)
         plain = SelfTraining(rounds=0, relabel=True)
         return Loop(panel, plain, self.epochs, self.epsilon, raw_units=self.as_original)
