@@ -1,5 +1,6 @@
 """Threads for work that releases the GIL: NumPy, Numba kernels and calls into Java."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable
@@ -15,8 +16,10 @@ from weka_impute import progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# For each map that this thread is working for, whether its caller has left it.
+# For each map or call that this thread is working for, whether its caller has left it.
 _enclosing: ContextVar[tuple[threading.Event, ...]] = ContextVar("enclosing", default=())
+_abandoned: list[threading.Thread] = []
+PATIENCE = 1  # seconds that the exit waits for an abandoned call
 
 
 def count_jobs(n_jobs: int | None) -> int:
@@ -55,17 +58,32 @@ def thread_map(
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:
-    """Run a long call that never looks for Ctrl-C, while the main thread stays free to hear it."""
+    """Run a long call that never looks for Ctrl-C, while the main thread stays free to hear it.
+
+    After Ctrl-C, `work` goes on until it ends or comes to an item of a `thread_map`.
+    """
     if threading.current_thread() is not threading.main_thread():
         return work()
     future: Future[Result] = Future()
-    _errands(os.getpid()).put(partial(copy_context().run, _settle, future, work))
+    context, ended = copy_context(), threading.Event()
+    context.run(_enclosing.set, (ended,))
+    thread, errands = _errand_thread(os.getpid())
     try:
+        errands.put(partial(context.run, _settle, future, work))
         return future.result()
     finally:
         if not future.done():  # the thread stays with its call, and the next call gets a new one
-            _errands(os.getpid()).put(None)
-            _errands.cache_clear()
+            ended.set()
+            errands.put(None)
+            _errand_thread.cache_clear()
+            _abandoned.append(thread)
+            atexit.register(await_abandoned)
+
+
+def await_abandoned() -> None:
+    """Let abandoned calls end, if they soon do. One that enters Java while that shuts down hangs the exit."""
+    while _abandoned:
+        _abandoned.pop().join(PATIENCE)
 
 
 def _in_threads(
@@ -97,8 +115,8 @@ def _settle(future: Future[Result], work: Callable[[], Result]) -> None:
 
 
 @cache
-def _errands(process: int) -> SimpleQueue[Callable[[], None] | None]:
-    """The queue of a daemon thread: unlike the pool's threads, it is not waited for at exit."""
+def _errand_thread(process: int) -> tuple[threading.Thread, SimpleQueue[Callable[[], None] | None]]:
+    """A daemon thread and its queue. Unlike the pool's threads, it cannot hold up the exit."""
     queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 
     def serve() -> None:
@@ -106,8 +124,9 @@ def _errands(process: int) -> SimpleQueue[Callable[[], None] | None]:
             errand()
             del errand  # and with it the data that it holds
 
-    threading.Thread(target=serve, name="weka-impute-call", daemon=True).start()
-    return queue
+    thread = threading.Thread(target=serve, name="weka-impute-call", daemon=True)
+    thread.start()
+    return thread, queue
 
 
 @cache

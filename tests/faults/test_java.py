@@ -74,29 +74,67 @@ def test_the_young_generation_is_not_fixed_where_the_heap_may_be_small(given, sm
     assert "-Xmn256m" not in launch._memory_flags()
 
 
-def test_after_ctrl_c_a_script_goes_on_and_ends_without_waiting_for_java():
-    script = """
+@pytest.mark.parametrize("slots", [1, 2])
+@pytest.mark.parametrize("epochs", [200_000, 2_000_000_000], ids=["done_during_the_exit", "endless"])
+def test_after_ctrl_c_a_script_goes_on_and_ends_cleanly_without_waiting_for_java(epochs, slots):
+    script = f"""
 import signal, time
 from weka_impute.bridge.jvm import java_class
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+def is_training():
+    stacks = java_class("java.lang.Thread").getAllStackTraces().values()
+    return any("MultilayerPerceptron.buildClassifier" in str(call) for stack in stacks for call in stack)
+
 def interrupt_once_at_work():
-    stacks = java_class("java.lang.Thread").getAllStackTraces
-    while not any(thread.getName().startswith("pool") for thread in stacks().keySet()):
-        time.sleep(0.05)
+    while not is_training():
+        time.sleep(0.02)
     signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
+class SlowToGo:
+    def __del__(self, sleep=time.sleep):
+        sleep(3)  # Python is finalising, and meanwhile Java returns or collects
+
+sys.slow_to_go = SlowToGo()
+fill(), is_training()
 threading.Thread(target=interrupt_once_at_work, daemon=True).start()
-perceptron = "weka.classifiers.functions.MultilayerPerceptron -- -N 2000000000"
-endless = f"weka.classifiers.meta.Bagging -num-slots 2 -W {perceptron}"
+perceptron = "weka.classifiers.functions.MultilayerPerceptron -- -N {epochs}"
 try:
-    imputer = SupervisedImputer(n_jobs=1, numeric_classifier=endless)
-    imputer.fit_transform([[1, 2], [2, 4], [3, 5], [4, float("nan")]])
+    bag = "weka.classifiers.meta.Bagging -I 4 -num-slots {slots} -W " + perceptron
+    while True:
+        SupervisedImputer(n_jobs=1, numeric_classifier=bag).fit_transform([[1, 2], [2, 4], [3, 5], [4, None]])
 except KeyboardInterrupt:
     print(len(fill()))
 """
+    done = python(PRELUDE + script, JAVA_TOOL_OPTIONS="-XX:+UseG1GC -XX:G1PeriodicGCInterval=100")
+    assert (done.returncode, done.stdout, messages(done)) == (0, "40\n", [])
+
+
+def test_threads_that_need_a_java_class_at_the_same_time_never_get_it_half_made():
+    script = """
+import time
+from weka_impute.bridge.jvm import java_class
+java_class("java.lang.Object")
+fills, threads = [], []
+
+def start_a_fill():
+    thread = threading.Thread(target=lambda: fills.append(fill("weka.classifiers.trees.REPTree")))
+    thread.start()
+    threads.append(thread)
+
+def let_another_thread_catch_up(frame, event, _):
+    if event == "call" and frame.f_code.co_name == "_jclassPost":  # JPype's last step in making a class
+        start_a_fill()
+        time.sleep(0.05)
+
+threading.setprofile(let_another_thread_catch_up)
+start_a_fill()
+for thread in threads:
+    thread.join()
+print(len(threads) > 1, fills == [fill("weka.classifiers.trees.REPTree")] * len(threads))
+"""
     done = python(PRELUDE + script)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "40\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "True True\n", "")
 
 
 def test_a_jvm_that_a_thread_started_refuses_a_forked_child_and_lets_the_script_end():

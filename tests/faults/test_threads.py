@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from tests.faults.processes import python
 from weka_impute.parallel import interruptibly, thread_map
 
 
@@ -34,3 +35,26 @@ def test_long_calls_share_one_thread_and_pass_their_errors_on():
     assert interruptibly(threading.get_ident) == interruptibly(threading.get_ident) != threading.get_ident()
     with pytest.raises(ZeroDivisionError):
         interruptibly(lambda: 1 / 0)
+
+
+def test_a_call_left_by_ctrl_c_ends_at_its_next_step_and_before_python_does():
+    script = """
+import signal, threading, time
+from weka_impute import parallel
+signal.signal(signal.SIGINT, signal.default_int_handler)
+parallel.PATIENCE = 60
+left = threading.Event()
+
+def step(number):
+    while number == 0 and not left.wait(0.5):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    time.sleep(0.2)
+    print(number)
+
+try:
+    parallel.interruptibly(lambda: parallel.thread_map(step, range(3), 1))
+except KeyboardInterrupt:
+    left.set()
+"""
+    done = python(script)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "0\n", "")

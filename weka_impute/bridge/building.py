@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from weka_impute.bridge.jvm import java_class
-from weka_impute.parallel import interruptibly
+from weka_impute.bridge.shutdown import long_call
 
 
 def build_classifier(classifier: Any, instances: Any) -> None:
@@ -16,13 +16,13 @@ def build_classifier(classifier: Any, instances: Any) -> None:
     sign of trouble it is built again in one thread, which gives the same members or raises.
     """
     if not hasattr(classifier, "getNumExecutionSlots") or classifier.getNumExecutionSlots() == 1:
-        interruptibly(lambda: classifier.buildClassifier(instances))
+        long_call(lambda: classifier.buildClassifier(instances))
         return
     # Printing needs memory too, but Java always clears soft references before it runs out.
     canary = java_class("java.lang.ref.SoftReference")(java_class("java.lang.Object")())
     with _overheard.listening() as printed:
         before = printed.size()
-        interruptibly(lambda: classifier.buildClassifier(instances))
+        long_call(lambda: classifier.buildClassifier(instances))
         troubled = printed.size() > before or canary.get() is None
     if troubled:
         classifier.setNumExecutionSlots(1)

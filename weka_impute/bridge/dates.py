@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.bridge.jvm import java_class, java_setup
 from weka_impute.table import Floats
 
 
@@ -23,7 +23,7 @@ def format_dates(millis: Iterable[float], pattern: str) -> list[str]:
 
 def date_formatter(pattern: str) -> Any:
     """Strict, in English and in UTC, whatever the JVM's defaults."""
-    with java_errors(f"{pattern!r} is not a Java date pattern"):
+    with java_setup(f"{pattern!r} is not a Java date pattern"):
         formatter = java_class("java.text.SimpleDateFormat")(pattern, java_class("java.util.Locale").US)
     formatter.setTimeZone(java_class("java.util.TimeZone").getTimeZone("UTC"))
     formatter.setLenient(False)

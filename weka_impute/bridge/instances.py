@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from weka_impute.bridge.dates import date_formatter
-from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.bridge.jvm import java_class, java_setup
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -15,13 +15,13 @@ _KINDS = (Kind.NUMERIC, Kind.NOMINAL, Kind.STRING, Kind.DATE, Kind.RELATIONAL)  
 _CROSSING = "cannot hand the table to WEKA"
 
 
-@java_errors(_CROSSING)
+@java_setup(_CROSSING)
 def empty_instances(attributes: Sequence[Attribute], class_index: int | None) -> Any:
     """A header of nominal, numeric and date columns."""
     return _header("data", map(_attribute_to_learn_from, attributes), class_index)
 
 
-@java_errors(_CROSSING)
+@java_setup(_CROSSING)
 def java_rows(cells: Floats, weights: Floats | None = None) -> list[Any]:
     """One DenseInstance for each row."""
     import jpype
@@ -33,7 +33,7 @@ def java_rows(cells: Floats, weights: Floats | None = None) -> list[Any]:
     return list(map(dense, [1.0] * len(cells) if weights is None else weights.tolist(), rows))
 
 
-@java_errors(_CROSSING)
+@java_setup(_CROSSING)
 def with_rows(header: Any, rows: Sequence[Any]) -> Any:
     """New Instances with the header's columns and these rows."""
     instances = java_class("weka.core.Instances")(header, len(rows))
@@ -76,7 +76,7 @@ def checked(table: Table) -> Table:
     return table
 
 
-@java_errors(_CROSSING)
+@java_setup(_CROSSING)
 def restore_instances(data: Any, before: Table, after: Table) -> Any:
     """New Instances with the cells of `after`; unchanged attributes and sparse rows stay what they were."""
     source = data.jobject

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from weka_impute.bridge import launch
+from weka_impute.bridge import launch, shutdown
 from weka_impute.errors import ImputeError
 
 _starting = threading.Lock()
+_setting_up = threading.RLock()
 _inherited = False  # whether this process was forked from one with a JVM
 
 
@@ -27,7 +28,8 @@ def java_class(name: str) -> Any:
     with _starting:
         if not jpype.isJVMStarted():
             launch.start()
-    return _loaded(name)
+    with _setting_up:
+        return _loaded(name)
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def java_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except out_of_memory:
-        _abandon_java_threads()
+        shutdown.abandon_java_threads()
         raise ImputeError(
             f"{doing}: Java ran out of memory. Use a native method, or allow more with "
             "JAVA_TOOL_OPTIONS=-Xmx8g"
@@ -48,8 +50,19 @@ def java_errors(doing: str) -> Iterator[None]:
         cause = " ".join(str(error.getMessage() or error.getClass().getSimpleName()).split())
         raise ImputeError(f"{doing}: {cause}") from None
     except KeyboardInterrupt:
-        _abandon_java_threads()
+        shutdown.abandon_java_threads()
         raise
+
+
+@contextmanager
+def java_setup(doing: str) -> Iterator[None]:
+    """`java_errors` for short work that makes Java objects, which threads must take turns at.
+
+    JPype wraps a class when it first meets it, even as a parameter of another overload, and a second
+    thread that comes upon the unfinished wrapper crashes the process.
+    """
+    with java_errors(doing), _setting_up:
+        yield
 
 
 @cache
@@ -65,23 +78,12 @@ def _loaded(name: str) -> Any:
         ) from None
 
 
-def _abandon_java_threads() -> None:
-    """A build that was cut short leaves threads behind, for which the JVM would wait at exit."""
-    _configure_exit(destroy_jvm=False)
-
-
-def _configure_exit(**settings: bool) -> None:
-    import jpype.config
-
-    vars(jpype.config).update(settings)
-
-
 def _after_fork() -> None:
     """The JVM's own threads stay with the parent, so the child would hang at its first collection."""
     global _inherited
     if (jpype := sys.modules.get("jpype")) and (_starting.locked() or jpype.isJVMStarted()):
         _inherited = True
-        _configure_exit(onexit=False)
+        shutdown.disown_jvm()
         # JPype has Java collect too, whenever Python does after its memory has grown.
         gc.callbacks[:] = [call for call in gc.callbacks if getattr(call, "__module__", "") != "_jpype"]
 

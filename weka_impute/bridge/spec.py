@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.bridge.jvm import java_class, java_setup
 from weka_impute.bridge.option_strings import split_options
 from weka_impute.errors import ImputeError
 from weka_impute.stored import Stored
@@ -24,7 +24,7 @@ class WekaSpec(Stored):
     def create(self, base: str) -> Any:
         """A new, untrained object, which must be of the Java type `base`."""
         name, *options = split_options(_nested_in_one_thread(self.text)) or [""]
-        with java_errors(f"cannot set up {self.text!r}"):
+        with java_setup(f"cannot set up {self.text!r}"):
             made = _find(name, base)()
             if options:
                 # WEKA blanks the options that it has read; what is left was not understood.
