@@ -86,6 +86,11 @@ def test_without_the_jar_the_message_gives_the_command(tmp_path):
     assert "RotationForest is not installed: run `gradle rotationForest`" in done.stderr
 
 
+def test_an_installed_copy_tells_gradle_where_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(rotation_forest, "_PACKAGE", tmp_path / "weka_impute")
+    assert f'"-Pinto={tmp_path / "weka_impute"}"' in rotation_forest.remedy()
+
+
 def test_folds_test_every_row_once_and_share_out_each_class():
     soybean = read(SAMPLES / "soybean.arff")
     folds = stratified_folds(soybean, 10, 1)

@@ -4,10 +4,6 @@ import os
 from pathlib import Path
 
 CLASS_NAME = "weka.classifiers.meta.RotationForest"
-REMEDY = (
-    "run `gradle rotationForest` in weka-impute's source folder, "
-    "or install the package rotationForest with WEKA's package manager"
-)
 _JAR = "rotationForest*.jar"
 _PACKAGE = Path(__file__).parent.parent
 
@@ -24,3 +20,12 @@ def find_jars() -> list[str]:
         (packages, f"*/lib/{_JAR}"),
     )
     return [str(jar) for folder, pattern in places for jar in sorted(folder.glob(pattern))][:1]
+
+
+def remedy() -> str:
+    """An installed copy cannot see Gradle's output, so the task is told where that copy is."""
+    target = "" if (_PACKAGE.parent / "build.gradle").exists() else f' "-Pinto={_PACKAGE}"'
+    return (
+        f"run `gradle rotationForest{target}` in weka-impute's source folder, "
+        "or install the package rotationForest with WEKA's package manager"
+    )

@@ -23,7 +23,7 @@ _DEFAULTS: dict[str, Callable[[Size], bool]] = {
     "auto": lambda size: True,
     "mlp": lambda size: size.width <= 500,
     "irssi --engine native": lambda size: size.rows * size.columns**1.5 <= 3e5,
-    "irmi --engine native": lambda size: size.rows * size.width**2 <= 1e6,
+    "irmi --engine native": lambda size: size.rows * size.width**2 <= 2e7,
     "svm": lambda size: size.rows**2 * size.columns <= 1.5e8 and size.width <= 300,
     "regression": lambda size: size.width <= 400,
     "em": lambda size: size.width <= 600,

@@ -119,7 +119,8 @@ class Description(Result):
         title = f"Commonest patterns ({self.distinct_patterns:,} in all)"
         formats = {"share": ".1%", "missing": "72w"}
         most = _SHOWN_PATTERNS if self.gaps else 0
-        rest = f"CSV and JSON list the first {len(rows)}."
+        listed = "them all" if len(rows) == self.distinct_patterns else f"the first {len(rows)}"
+        rest = f"CSV and JSON list {listed}."
         return Sheet(title, ("rows", "share", "gaps", "missing"), rows, formats, "", most, rest)
 
 
