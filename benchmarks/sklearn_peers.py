@@ -13,7 +13,6 @@ _LEARNERS = {
     "mlp": ("neural_network", "MLPRegressor", {}),
     "svm": ("svm", "SVR", {}),
 }
-NAMES = ("simple", "knn", "iterative", *_LEARNERS)
 
 
 def make(name: str):

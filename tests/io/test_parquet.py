@@ -11,7 +11,8 @@ import pytest
 from tests.io.csv_support import columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.mean_mode import MeanModeImputer
-from weka_impute.io import parquet
+from weka_impute.io import parquet, pieces
+from weka_impute.io.files import read
 from weka_impute.io.read_options import ReadOptions
 
 NANOS = 1_700_000_000_000_000_001
@@ -150,6 +151,16 @@ def test_sparks_timestamps_keep_their_values_and_their_type(column, unit):
     result = pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit)
     assert "INT96" in [leaf.physical_type for leaf in result.schema]
     assert result.read()["t"].to_pylist()[:2] == column.to_pylist()[:2]
+
+
+def test_sparks_timestamps_keep_their_values_in_a_file_that_streams(monkeypatch):
+    monkeypatch.setattr(pieces, "CELLS", 20)
+    arrow = pa.table({"t": [datetime(2000, 1, 1)] * 99 + [FAR], "x": [1.0, None] * 50})
+    pq.write_table(arrow, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    MeanModeImputer().fit(read("in.parquet")).transform_file("in.parquet", "out.parquet")
+    result = pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit="us")
+    assert result.num_row_groups > 1
+    assert result.read().to_pydict() == {"t": arrow["t"].to_pylist(), "x": [1.0] * 100}
 
 
 def test_timestamps_that_no_one_unit_holds_are_refused():

@@ -29,9 +29,6 @@ class Features:
     def standardize(self, values: Floats, column: int) -> Floats:
         return (values - self._encoding.shift[column]) / self._encoding.scale[column]
 
-    def unstandardize(self, values: Floats, column: int) -> Floats:
-        return values * self._encoding.scale[column] + self._encoding.shift[column]
-
     def terms(self, cells: Floats, rows: Ints, columns: Ints) -> Floats:
         """Standardised numbers and 0/1 dummies for these rows and columns."""
         chosen = np.isin(np.arange(cells.shape[1]), columns)[self._term_owners]

@@ -17,10 +17,15 @@ def is_the_rule(file: Any) -> bool:
     return bool(_paths(file)) and not any(column.logical_type.type == "TIMESTAMP" for column in file.schema)
 
 
-def needs_microseconds(content: Any, file: Any, name: str) -> bool:
-    """Whether one of them lies outside the years 1677 to 2262, which is as far as nanoseconds reach."""
+def opened(content: Any, unit: str = "ns") -> Any:
+    """The Parquet file, which will give such timestamps in this unit."""
+    return pq.ParquetFile(content, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=unit)
+
+
+def unwrapped(content: Any, file: Any, name: str) -> Any:
+    """The file, opened for microseconds if one lies beyond the years 1677 to 2262. This reads them all."""
     if not (paths := _paths(file)):
-        return False
+        return file
     any_far = any_fine = False
     for micros, nanos in zip(_ticks(content, paths, "us"), _ticks(content, paths, "ns"), strict=True):
         far = np.abs(micros) >= 2**63 // 1000
@@ -30,7 +35,7 @@ def needs_microseconds(content: Any, file: Any, name: str) -> bool:
             f"{name} has INT96 timestamps with nanoseconds, and others before 1678 or after 2261, and no one "
             "unit holds both: save it with timestamps in microseconds"
         )
-    return any_far
+    return opened(content, "us") if any_far else file
 
 
 def _paths(file: Any) -> list[str]:
@@ -38,8 +43,7 @@ def _paths(file: Any) -> list[str]:
 
 
 def _ticks(content: Any, paths: list[str], unit: str) -> Iterator[Ints]:
-    file = pq.ParquetFile(content, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=unit)
-    for batch in file.iter_batches(columns=paths, use_threads=False):
+    for batch in opened(content, unit).iter_batches(columns=paths, use_threads=False):
         waiting = list(batch.columns)
         while waiting:
             array = waiting.pop()

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from weka_impute import limits
 from weka_impute.errors import ImputeError
@@ -28,6 +27,7 @@ def read_table(data: bytes, name: str, options: ReadOptions) -> Table:
     with naming_damage(name):
         file = open_file(pa.BufferReader(data), name)
         limits.check_unpacked(unpacked_size(pa.BufferReader(data), file), name)
+        file = int96.unwrapped(pa.BufferReader(data), file, name)
         arrow = file.read(use_threads=False)
     return from_arrow(arrow, file, name, options)
 
@@ -43,12 +43,8 @@ def naming_damage(name: str) -> Iterator[None]:
 
 
 def open_file(content: Any, name: str) -> Any:
-    file = pq.ParquetFile(content, buffer_size=1 << 16, pre_buffer=False)
+    file = int96.opened(content)
     limits.check_columns(file.metadata.num_columns, name)
-    if int96.needs_microseconds(content, file, name):
-        return pq.ParquetFile(
-            content, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit="us"
-        )
     return file
 
 

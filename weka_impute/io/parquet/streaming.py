@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from weka_impute import progress
 from weka_impute.io import incoming, pieces
+from weka_impute.io.parquet import int96
 from weka_impute.io.parquet.reader import from_arrow, naming_damage, open_file, read_table
 from weka_impute.io.parquet.sizes import unpacked_size
 from weka_impute.io.parquet.writer import to_arrow
@@ -25,6 +26,8 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
         total = file.metadata.num_rows
         rows = max(1, total * 8 * pieces.CELLS // max(unpacked_size(content, file), 1))
         streams = total > rows and not _may_outgrow_codes(file, filling)
+        if streams:
+            file = int96.unwrapped(content, file, name)
     if not streams:
         return read_table(source.whole(is_text=False), name, filling.options)
     with ExitStack() as closing:
