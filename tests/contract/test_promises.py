@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pytest
 
 from tests.contract.cases import EXCEPTIONS, HOLD_ROWS, VARIANTS, cases, every_imputer
 from tests.contract.tables import DAY, FILLABLE, blank, mixed_table, same_cells
@@ -52,6 +53,15 @@ def test_every_gap_is_filled_but_those_of_the_class_and_of_free_text(make):
         gaps = fitted(make).transform(table).gaps
         assert not gaps[:, FILLABLE].any()
         np.testing.assert_array_equal(gaps[:, 6:], table.gaps[:, 6:])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@every_imputer()
+def test_a_signalling_nan_such_as_rs_na_is_a_gap_like_any_other(make):
+    cells = TRAIN.cells.copy(order="K")
+    cells.view(np.uint64)[TRAIN.gaps] = 0x7FF00000000007A2
+    table = TRAIN.with_cells(cells)
+    same_cells(make().fit(table).transform(table), fitted(make).transform(TRAIN))
 
 
 @every_imputer()

@@ -98,6 +98,7 @@ def test_a_fraction_put_into_an_integer_column_makes_it_numeric():
         (Attribute("x"), [np.inf, -np.inf]),
         (Attribute("t", Kind.DATE), [1.5e12 + 7, -1e13]),
         (Attribute("t", Kind.DATE, date_format="dd.MM.yy"), [-86_400_000 * 20_000]),
+        (Attribute("t", Kind.DATE, date_format="y-MM-dd"), [-86_400_000 * 712_000]),
         (Attribute("t", Kind.DATE, date_format="h 'o''clock' a"), [3_600_000]),
         (Attribute("bag", Kind.RELATIONAL, ("1\n2",), children=(Attribute("x"),)), [0]),
     ],

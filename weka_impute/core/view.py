@@ -67,7 +67,9 @@ class View(Stored):
         """The view of the rows whose fitted columns `read` gives. It shares no memory with them."""
         visible = np.empty((rows, len(self.positions)), order="F")
         for index, position in self.positions.items():
-            visible[:, position] = self._encode_column(index, read)
+            # Arithmetic quiets a signalling NaN, such as R's NA, which np.nanmin would not skip.
+            with np.errstate(invalid="ignore"):
+                np.multiply(self._encode_column(index, read), 1.0, out=visible[:, position])
         weights = None if weights is None else np.array(weights, dtype=np.float64)
         class_index = None if self.class_index is None else self.positions.get(self.class_index)
         return Table(visible, self.attributes, weights, class_index)

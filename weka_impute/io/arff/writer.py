@@ -25,6 +25,7 @@ from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 
 BLOCK_CELLS = 1 << 16
 _BLOCKS_HELD = 32  # in memory at one time
+_SHORT_YEAR = re.compile("(?<!y)yy?(?!y)")
 
 
 def write_table(table: Table, stream: BinaryIO, *, decimals: int | None = None, jobs: int = 1) -> None:
@@ -109,11 +110,11 @@ def _fitted(attribute: Attribute, values: Floats, source: ArffSource | None) -> 
 def _date_format(declared: str | None, millis: Floats, source: ArffSource | None) -> str:
     pattern = declared or iso_pattern(millis)
     check_pattern(pattern)
-    if source is None and re.search("(?<!y)yy(?!y)", pattern) and np.isfinite(millis).any():
+    if source is None and _SHORT_YEAR.search(pattern) and np.isfinite(millis).any():
         extremes = [np.nanmin(millis), np.nanmax(millis)]
         again = parse_dates(format_dates(extremes, pattern), pattern)
         if not (np.abs(again - extremes) < 1e12).all():  # they would be read in another century
-            pattern = pattern.replace("yy", "yyyy")
+            pattern = _SHORT_YEAR.sub("yyyy", pattern)
     return pattern
 
 
