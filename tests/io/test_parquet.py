@@ -153,7 +153,8 @@ def test_sparks_timestamps_keep_their_values_and_their_type(column, unit):
     assert result.read()["t"].to_pylist()[:2] == column.to_pylist()[:2]
 
 
-def test_sparks_timestamps_keep_their_values_in_a_file_that_streams(monkeypatch):
+def test_sparks_timestamps_keep_their_values_in_a_file_that_streams(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pieces, "CELLS", 20)
     arrow = pa.table({"t": [datetime(2000, 1, 1)] * 99 + [FAR], "x": [1.0, None] * 50})
     pq.write_table(arrow, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
