@@ -24,10 +24,10 @@ from benchmarks.timing import timed
 from benchmarks.yardstick import hide, load
 from tests.explorer.weka import Weka
 from weka_impute import read, write
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.explorer import installing
 from weka_impute.imputers import methods
 from weka_impute.learners.encoding import Encoding
-from weka_impute.schemes import parse_scheme
 
 TABLES = {"haberman": 306, "bank-marketing": 10_000}  # and their rows
 LIMIT = 60  # seconds

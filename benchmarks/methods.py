@@ -21,9 +21,9 @@ import numpy as np
 from benchmarks import sklearn_peers
 from benchmarks.timing import best_time, timed
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.imputers import methods
 from weka_impute.learners.encoding import Encoding
-from weka_impute.schemes import parse_scheme
 from weka_impute.table import Attribute, Kind, Table
 
 LARGE = ("letter", "bank-marketing", "generated")

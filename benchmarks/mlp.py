@@ -7,13 +7,13 @@ from threadpoolctl import threadpool_limits
 from benchmarks.dense_jacobian import DenseLevenbergMarquardt
 from benchmarks.timing import timed
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
+from weka_impute.common.parallel import count_jobs
 from weka_impute.imputers import Imputer, methods
 from weka_impute.neural.network import Objective
 from weka_impute.neural.perturbation import perturb
 from weka_impute.neural.rules import RULES, LevenbergMarquardt, Rule
 from weka_impute.neural.selection import select
 from weka_impute.neural.training import Exercise, initial_weights
-from weka_impute.parallel import count_jobs
 
 
 def _imputer(options: argparse.Namespace) -> Imputer:

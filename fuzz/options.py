@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import atheris
 
-from weka_impute.columns import with_class
+from weka_impute.common.columns import with_class
 
 with atheris.instrument_imports(include=["weka_impute"]):
     from fuzz.harness import fuzz
     from tests.support import table_of
     from weka_impute.bridge.allow_list import ALLOWED, check_allowed
     from weka_impute.bridge.option_strings import split_options
-    from weka_impute.columns import find_columns
+    from weka_impute.common.columns import find_columns
+    from weka_impute.core.schemes import parse_scheme
     from weka_impute.errors import ImputeError
     from weka_impute.imputers import methods
     from weka_impute.injectors import injectors
-    from weka_impute.schemes import parse_scheme
 
     FAMILIES = methods(), injectors()
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from weka_impute import Attribute, ImputeError, ImputeWarning, Table, limits
+from weka_impute import Attribute, ImputeError, ImputeWarning, Table
 from weka_impute.cli.main import main
+from weka_impute.common import limits
 from weka_impute.core import cost, filling
 from weka_impute.imputers import methods
 from weka_impute.imputers.base import Model

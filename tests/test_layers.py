@@ -6,10 +6,9 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "weka_impute"
 LAYERS = (
-    *("errors", "wording", "progress", "stored", "table", "recoding", "java_compat", "discovery", "limits"),
-    *("options", "columns", "parallel", "learners", "bridge", "schemes", "io", "batch_filter", "core"),
-    *("cluster", "chained", "blend", "draws", "neural", "imputers", "injectors", "multiple_imputation"),
-    *("evaluation", "report", "studies", "explorer", "cli", "__main__", "__init__"),
+    *("errors", "stored", "table", "options", "common", "learners", "bridge", "io", "core"),
+    *("algorithms", "neural", "imputers", "injectors", "multiple_imputation", "evaluation"),
+    *("studies", "explorer", "cli", "__main__", "__init__"),
 )
 
 

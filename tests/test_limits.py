@@ -12,7 +12,8 @@ import pytest
 
 from tests.io.arff_support import parse
 from tests.support import table_of
-from weka_impute import Attribute, ImputeError, Table, limits, read, write
+from weka_impute import Attribute, ImputeError, Table, read, write
+from weka_impute.common import limits
 from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.imputers.multi import MultiImputer
 from weka_impute.io import incoming

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from weka_impute import progress
-from weka_impute.parallel import count_jobs, thread_map
+from weka_impute.common import progress
+from weka_impute.common.parallel import count_jobs, thread_map
 
 
 def test_results_keep_their_order_and_nested_maps_finish():

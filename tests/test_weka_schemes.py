@@ -13,9 +13,9 @@ from weka_impute import (
     SimpleNearestNeighborImputer,
     Table,
 )
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.imputers import methods
 from weka_impute.injectors import injectors
-from weka_impute.schemes import parse_scheme
 
 ROWS = table_of(x=[1, 2, 9, 9.1], y=[10, 20, 30, None], label=["a", "a", "b", None], class_index=2)
 

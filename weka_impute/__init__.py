@@ -27,7 +27,7 @@ _HOMES = {
     "inject": "injectors",
     "load": "imputers.loading",
     "mean_rmse": "evaluation.measures",
-    "on_cluster": "cluster.mapping",
+    "on_cluster": "core.cluster.mapping",
     "pool": "evaluation.pooling",
     "rank": "evaluation.ranking",
     "read": "io.files",
@@ -35,9 +35,9 @@ _HOMES = {
     "score": "evaluation.scoring",
     "to_frame": "io.containers",
     "write": "io.files",
-    "write_comparison_report": "report.pages",
-    "write_description_report": "report.pages",
-    "write_imputation_report": "report.pages",
+    "write_comparison_report": "evaluation.report.pages",
+    "write_description_report": "evaluation.report.pages",
+    "write_imputation_report": "evaluation.report.pages",
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from weka_impute.imputers.drawing import Drawing, check_count
+from weka_impute.imputers.base.drawing import Drawing, check_count
 
 
 class DrawsOnly(Drawing):

@@ -82,6 +82,7 @@ class Table(Stored):
     class_index: int | None = None
     relation: str = "data"
     source: Any = field(default=None, kw_only=True)
+    index: "Table | None" = field(default=None, kw_only=True)  # a frame's dated or named index levels
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cells", np.asarray(self.cells, dtype=np.float64))
@@ -133,4 +134,5 @@ class Table(Stored):
     def take(self, rows: Ints | Mask | list[int] | slice) -> "Table":
         """Some of the rows, no longer tied to the source."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, cells=self.cells[rows], weights=weights, source=None)
+        index = None if self.index is None else self.index.take(rows)
+        return replace(self, cells=self.cells[rows], weights=weights, source=None, index=index)

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from tests.support import table_of
-from weka_impute import limits
-from weka_impute.blend import ensemble
+from weka_impute.algorithms.stacking import ensemble
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.table import Attribute, Table

@@ -11,7 +11,7 @@ def double(x):
 """
 RUN = """
 import demo_kernels
-from weka_impute import progress
+from weka_impute.common import progress
 
 with progress.listen(lambda stage, done, total: print(stage)):
     print(demo_kernels.double(2))

@@ -9,7 +9,7 @@ from weka_impute import ImputeError
 from weka_impute.bridge.allow_list import ALLOWED, check_allowed
 from weka_impute.bridge.jvm import java_class
 from weka_impute.bridge.option_strings import split_options
-from weka_impute.java_compat import JavaRandom, hash_order, number_hash, string_hash
+from weka_impute.common.java_compat import JavaRandom, hash_order, number_hash, string_hash
 
 QUICK = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 

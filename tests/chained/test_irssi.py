@@ -4,8 +4,9 @@ import pytest
 from benchmarks.plain_irssi import plain_irssi
 from benchmarks.yardstick import hide, load, relative_error
 from tests.support import SAMPLES, column_of, needs_shared, table_of
-from weka_impute import Attribute, ImputeError, ImputeWarning, IRSSIImputer, Table, inject, progress, read
-from weka_impute.imputers.engines import FOREST, LINEAR, MODEL_TREE
+from weka_impute import Attribute, ImputeError, ImputeWarning, IRSSIImputer, Table, inject, read
+from weka_impute.common import progress
+from weka_impute.imputers.base.engines import FOREST, LINEAR, MODEL_TREE
 
 SMALL_FOREST = f"{FOREST} -I 5"
 SMALL = {"nominal_classifier": SMALL_FOREST, "regressors": [LINEAR, MODEL_TREE, SMALL_FOREST]}

@@ -5,9 +5,9 @@ from sklearn.preprocessing import scale
 
 from tests.support import table_of
 from weka_impute import IRMIImputer, SupervisedImputer
+from weka_impute.algorithms.chained.start import first_guess
 from weka_impute.bridge.learner import WekaLearner
 from weka_impute.bridge.spec import WekaSpec
-from weka_impute.chained.start import first_guess
 from weka_impute.learners.interface import ROUND_ROWS
 from weka_impute.learners.label_regression import LogisticLearner
 from weka_impute.learners.linear import LinearLearner, RobustLearner

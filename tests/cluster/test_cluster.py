@@ -19,10 +19,11 @@ import pytest
 
 from tests.cluster.processes import Processes, kill
 from tests.support import ROOT, SAMPLES
-from weka_impute import ImputeError, __version__, compare, inject, load, progress, read, to_frame
+from weka_impute import ImputeError, __version__, compare, inject, load, read, to_frame
 from weka_impute.cli.main import main
-from weka_impute.cluster import connection
-from weka_impute.cluster.mapping import cluster_mapper, on_cluster, spread_map
+from weka_impute.common import progress
+from weka_impute.core.cluster import connection
+from weka_impute.core.cluster.mapping import cluster_mapper, on_cluster, spread_map
 from weka_impute.imputers import methods
 
 IRIS = read(SAMPLES / "iris.arff")

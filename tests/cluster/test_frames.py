@@ -8,7 +8,7 @@ import pytest
 from dask.dataframe.utils import has_known_categories
 
 from weka_impute import ConstantImputer, HotDeckImputer, ImputeError, MeanModeImputer, describe
-from weka_impute.cluster import sampling
+from weka_impute.core.cluster import sampling
 
 
 def mixed(rows=60):

@@ -6,7 +6,7 @@ import os, pickle, threading
 os.environ["OPENBLAS_NUM_THREADS"] = "2"
 import scipy.linalg
 from threadpoolctl import threadpool_info
-from weka_impute.cluster.remote import perform
+from weka_impute.core.cluster.remote import perform
 
 def limits():
     return {found["num_threads"] for found in threadpool_info() if found["user_api"] == "blas"}

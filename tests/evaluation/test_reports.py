@@ -15,7 +15,7 @@ from tests.support import SAMPLES
 from weka_impute import AutoImputer, EMImputer, MeanModeImputer, inject, read
 from weka_impute.evaluation.comparing import compare
 from weka_impute.evaluation.ranking import rank
-from weka_impute.report import pages, plots
+from weka_impute.evaluation.report import pages, plots
 
 MARKUP, MATHS = "<script>x</script>", r"$\frac{a$ 名前"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -12,9 +12,9 @@ import pytest
 from tests.explorer.weka import CHECKS, IMPUTE, INJECT, every_weka, needs_build
 from tests.support import SAMPLES, column_of
 from weka_impute import read
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.imputers import methods
 from weka_impute.injectors import injectors
-from weka_impute.schemes import parse_scheme
 
 pytestmark = needs_build
 

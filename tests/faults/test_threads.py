@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from tests.faults.processes import python
-from weka_impute.parallel import interruptibly, thread_map
+from weka_impute.common.parallel import interruptibly, thread_map
 
 
 def test_a_map_that_its_caller_has_left_begins_no_more_nested_work():
@@ -40,7 +40,7 @@ def test_long_calls_share_one_thread_and_pass_their_errors_on():
 def test_a_call_left_by_ctrl_c_ends_at_its_next_step_and_before_python_does():
     script = """
 import signal, threading, time
-from weka_impute import parallel
+from weka_impute.common import parallel
 signal.signal(signal.SIGINT, signal.default_int_handler)
 parallel.PATIENCE = 60
 left = threading.Event()

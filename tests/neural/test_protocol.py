@@ -7,7 +7,7 @@ import pytest
 
 from tests.neural.networks import related_table, with_gaps
 from tests.support import table_of
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.criteria import gcd
 from weka_impute.neural.perceptron import Coding

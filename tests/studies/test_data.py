@@ -6,7 +6,8 @@ import pytest
 from sklearn.utils import Bunch
 
 from tests.support import SAMPLES, SHARED, needs_shared
-from weka_impute import ImputeError, progress, read
+from weka_impute import ImputeError, read
+from weka_impute.common import progress
 from weka_impute.studies import synthetic
 from weka_impute.studies.datasets import SOURCES, load
 

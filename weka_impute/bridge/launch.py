@@ -15,8 +15,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from weka_impute import limits
 from weka_impute.bridge import rotation_forest
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 
 _FLAGS = (

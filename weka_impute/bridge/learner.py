@@ -11,8 +11,8 @@ from weka_impute.bridge.instances import with_rows
 from weka_impute.bridge.jvm import java_class, java_errors
 from weka_impute.bridge.presentation import MANY_LABELS, Presentation
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.common.parallel import thread_map
 from weka_impute.learners.interface import Learner, Predictor, Round
-from weka_impute.parallel import thread_map
 from weka_impute.table import Floats, Ints, Table
 
 FOREST = "weka.classifiers.trees.RandomForest"

@@ -2,7 +2,7 @@
 
 import re
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 
 _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)', re.DOTALL)

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from weka_impute.parallel import PATIENCE, Result, await_abandoned, interruptibly
+from weka_impute.common.parallel import PATIENCE, Result, await_abandoned, interruptibly
 
 _callers: dict[threading.Thread, Any] = {}  # the threads in a long call, as Python and as Java know them
 

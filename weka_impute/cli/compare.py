@@ -7,13 +7,13 @@ from weka_impute.cli.parsing import Parser, given, listing
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
 from weka_impute.cli.scheduler import add_scheduler_argument
 from weka_impute.cli.tables import add_input_argument, input_name, read_input
-from weka_impute.cluster.mapping import on_cluster
+from weka_impute.core.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.compare_options import CompareOptions
 from weka_impute.evaluation.comparing import compare
+from weka_impute.evaluation.report.pages import write_comparison_report
 from weka_impute.imputers import methods
-from weka_impute.report.pages import write_comparison_report
 
 
 def run(words: list[str]) -> None:

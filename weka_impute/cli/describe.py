@@ -4,7 +4,7 @@ from weka_impute.cli.parsing import Parser
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
 from weka_impute.cli.tables import add_input_argument, input_name, read_input
 from weka_impute.evaluation.describing import describe
-from weka_impute.report.pages import write_description_report
+from weka_impute.evaluation.report.pages import write_description_report
 
 
 def run(words: list[str]) -> None:

@@ -18,7 +18,7 @@ from weka_impute.cli.side_outputs import (
 )
 from weka_impute.cli.summaries import summary_text
 from weka_impute.cli.tables import add_table_arguments, digits, read_input
-from weka_impute.cluster.mapping import on_cluster
+from weka_impute.core.cluster.mapping import on_cluster
 from weka_impute.core.summary import Summary
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods

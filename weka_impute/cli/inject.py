@@ -4,10 +4,10 @@ from weka_impute.cli.console import say
 from weka_impute.cli.outputs import check_in_place, check_outputs
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
 from weka_impute.cli.tables import add_table_arguments, read_input
-from weka_impute.columns import with_class
+from weka_impute.common.columns import with_class
+from weka_impute.common.wording import count
 from weka_impute.injectors import injectors
 from weka_impute.io.files import write
-from weka_impute.wording import count
 
 
 def run(words: list[str]) -> None:

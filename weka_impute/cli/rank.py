@@ -3,11 +3,11 @@
 from weka_impute.cli.parsing import Parser
 from weka_impute.cli.results import add_result_arguments, check_result_arguments, write_result
 from weka_impute.cli.tables import read_input
-from weka_impute.columns import find_columns, with_class
+from weka_impute.common.columns import find_columns, with_class
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.ranking import rank
+from weka_impute.evaluation.report.plots import critical_difference_plot
 from weka_impute.io.atomic import replacing
-from weka_impute.report.plots import critical_difference_plot
 
 
 def run(words: list[str]) -> None:

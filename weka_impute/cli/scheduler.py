@@ -5,7 +5,7 @@ import argparse
 from weka_impute.cli.parsing import Parser
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer
-from weka_impute.imputers.selecting import SelectingImputer
+from weka_impute.imputers.base.selecting import SelectingImputer
 
 
 def add_scheduler_argument(parser: Parser, work: str) -> None:

@@ -8,7 +8,7 @@ from weka_impute.cli.tables import input_name
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.imputers.base import Imputer
-from weka_impute.imputers.selecting import SelectingImputer
+from weka_impute.imputers.base.selecting import SelectingImputer
 from weka_impute.io.atomic import replacing
 from weka_impute.io.files import write
 from weka_impute.table import Table
@@ -46,7 +46,7 @@ def write_side_outputs(imputer: Imputer, table: Table, filled: Table, arguments:
     if arguments.confidence and isinstance(imputer, AutoImputer):
         write(imputer.confidence(table), arguments.confidence, n_jobs=imputer.n_jobs)
     if arguments.report:
-        from weka_impute.report.pages import write_imputation_report
+        from weka_impute.evaluation.report.pages import write_imputation_report
 
         summary = imputer.summarize(table)
         write_imputation_report(arguments.report, table, filled, summary, name=input_name(arguments))

@@ -7,13 +7,13 @@ from typing import Any
 from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.parsing import Parser, choose, default_text, given, listing, parse_for, parse_value
 from weka_impute.cli.scheduler import add_scheduler_argument
-from weka_impute.cluster.mapping import on_cluster
+from weka_impute.common.wording import count
+from weka_impute.core.cluster.mapping import on_cluster
 from weka_impute.errors import ImputeError
 from weka_impute.options import Option
 from weka_impute.studies.base import Study
 from weka_impute.studies.irssi import IRSSIStudy
 from weka_impute.studies.mlp import MLPStudy
-from weka_impute.wording import count
 
 STUDIES: dict[str, type[Study]] = {study.name: study for study in (IRSSIStudy, MLPStudy)}
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from weka_impute.common.recoding import label_codes, number_codes, number_label, recode
+from weka_impute.common.wording import listed
 from weka_impute.core.layout import CLASS, Column
 from weka_impute.errors import ImputeError
-from weka_impute.recoding import label_codes, number_codes, number_label, recode
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
-from weka_impute.wording import listed
 
 
 class Alignment:

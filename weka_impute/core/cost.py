@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.table import Table
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.view import Scope, View

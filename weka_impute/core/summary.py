@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from weka_impute.common.wording import count
 from weka_impute.core.layout import CLASS, NOT_CHOSEN
 from weka_impute.stored import Stored
 from weka_impute.table import Table
-from weka_impute.wording import count
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Training(Stored):
     chosen: dict[str, str | float] = field(default_factory=dict)  # settings picked from the data
     # Per column, the estimated error of the fills and that of mean/mode: RMSE, or the share of wrong labels.
     errors: dict[str, tuple[float, float]] = field(default_factory=dict)
+    time: str | None = None  # the column that orders the rows
+    group: str | None = None  # the column that names each row's entity or cluster
+    rules: tuple[str, ...] = ()  # those that the fills obey, in words
+    # Per column, the condition under which it is never observed, so that its gaps may mean "not applicable".
+    inapplicable: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from weka_impute.common.recoding import recode
 from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, Column
-from weka_impute.recoding import recode
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Table
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import find_columns
+from weka_impute.common.columns import find_columns
+from weka_impute.common.recoding import label_codes, recode
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
-from weka_impute.recoding import label_codes, recode
 from weka_impute.table import Attribute, Floats, Table
 
 

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import Imputer, methods
-from weka_impute.schemes import parse_scheme
 
 Methods = str | Imputer | Sequence[str | Imputer] | Mapping[str, str | Imputer]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from weka_impute.columns import Columns, class_option
+from weka_impute.common.columns import Columns, class_option
 from weka_impute.options import Configurable, option
 
 

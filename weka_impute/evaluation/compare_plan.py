@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.bridge.classification import check_classifier
-from weka_impute.columns import find_columns
+from weka_impute.common.columns import find_columns
+from weka_impute.common.wording import count, listed, printable
 from weka_impute.core.layout import survey
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import candidates, measures
@@ -18,7 +19,6 @@ from weka_impute.imputers import Imputer
 from weka_impute.imputers.null import NullImputer
 from weka_impute.injectors import inject
 from weka_impute.table import Attribute, Kind, Table
-from weka_impute.wording import count, listed, printable
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
 _CLASSIFIED_ROWS = 1000

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from weka_impute.columns import with_class
+from weka_impute.common.columns import with_class
+from weka_impute.common.parallel import count_jobs
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.compare_options import CompareOptions
 from weka_impute.evaluation.compare_plan import Plan
 from weka_impute.evaluation.comparison import Accuracy, Comparison, Spread, judge_method
 from weka_impute.evaluation.trials import Mapper, Outcome, Trial, map_tasks, run_task
 from weka_impute.io.containers import to_table
-from weka_impute.parallel import count_jobs
 
 
 def compare(

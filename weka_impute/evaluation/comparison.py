@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weka_impute.common.wording import count, listed, printable
 from weka_impute.evaluation.measures import relative_to_baseline
 from weka_impute.evaluation.results import Result
 from weka_impute.evaluation.sheets import Cell, Sheet
 from weka_impute.evaluation.trials import Outcome
-from weka_impute.wording import count, listed, printable
 
 _LEVEL = 0.05
 _NO_GAIN = 0.995

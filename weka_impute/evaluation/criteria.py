@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import Columns
+from weka_impute.common.columns import Columns
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.aligning import aligned
 from weka_impute.neural.criteria import (

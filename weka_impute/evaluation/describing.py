@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import with_class
+from weka_impute.common.columns import with_class
+from weka_impute.common.wording import count, listed
 from weka_impute.core.layout import CLASS, survey
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
 from weka_impute.evaluation.results import Result
@@ -14,7 +15,6 @@ from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
 from weka_impute.learners.patterns import common_patterns
 from weka_impute.table import Mask
-from weka_impute.wording import count, listed
 
 _MOST_PATTERNS = 100
 _SHOWN_PATTERNS = 10

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import Columns, find_column, find_columns
+from weka_impute.common.columns import Columns, find_column, find_columns
+from weka_impute.common.wording import count, listed, printable
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import rank_tests
 from weka_impute.evaluation.rank_tests import FriedmanTest
@@ -15,7 +16,6 @@ from weka_impute.evaluation.results import Result
 from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
 from weka_impute.table import Floats, Kind, Table
-from weka_impute.wording import count, listed, printable
 
 _FEW_DATA_SETS = 5
 _WEAK_LI = 0.9  # with a p-value above this, Li's adjustment multiplies the small ones by ten or more

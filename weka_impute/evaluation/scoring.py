@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.columns import Columns, with_class
+from weka_impute.common.columns import Columns, with_class
+from weka_impute.common.wording import by_reason, count, listed
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.aligning import aligned
@@ -17,7 +18,6 @@ from weka_impute.evaluation.sheets import Sheet
 from weka_impute.io import containers
 from weka_impute.neural.criteria import LabelCriteria, NumericCriteria, declare_ordinal, judge
 from weka_impute.table import Attribute, Kind, Mask, Table
-from weka_impute.wording import by_reason, count, listed
 
 # The field of Score, its name for a reader, and what it means.
 _MEASURES = (

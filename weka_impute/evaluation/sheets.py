@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from weka_impute.common.wording import LONGEST_NAME, printable
 from weka_impute.table import Attribute, Kind
-from weka_impute.wording import LONGEST_NAME, printable
 
 Cell = str | int | float | bool | None
 

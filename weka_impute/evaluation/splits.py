@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.common.wording import listed, printable
 from weka_impute.evaluation.sheets import value_text
 from weka_impute.table import Attribute, Floats, Ints, Mask
-from weka_impute.wording import listed, printable
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _QUANTILE_ROWS = 20_000

@@ -7,18 +7,18 @@ from importlib import import_module
 
 import numpy as np
 
-from weka_impute import progress
 from weka_impute.bridge.classification import accuracy
-from weka_impute.cluster.mapping import spread_map
+from weka_impute.common import progress
+from weka_impute.common.parallel import interruptibly
+from weka_impute.common.wording import listed
+from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.aligning import aligned
 from weka_impute.evaluation.measures import ColumnError
 from weka_impute.imputers import Imputer
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.parallel import interruptibly
 from weka_impute.table import Floats, Ints, Table
-from weka_impute.wording import listed
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from weka_impute import progress
 from weka_impute.bridge.instances import checked
+from weka_impute.common import progress
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.core.summary import complaints
 from weka_impute.errors import ImputeWarning
 from weka_impute.explorer.models import Models
 from weka_impute.explorer.wire import Outcome, Request
 from weka_impute.imputers import Imputer, methods
 from weka_impute.injectors import injectors
-from weka_impute.schemes import parse_scheme
 from weka_impute.table import Table
 
 

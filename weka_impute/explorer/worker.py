@@ -10,7 +10,7 @@ import traceback
 import warnings
 from typing import Any, BinaryIO
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.explorer import wire
 from weka_impute.explorer.batches import filter_batch

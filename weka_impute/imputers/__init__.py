@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from weka_impute.discovery import discover
+from weka_impute.common.discovery import discover
 from weka_impute.imputers.base import Imputer
 
 

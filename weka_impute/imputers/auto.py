@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from weka_impute.blend.axes import axis_counts
-from weka_impute.blend.ensemble import Ensemble
+from weka_impute.algorithms.stacking.axes import axis_counts
+from weka_impute.algorithms.stacking.ensemble import Ensemble
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.cost import Cost
 from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.drawing import Drawing
+from weka_impute.imputers.base.drawing import Drawing
 from weka_impute.io import containers
 from weka_impute.options import option
 from weka_impute.table import Attribute, Floats, Table

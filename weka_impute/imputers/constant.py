@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from weka_impute.columns import find_column
+from weka_impute.common.columns import find_column
 from weka_impute.core.layout import CLASS, IGNORED, NESTED, TEXT
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError

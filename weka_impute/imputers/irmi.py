@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from weka_impute.chained.loop import Loop
-from weka_impute.chained.visit import Refitting, SelfTraining
+from weka_impute.algorithms.chained.loop import Loop
+from weka_impute.algorithms.chained.visit import Refitting, SelfTraining
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.chained import ChainedImputer
-from weka_impute.imputers.engines import LINEAR, LOGISTIC
+from weka_impute.imputers.base.chained import ChainedImputer
+from weka_impute.imputers.base.engines import LINEAR, LOGISTIC
 from weka_impute.learners.linear import RobustLearner
 from weka_impute.options import option
 

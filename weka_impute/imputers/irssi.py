@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from weka_impute.chained.loop import Loop
-from weka_impute.chained.visit import SelfTraining, Visit
+from weka_impute.algorithms.chained.loop import Loop
+from weka_impute.algorithms.chained.visit import SelfTraining, Visit
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.chained import ChainedImputer
-from weka_impute.imputers.engines import FOREST, LINEAR, MODEL_TREE
+from weka_impute.imputers.base.chained import ChainedImputer
+from weka_impute.imputers.base.engines import FOREST, LINEAR, MODEL_TREE
 from weka_impute.options import option
 from weka_impute.table import Table
 

@@ -6,6 +6,7 @@ from typing import Any
 from weka_impute.bridge.allow_list import check_allowed
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.core.damage import origins
+from weka_impute.core.schemes import parse_scheme
 from weka_impute.errors import ImputeError
 from weka_impute.imputers import methods
 from weka_impute.imputers.base import Fitted, Imputer
@@ -13,7 +14,6 @@ from weka_impute.io import model_file
 from weka_impute.io.atomic import expanded
 from weka_impute.io.model_codec import Decoder, unknown_part
 from weka_impute.learners.encoding import Encoding
-from weka_impute.schemes import parse_scheme
 from weka_impute.stored import Stored
 
 

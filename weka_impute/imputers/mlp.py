@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from weka_impute.columns import Columns
+from weka_impute.common.columns import Columns
 from weka_impute.core.cost import Cost
 from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
+from weka_impute.imputers.base.selecting import SelectedModel, SelectingImputer
 from weka_impute.learners.patterns import common_patterns
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.neural.fitting import fit

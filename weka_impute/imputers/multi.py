@@ -7,11 +7,11 @@ from typing import Any
 from weka_impute import imputers
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.filling import fill_gaps
+from weka_impute.core.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.core.summary import Training
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
-from weka_impute.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.table import Floats, Table
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.core.cost import Cost, covariance_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
@@ -18,7 +19,6 @@ from weka_impute.learners.patterns import common_patterns, pattern_keys
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
-from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Mask, Table
 

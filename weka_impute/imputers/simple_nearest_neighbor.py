@@ -8,13 +8,13 @@ import numpy as np
 
 from weka_impute.bridge.neighbours import SEARCH, NeighbourSearch
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.common.java_compat import hash_order, string_hash
+from weka_impute.common.parallel import thread_map
 from weka_impute.core.cost import Cost
 from weka_impute.core.layout import IGNORED, NESTED, TEXT
 from weka_impute.core.view import Scope, View
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.java_compat import hash_order, string_hash
 from weka_impute.options import option
-from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Ints, Table
 
 _ROWS_PER_TASK = 64

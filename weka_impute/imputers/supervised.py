@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute.columns import Columns
+from weka_impute.common.columns import Columns
 from weka_impute.core.cost import Cost
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.engines import FOREST, PLAIN_LINEAR, LearnerImputer, PanelModel
+from weka_impute.imputers.base.engines import FOREST, PLAIN_LINEAR, LearnerImputer, PanelModel
 from weka_impute.imputers.learner_costs import panel_cost
 from weka_impute.options import option
 from weka_impute.table import Floats, Table

@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from weka_impute.cluster.mapping import spread_map
+from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.core.cost import Cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.selecting import SelectedModel, SelectingImputer
+from weka_impute.imputers.base.selecting import SelectedModel, SelectingImputer
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.support_vectors import Kernel, Machines, Settings, count_machines, fit_machines

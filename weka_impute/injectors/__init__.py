@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from weka_impute.discovery import discover
+from weka_impute.common.discovery import discover
 from weka_impute.errors import ImputeError
 from weka_impute.injectors.base import Injector
 

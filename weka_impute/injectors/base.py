@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from weka_impute.batch_filter import BatchFilter
-from weka_impute.columns import Columns, class_option, find_columns, with_class
+from weka_impute.common.columns import Columns, class_option, find_columns, with_class
+from weka_impute.core.batch_filter import BatchFilter
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.options import Configurable, option

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from weka_impute import injectors
+from weka_impute.core.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.injectors.base import Injector
-from weka_impute.schemes import check_nesting, parse_stages, stages_option
 from weka_impute.table import Table
 
 

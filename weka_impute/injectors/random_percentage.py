@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from weka_impute.common.java_compat import JavaRandom
 from weka_impute.injectors.base import RangeInjector
-from weka_impute.java_compat import JavaRandom
 from weka_impute.options import option
 from weka_impute.table import Mask, Table
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from weka_impute.common.recoding import number_codes, number_label
 from weka_impute.errors import ImputeError
 from weka_impute.io.read_options import KINDS, ReadOptions, Wishes, as_number
 from weka_impute.io.sources import exact_text
-from weka_impute.recoding import number_codes, number_label
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 

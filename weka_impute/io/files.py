@@ -9,14 +9,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from weka_impute.columns import with_class
+from weka_impute.common.columns import with_class
+from weka_impute.common.parallel import count_jobs
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
 from weka_impute.io.atomic import replacing
 from weka_impute.io.containers import to_table
 from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.parallel import count_jobs
 from weka_impute.table import Table
 
 FORMATS = ("arff", "csv", "tsv", "parquet")

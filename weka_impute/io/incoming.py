@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.atomic import expanded
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from weka_impute.columns import find_columns
+from weka_impute.common.columns import find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.options import Configurable, Option, option
 from weka_impute.table import Attribute, Kind

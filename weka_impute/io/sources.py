@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.recoding import label_codes, recode
+from weka_impute.common.recoding import label_codes, recode
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
 WEIGHT_COLUMN = "weka_row_weight"

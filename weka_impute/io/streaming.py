@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection
 from functools import partial
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.io import files
 from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.pieces import Filling

@@ -8,7 +8,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.learners.kernel_cache import KernelCache
 
 # For each kernel, its module; and the modules whose compiling has been announced.

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.learners.forest_bins import BLOCK, Codes
-from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints
 

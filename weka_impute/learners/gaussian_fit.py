@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weka_impute import progress
+from weka_impute.common import progress
+from weka_impute.common.parallel import thread_map
 from weka_impute.learners.coordinates import Coordinates
 from weka_impute.learners.gaussian import Gaussian
 from weka_impute.learners.patterns import group_patterns
 from weka_impute.learners.rowwise import row_blocks
 from weka_impute.learners.sampling import relative_weights, sample_rows
-from weka_impute.parallel import thread_map
 from weka_impute.table import Floats, Mask, Table
 
 # With this many rows for each coordinate, more of them lower the error by well under one per cent.

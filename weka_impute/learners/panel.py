@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.learners.interface import Learner, Predictor
-from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Table
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weka_impute.parallel import thread_map
+from weka_impute.common.parallel import thread_map
 from weka_impute.table import Floats
 
 

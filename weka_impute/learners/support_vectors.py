@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.learners.encoding import Encoding
-from weka_impute.parallel import thread_map
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 

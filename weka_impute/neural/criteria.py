@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from weka_impute.columns import Columns, find_columns
+from weka_impute.common.columns import Columns, find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.table import Floats, Ints, Mask, Table
 

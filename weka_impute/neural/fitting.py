@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.neural.network import Lesson, Objective, Reals, join
 from weka_impute.neural.perceptron import Coding, Perceptron

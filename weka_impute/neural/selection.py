@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.cluster.mapping import spread_map
+from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.neural.criteria import Criteria, judge

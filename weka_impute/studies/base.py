@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from weka_impute.cluster.mapping import cluster_mapper
+from weka_impute.common.wording import count
+from weka_impute.core.cluster.mapping import cluster_mapper
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation.results import Result
 from weka_impute.evaluation.sheets import Sheet
@@ -16,7 +17,6 @@ from weka_impute.studies import datasets
 from weka_impute.studies.tasks import Mapper, Outcome, Task, process_map, run_tasks
 from weka_impute.studies.variants import variant_names
 from weka_impute.table import Table
-from weka_impute.wording import count
 
 Outputs = dict[str, Sheet | str]
 """By file name: a table, or the text of a plot or of rules."""

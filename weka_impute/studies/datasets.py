@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from weka_impute import progress
+from weka_impute.common import progress
+from weka_impute.common.recoding import number_codes, number_label
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.io.files import read
-from weka_impute.recoding import number_codes, number_label
 from weka_impute.studies import synthetic
 from weka_impute.table import Attribute, Floats, Kind, Table
 

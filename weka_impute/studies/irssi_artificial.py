@@ -2,8 +2,8 @@
 
 from itertools import product
 
+from weka_impute.evaluation.report.plots import scatter_plot
 from weka_impute.evaluation.sheets import Sheet
-from weka_impute.report.plots import scatter_plot
 from weka_impute.studies import published
 from weka_impute.studies.base import Outputs
 from weka_impute.studies.grouping import grouped, matched, mean, mean_of, standard_error

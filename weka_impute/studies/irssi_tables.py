@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from weka_impute.evaluation.ranking import Ranking, rank
+from weka_impute.evaluation.report.plots import critical_difference_plot
 from weka_impute.evaluation.sheets import Sheet
-from weka_impute.report.plots import critical_difference_plot
 from weka_impute.studies import published
 from weka_impute.studies.base import Outputs
 from weka_impute.studies.datasets import SAME_AS

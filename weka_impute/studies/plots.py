@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from weka_impute.evaluation.report.svg import BLUE, COLOURS, MARKERS, MUTED, add_legend, render
 from weka_impute.evaluation.sheets import Sheet
-from weka_impute.report.svg import BLUE, COLOURS, MARKERS, MUTED, add_legend, render
 from weka_impute.studies.grouping import grouped
 
 if TYPE_CHECKING:

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from weka_impute import __version__, progress
+from weka_impute import __version__
+from weka_impute.common import progress
+from weka_impute.common.parallel import count_jobs
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.io.atomic import replacing
-from weka_impute.parallel import count_jobs
 from weka_impute.table import Table
 
 Record = dict[str, Any]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.quoting import WORD, unquote

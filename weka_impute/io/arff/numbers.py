@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from weka_impute.common.recoding import number_label
 from weka_impute.io.spans import Spans
-from weka_impute.recoding import number_label
 from weka_impute.table import Floats
 
 _DECIMAL = re.compile(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from weka_impute.common.recoding import label_codes
 from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.rows import Rows
 from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.spelling import Speller
 from weka_impute.io.arff.values import is_gap
 from weka_impute.io.spans import Bytes, Positions, Spans
-from weka_impute.recoding import label_codes
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _IN_WORD = np.array([byte > ord(" ") and byte not in b",{}%" for byte in range(256)])

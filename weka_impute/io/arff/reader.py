@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
+from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io.adjusting import adjust
 from weka_impute.io.arff.header import Header, InvalidLine, read_header
@@ -16,7 +17,6 @@ from weka_impute.io.arff.values import Decoder, Texts, decode_weights
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.spans import Positions
 from weka_impute.io.text import count_lines, decode
-from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 
 MANY_BYTES = 400_000  # from here on, Arrow's number parser saves more than its import costs

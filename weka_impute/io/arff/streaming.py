@@ -8,7 +8,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.io import pieces
 from weka_impute.io.arff.header import Header, Unfinished, read_header
 from weka_impute.io.arff.reader import naming_lines, read_piece, with_last_as_class

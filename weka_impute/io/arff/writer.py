@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
+from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io import sources
 from weka_impute.io.arff.declarations import header_lines
@@ -20,7 +21,6 @@ from weka_impute.io.dates.parsing import parse_dates
 from weka_impute.io.dates.patterns import check_pattern, iso_pattern
 from weka_impute.io.dates.spelling import format_dates
 from weka_impute.io.spans import Bytes, Positions, Spans
-from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 
 BLOCK_CELLS = 1 << 16

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.delimited.stretches import QUOTE, Stretches, byte_set
 from weka_impute.io.text import count_lines
-from weka_impute.parallel import thread_map
 from weka_impute.table import Ints, Mask
 
 _LF, _CR = b"\n\r"

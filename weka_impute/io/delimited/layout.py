@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.delimited import dates, numbers, quoting

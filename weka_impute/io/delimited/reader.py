@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
+from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited import dates, numbers
 from weka_impute.io.delimited.cells import Cells
@@ -20,7 +21,6 @@ from weka_impute.io.delimited.source import DelimitedSource, Storage
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.sources import relation_name, unique_names, weights_from_column
 from weka_impute.io.text import decode
-from weka_impute.parallel import thread_map
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _ROWS_WORTH_THREADS = 10_000

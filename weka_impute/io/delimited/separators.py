@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from weka_impute import limits
+from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited.fields import Fields
 from weka_impute.io.delimited.numbers import looks_numeric

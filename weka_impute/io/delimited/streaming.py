@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from weka_impute import limits, progress
+from weka_impute.common import limits, progress
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited.fields import Fields
 from weka_impute.io.delimited.layout import find_layout, says_total

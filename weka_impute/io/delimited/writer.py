@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow.compute as pc
 
+from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
@@ -17,7 +18,6 @@ from weka_impute.io.delimited.separators import EXCEL_LINE
 from weka_impute.io.delimited.source import DelimitedSource, Storage
 from weka_impute.io.delimited.spelling import Column, respell, spell_afresh
 from weka_impute.io.delimited.stretches import Stretches
-from weka_impute.parallel import thread_map
 from weka_impute.table import Table
 
 _BLOCK_ROWS = 20_000

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from weka_impute import limits
+from weka_impute.common import limits
+from weka_impute.common.recoding import label_codes, recode
 from weka_impute.errors import ImputeError
 from weka_impute.io import sources
 from weka_impute.io.adjusting import adjust
@@ -17,7 +18,6 @@ from weka_impute.io.parquet import columns, int96
 from weka_impute.io.parquet.sizes import unpacked_size
 from weka_impute.io.parquet.source import OURS, ParquetSource
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.recoding import label_codes, recode
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4"}

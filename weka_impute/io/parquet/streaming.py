@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from weka_impute import progress
+from weka_impute.common import progress
 from weka_impute.io import incoming, pieces
 from weka_impute.io.parquet import int96
 from weka_impute.io.parquet.reader import from_arrow, naming_damage, open_file, read_table

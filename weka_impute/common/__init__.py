@@ -1,0 +1,1 @@
+"""Small helpers that every part may use: threads, progress, limits, wording, naming columns."""

@@ -1,0 +1,77 @@
+"""How users name columns: by name, by position, or with one of WEKA's ranges."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from weka_impute.common.wording import listed
+from weka_impute.errors import ImputeError
+from weka_impute.options import option
+from weka_impute.table import Table
+
+Columns = str | Sequence[str | int]
+"""Text such as `age,3-5,last` (numbers start at 1), or a list of names and positions (these start at 0)."""
+
+_END = r"(first|last|[0-9]{1,9})"
+
+
+def find_column(column: str | int, names: Sequence[str]) -> int:
+    """The position of one column. A column's own name wins over `first`, `last` and a number."""
+    if isinstance(column, Integral):
+        if not -len(names) <= int(column) < len(names):
+            raise ImputeError(f"there is no column at position {column}: use 0 to {len(names) - 1}")
+        return int(column) % len(names)
+    text = str(column)
+    if text in names:
+        return names.index(text)
+    if re.fullmatch(_END, text.lower()):
+        number = {"first": 1, "last": len(names)}.get(text.lower()) or int(text)
+        if not 1 <= number <= len(names):
+            raise ImputeError(f"there is no column {text}: use 1 to {len(names)}")
+        return number - 1
+    by_case = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(text.casefold(), by_case, n=1)
+    remedy = f"did you mean {by_case[close[0]]!r}?" if close else f"the columns are {listed(names, 12)}"
+    raise ImputeError(f"there is no column {text!r}: {remedy}")
+
+
+def find_columns(columns: Columns, names: Sequence[str]) -> list[int]:
+    """Positions in the order written, repeats included.
+
+    >>> find_columns("4,2-1,b", ["a", "b", "c", "d"])
+    [3, 0, 1, 1]
+    """
+    if not isinstance(columns, str):
+        return [find_column(column, names) for column in columns]
+    if columns in names:
+        return [names.index(columns)]
+    found: list[int] = []
+    for item in filter(None, map(str.strip, columns.split(","))):
+        if item not in names and (span := re.fullmatch(f"{_END}-{_END}", item.lower())):
+            low, high = sorted(find_column(end, [""] * len(names)) for end in span.groups())
+            found.extend(range(low, high + 1))
+        else:
+            found.append(find_column(item, names))
+    return found
+
+
+def with_class(table: Table, column: str | int | None) -> Table:
+    """The table with this column as its class. With `none` it has none, and with None it keeps its own."""
+    if column is None:
+        return table
+    is_none = str(column).lower() == "none" and column not in table.names
+    return replace(table, class_index=None if is_none else find_column(column, table.names))
+
+
+def class_option(treatment: str) -> Any:
+    """Declare `class_column`; `treatment` says how the class differs from other columns."""
+    return option(
+        default=None,
+        role="column",
+        cli="--class",
+        help=f"The class, which {treatment}: a name, first, last or none. "
+        "By default the last column of an ARFF file, and no column of any other format.",
+    )

@@ -1,0 +1,195 @@
+"""The reports of `impute`, `describe` and `compare`: one HTML file each, which needs no network or script."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
+from weka_impute.core.summary import Summary
+from weka_impute.evaluation import measures
+from weka_impute.evaluation.comparison import Comparison
+from weka_impute.evaluation.describing import Description, describe
+from weka_impute.evaluation.report import markup, table_plots
+from weka_impute.evaluation.report.plots import line_plot
+from weka_impute.evaluation.report.svg import FAINT, LIGHT_BLUE, ORANGE
+from weka_impute.evaluation.results import Result
+from weka_impute.evaluation.sheets import Sheet
+from weka_impute.io import containers
+from weka_impute.io.atomic import replacing
+from weka_impute.table import Table
+
+Path = str | os.PathLike[str]
+
+_MOST_DISTRIBUTIONS = 24
+
+
+def write_imputation_report(
+    path: Path, holed: Any, filled: Any, summary: Summary, *, name: str | None = None
+) -> None:
+    """Write a page on one imputation: estimated errors, observed against filled values, convergence, gaps.
+
+    `summary` is the imputer's `summarize(holed)`. The page holds no row of the table, but it does show
+    column names, common labels and histograms.
+    """
+    table = containers.to_table(holed)
+    facts = {"rows": f"{len(table):,}", "columns": f"{len(table.names):,}"}
+    facts |= {
+        "gaps filled": f"{sum(summary.filled.values()):,}",
+        "gaps left": f"{sum(summary.left.values()):,}",
+    }
+    parts = [
+        markup.figures(facts | {"method": summary.method}),
+        markup.findings(_imputation_findings(summary)),
+        _gap_map(table),
+        _distributions(table, containers.to_table(filled), summary),
+        _errors(table, summary),
+        _convergence(summary),
+    ]
+    _write(
+        path, f"Filled gaps of {name or table.relation}", "What was filled, with what, and how well", parts
+    )
+
+
+def write_description_report(
+    path: Path, data: Any, description: Description | None = None, *, name: str | None = None
+) -> None:
+    """Write a page on a table's gaps: their map, and all that `describe` finds."""
+    table = containers.to_table(data)
+    found = description or describe(table)
+    facts = {"rows": f"{found.rows:,}", "columns": f"{len(found.columns):,}", "gaps": f"{found.gaps:,}"}
+    facts |= {"cells missing": f"{found.gaps / max(table.cells.size, 1):.1%}"}
+    parts = [
+        markup.figures(facts | {"complete rows": f"{found.complete_rows:,}"}),
+        markup.findings(found.findings()[bool(found.gaps) :]),  # the first is in the figures
+        _gap_map(table),
+        *(_sheet(found, key, "share") for key in ("columns", "patterns")),
+        *(_sheet(found, key) for key in ("values", "gaps")),
+    ]
+    _write(path, f"Gaps of {name or table.relation}", "Where the gaps are, and what they depend on", parts)
+
+
+def write_comparison_report(
+    path: Path, data: Any, comparison: Comparison, *, name: str | None = None
+) -> None:
+    """Write a page on what `compare` found for a table: the rankings, and the map of the table's own gaps."""
+    table = containers.to_table(data)
+    facts = {"rows used": f"{comparison.rows:,}", "methods": f"{len(comparison.methods):,}"}
+    ranking = ""
+    if comparison.methods:
+        best = comparison.methods[0]
+        facts |= {"least error": printable(best.name, 32), "its relative error": f"{best.error.mean:.3f}"}
+        errors = {method.name: method.error for method in comparison.methods}
+        svg = table_plots.spread_plot(errors, "relative error, lower is better (small dots: repeats)", 1)
+        ranking = markup.plot(svg, "The methods' relative errors")
+    parts = [
+        markup.figures(facts),
+        markup.findings(comparison.findings()),
+        _sheet(comparison, "methods", plots=ranking),
+        _sheet(comparison, "accuracy", plots=_accuracy_plots(comparison)),
+        _sheet(comparison, "columns"),
+        _gap_map(table),
+    ]
+    _write(path, f"Methods compared on {name or table.relation}", "Which method suits this table", parts)
+
+
+def _write(path: Path, title: str, subtitle: str, parts: list[str]) -> None:
+    with replacing(path) as stream:
+        stream.write(markup.page(printable(title, 140), subtitle, parts).encode())
+
+
+def _sheet(result: Result, key: str, bar: str | None = None, plots: str = "") -> str:
+    sheet = result.sheet(key)
+    return markup.section(sheet.title, plots, markup.table(sheet, bar)) if sheet.rows and sheet.most else ""
+
+
+def _gap_map(table: Table) -> str:
+    if not table.gaps.any():
+        return ""
+    pooled = len(table) > table_plots.MAP_ROWS or len(table.names) > table_plots.MAP_COLUMNS
+    return markup.section(
+        "Map of gaps",
+        markup.legend({"observed": FAINT, "missing": ORANGE}),
+        markup.plot(table_plots.gap_map(table), "The table's gaps by row and column"),
+        markup.note("Neighbouring cells are pooled: the deeper the colour, the more are missing." * pooled),
+    )
+
+
+def _imputation_findings(summary: Summary) -> list[str]:
+    found = [] if summary.filled else ["No gap was filled."]
+    if chosen := summary.training.chosen:
+        found.append(f"Chosen from the data: {settings_text(chosen)}.")
+    for reason, names in by_reason(summary.skipped).items():
+        gaps = sum(summary.left.get(name, 0) for name in names)
+        found.append(f"Passed through, since {reason}: {listed(names, 12)} ({count(gaps, 'gap')}).")
+    return found
+
+
+def _distributions(holed: Table, filled: Table, summary: Summary) -> str:
+    most_filled = sorted(summary.filled, key=lambda name: -summary.filled[name])
+    shown, cards = set(most_filled[:_MOST_DISTRIBUTIONS]), []
+    for index, name in enumerate(holed.names):
+        if name in shown:
+            position = filled.names.index(name) if name in filled.names else index
+            attribute, values = filled.attributes[position], filled.cells[:, position]
+            gaps = np.isnan(holed.cells[:, index])
+            fills = values[gaps & np.isfinite(values)]
+            if len(fills) and not attribute.is_text:
+                svg = table_plots.distribution_plot(attribute, values[~gaps], fills)
+                cards.append((printable(name, 36), count(len(fills), "fill"), svg))
+    rest = len(most_filled) - len(shown)
+    advice = (
+        f"Not shown: {count(rest, 'column')} with fewer fills. "
+        * bool(rest)
+        + "Best guesses vary less than observed values. A shift is no fault if the gaps "
+        "depend on other columns. The end bins of a histogram also hold any far outliers."
+    )
+    key = markup.legend({"observed": LIGHT_BLUE, "filled": ORANGE})
+    return (
+        markup.section("Observed and filled values", key, markup.grid(cards), markup.note(advice))
+        if cards
+        else ""
+    )
+
+
+def _errors(table: Table, summary: Summary) -> str:
+    rows = []
+    for attribute in table.attributes:
+        if attribute.name in summary.filled and (pair := summary.training.errors.get(attribute.name)):
+            error, baseline = (value / measures.unit_of(attribute) for value in pair)
+            ratio = error / baseline if baseline else None
+            rows.append((attribute.name, summary.filled[attribute.name], error, baseline, ratio))
+    if not rows:
+        return ""
+    note = (
+        "Estimated on observed cells: RMSE (of dates in days), or the share of wrong labels. "
+        "A ratio of 0 is perfect, and 1 is no better than the column's mean or mode."
+    )
+    rows.sort(key=lambda row: -row[1])
+    if (rest := len(rows) - Sheet.most) > 0:
+        note = f"Not shown: {count(rest, 'column')} with fewer fills. {note}"
+    headers = ("column", "fills", "error", "mean/mode", "ratio")
+    sheet = Sheet("Estimated error of a fill", headers, rows[: Sheet.most], {"ratio": ".2f"}, note)
+    return markup.section(sheet.title, markup.table(sheet, "ratio"))
+
+
+def _convergence(summary: Summary) -> str:
+    changes = np.array(summary.training.convergence, dtype=float)
+    if not len(changes):
+        return ""
+    steep = bool(changes.min() > 0 and changes.max() > 100 * changes.min())
+    rounds = np.arange(1, len(changes) + 1)
+    svg = line_plot(
+        rounds, {"": changes}, x_label="round", y_label="change or loss", log_y=steep, size=(9.4, 2.4)
+    )
+    advice = f"The method's own measure, over {count(len(changes), 'round')}. It should fall and level off."
+    return markup.section("Convergence", markup.plot(svg, "Change or loss by round"), markup.note(advice))
+
+
+def _accuracy_plots(comparison: Comparison) -> str:
+    plots = []
+    for classifier in dict.fromkeys(accuracy.classifier for accuracy in comparison.accuracies):
+        shares = {a.label: a.share for a in comparison.accuracies if a.classifier == classifier}
+        label = f"accuracy of {printable(classifier, 40)}, higher is better (small dots: folds)"
+        plots.append(markup.plot(table_plots.spread_plot(shares, label, None, percent=True), label))
+    return "".join(plots)

@@ -1,0 +1,252 @@
+"""The base of all imputers. It keeps the promises; a method holds only the mathematics."""
+
+import os
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from weka_impute.common import progress
+from weka_impute.common.columns import Columns, class_option, find_columns, with_class
+from weka_impute.common.parallel import count_jobs
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.batch_filter import BatchFilter
+from weka_impute.core.cost import Cost, announce
+from weka_impute.core.damage import blaming_the_file
+from weka_impute.core.filling import Predict, fill_gaps
+from weka_impute.core.fitted import Fitted, Model
+from weka_impute.core.indicators import add_indicators
+from weka_impute.core.layout import NOT_CHOSEN, survey
+from weka_impute.core.saving import to_bytes
+from weka_impute.core.sklearn_protocol import SklearnTransformer
+from weka_impute.core.summary import Summary, added, tally
+from weka_impute.core.view import Scope, View
+from weka_impute.errors import ImputeError
+from weka_impute.io import containers
+from weka_impute.io.atomic import replacing
+from weka_impute.learners.blas import one_blas_thread
+from weka_impute.options import Configurable, option
+from weka_impute.table import Table
+
+
+class Imputer(SklearnTransformer, BatchFilter, Configurable):
+    """Fills gaps, as a scikit-learn transformer that returns the kind of container it is given.
+
+    Every imputer promises:
+
+    1. Observed cells, row order, names, label order, types and weights come back unchanged.
+    2. Every gap outside the class is filled. A column that cannot be is named in the summary.
+    3. A fill is legal: an observed label, inside the observed range, whole in an integer column.
+    4. `transform` never learns: a row gets the same fill alone or in any batch.
+    5. The same seed gives the same cells for any `n_jobs`.
+    6. What happened comes back as data, in `summary_` and from `summarize`.
+    """
+
+    name: ClassVar[str]  # what `--method` takes
+    weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
+    min_columns: ClassVar[int] = 2  # with fewer columns in view, there is only the mean or mode
+
+    class_column: str | int | None = class_option("is neither filled nor a predictor")
+    columns: Columns | None = option(
+        default=None, role="columns", weka="-R", help="Fill only these columns; the others still predict."
+    )
+    ignore: Columns | None = option(
+        default=None, role="columns", help="Columns that are neither filled nor used as predictors."
+    )
+    add_indicator: bool = option(
+        default=False, help="Add a 0/1 column NAME_filled for each column that had gaps filled at fit."
+    )
+    random_state: int | None = option(
+        default=0,
+        minimum=0,
+        maximum=2**32 - 1,
+        cli="--seed",
+        weka="-seed",
+        help="Seed of every random choice. It is added to the seeds of WEKA's learners.",
+    )
+    n_jobs: int | None = option(
+        default=None, cli="--jobs", weka="-jobs", help="Number of threads; all cores by default."
+    )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from `X`, or from a sample of a long Dask frame. `y` is ignored."""
+        if containers.is_dask_frame(X):
+            from weka_impute.core.cluster.sampling import sample
+
+            self.check_options()
+            X = sample(X, self._seed)
+        self.fitted_ = self._fit(containers.to_table(X), containers.has_names(X))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` with its gaps filled, in the same kind of container. `X` itself is not changed."""
+        if containers.is_dask_frame(X):
+            from weka_impute.core.cluster.frames import fill_lazily
+
+            return fill_lazily(self, X)
+        return self._complete(X)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """The same as `fit(X).transform(X)`."""
+        if containers.is_dask_frame(X):
+            return self.fit(X).transform(X)
+        table = containers.to_table(X)
+        self.fitted_ = self._fit(table, containers.has_names(X))
+        return self._complete(X, table=table)
+
+    def transform_file(
+        self,
+        source: str | os.PathLike[str],
+        target: str | os.PathLike[str],
+        *,
+        decimals: int | None = None,
+        **options: Any,
+    ) -> Summary:
+        """Fill a file of any length in constant memory, and say what was done; `-` is a standard stream.
+
+        The result is that of `read`, `transform` and `write`, whose options these are. The target is replaced
+        atomically. A file that changes its format is read whole.
+        """
+        from weka_impute.io.files import read_options
+        from weka_impute.io.streaming import fill_file
+
+        view, total = self._fitted.view, list[Summary]()
+
+        def fill(table: Table, own: slice) -> Table:
+            # Each piece would start the bar again.
+            with progress.listen(None) if total else nullcontext():
+                filled = self._complete(table, configured=False)
+            total[:] = [added([*total, self.summarize(table.take(own))], table.names)]
+            return filled
+
+        like = [column.attribute for column in view.columns if self._fitted.by_name]
+        fractional = [
+            column.attribute.name
+            for column in view.columns
+            if view.scope is Scope.RAW or np.ceil(column.low) > column.high
+        ]
+        fill_file(
+            source, target, fill, read_options({"like": like} | options), fractional, decimals, self._jobs
+        )
+        return total[0]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted imputer to a model file, which `load` reads."""
+        content = self.to_bytes()
+        with replacing(path) as stream:
+            stream.write(content)
+
+    def to_bytes(self) -> bytes:
+        """The content of a model file, which `from_bytes` reads."""
+        return to_bytes(self)
+
+    @property
+    def summary_(self) -> Summary:
+        """What `transform` does to the table that the imputer was fitted on."""
+        if not hasattr(self, "fitted_"):
+            raise AttributeError("summary_ exists once the imputer is fitted")
+        return self.fitted_.summary
+
+    def summarize(self, X: Any) -> Summary:
+        """What `transform` does to `X`."""
+        table = containers.to_table(X)
+        fitted_names, summary = self._fitted.names, self._fitted.summary
+        if not self._matches_by_name(X, table):
+            return tally(summary, fitted_names, table)
+        known = set(fitted_names)
+        new = {name: "the imputer was fitted without it" for name in table.names if name not in known}
+        return tally(replace(summary, skipped=summary.skipped | new), table.names, table)
+
+    # What a method defines.
+
+    def _learn(self, table: Table) -> Model:
+        """Fit the method on the columns in its scope."""
+        raise NotImplementedError
+
+    def _cost(self, table: Table) -> Cost:
+        """What `_learn` and filling the same table take, for a method that can take hours or all memory."""
+        return Cost()
+
+    def _needs_model(self) -> bool:
+        """False if the columns' means and modes are all that is wanted, which saves a copy of the table."""
+        return True
+
+    def _scope(self) -> Scope:
+        return Scope.COMPACT
+
+    def _unfilled(self, view: View, model: Model) -> dict[int, str]:
+        """The columns that the method leaves as they are, and why."""
+        return {index: column.unusable for index, column in enumerate(view.columns) if column.unusable}
+
+    def _chosen_columns(self, table: Table) -> set[int]:
+        return set(
+            range(len(table.names)) if self.columns is None else find_columns(self.columns, table.names)
+        )
+
+    # What a method may use.
+
+    @property
+    def _jobs(self) -> int:
+        return count_jobs(self.n_jobs)
+
+    @property
+    def _seed(self) -> int:
+        return int(self.random_state or 0)
+
+    def _named(self, columns: Columns) -> list[str]:
+        """During a fit, the names that an option picks among all of the user's columns."""
+        return [self._input_names[index] for index in find_columns(columns, self._input_names)]
+
+    def _complete(
+        self, X: Any, predict: Predict | None = None, table: Table | None = None, configured: bool = True
+    ) -> Any:
+        """`X`, which may have been read as `table` already, with its gaps filled as by `fill_gaps`."""
+        fitted = self._fitted
+        table = containers.to_table(X) if table is None else table
+        with blaming_the_file(fitted):
+            aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
+            fill_gaps(aligned, fitted, self._jobs, predict)
+            filled = aligned.result()
+            if self.add_indicator:
+                marked = [aligned.positions[index] for index in fitted.marked if index in aligned.positions]
+                class_index = fitted.view.class_index
+                class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
+                filled = add_indicators(filled, aligned.gaps, marked, class_index)
+        restored = containers.restore(X, table, filled)
+        return self._as_configured(restored) if configured else restored
+
+    # What all methods share.
+
+    def _fit(self, table: Table, by_name: bool) -> Fitted:
+        self.check_options()
+        self._input_names = table.names
+        table = with_class(table, self.class_column)
+        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
+        view = View(survey(table, ignored), table.class_index, self._scope())
+        chosen = self._chosen_columns(table)
+        enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
+        learns = enough and self._needs_model()
+        model = self._announce_and_learn(view.encode(table.cells, table.weights)) if learns else Model()
+        reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
+        reasons |= self._unfilled(view, model)
+        skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
+        class_name = None if table.class_index is None else table.names[table.class_index]
+        summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
+        return Fitted(view.forgetting(reasons), model, tally(summary, table.names, table), by_name)
+
+    def _announce_and_learn(self, table: Table) -> Model:
+        announce(self._cost(table), self.name, table, self._jobs)
+        with one_blas_thread():
+            return self._learn(table)
+
+    def _matches_by_name(self, X: Any, table: Table) -> bool:
+        if self._fitted.by_name and containers.has_names(X):
+            return True
+        found, expected = len(table.attributes), len(self._fitted.view.columns)
+        if found != expected:
+            # scikit-learn's wording, which its users know and its checks look for.
+            raise ImputeError(
+                f"X has {found} features, but {type(self).__name__} is expecting {expected} features as input"
+            )
+        return False
