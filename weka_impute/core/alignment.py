@@ -1,14 +1,17 @@
 """Matches a new table's columns and labels, by name, to those that an imputer was fitted on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from weka_impute.common.recoding import label_codes, number_codes, number_label, recode
 from weka_impute.common.wording import listed
+from weka_impute.core.keys import read_keys
 from weka_impute.core.layout import CLASS, Column
+from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 
@@ -16,10 +19,9 @@ from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 class Alignment:
     """Reads a table in the fitted layout, and builds its filled copy. An `index` is a fitted column's."""
 
-    def __init__(self, table: Table, columns: Sequence[Column], by_name: bool) -> None:
-        self._table = table
-        self._columns = columns
-        self.positions = _match(table, columns, by_name)
+    def __init__(self, table: Table, view: View, by_name: bool) -> None:
+        self._table, self._view, self._columns = table, view, view.columns
+        self.positions = _match(table, view.columns, by_name)
         self._attributes = list(table.attributes)
         self._output = table.cells.copy(order="F")
         self._conformed: dict[int, Floats] = {}
@@ -39,13 +41,15 @@ class Alignment:
     def rows_with_gaps(self, indices: Iterable[int]) -> Ints:
         return np.flatnonzero(self.gaps[:, [self.positions[index] for index in indices]].any(axis=1))
 
-    def reader(self, rows: Ints) -> Callable[[int], Floats]:
-        """Gives these rows of a conformed column, until the first `put`. An absent class is all gaps."""
+    def view_of(self, rows: Ints) -> Table:
+        """These rows as the method sees them, between `conform` and `put`. An absent class is all gaps."""
         absent = np.full(len(rows), np.nan)
-        return lambda index: self._conformed[index].take(rows) if index in self._conformed else absent
-
-    def weights(self, rows: Ints) -> Floats | None:
-        return None if self._table.weights is None else self._table.weights[rows]
+        seen = self._view.encode_columns(
+            lambda index: self._conformed[index].take(rows) if index in self._conformed else absent,
+            len(rows),
+            None if self._table.weights is None else self._table.weights[rows],
+        )
+        return seen if self._keys is None else replace(seen, index=self._keys.take(rows))
 
     def wants_whole(self, index: int) -> bool:
         attribute = self._attributes[self.positions[index]]
@@ -68,6 +72,10 @@ class Alignment:
 
     def result(self) -> Table:
         return replace(self._table, cells=self._output, attributes=tuple(self._attributes))
+
+    @cached_property
+    def _keys(self) -> Table | None:
+        return read_keys(self._table, self._view.keys)
 
     def _conform(self, position: int, fitted: Attribute) -> Floats:
         attribute, values = self._attributes[position], self._output[:, position]

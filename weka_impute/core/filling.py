@@ -48,9 +48,7 @@ def _predict(
     for start in range(0, len(rows), size):
         block = rows[start : start + size]
         with progress.listen(None) if start else nullcontext():  # each block would start the bar again
-            predicted = predict(
-                view.encode_columns(aligned.reader(block), len(block), aligned.weights(block)), block
-            )
+            predicted = predict(aligned.view_of(block), block)
         for index, values in found.items():
             values.append(
                 predicted[:, view.positions[index]][aligned.gaps[:, aligned.positions[index]][block]]

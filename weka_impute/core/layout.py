@@ -60,18 +60,36 @@ class Column(Stored):
         return values
 
 
-def survey(table: Table, ignored: Collection[int]) -> tuple[Column, ...]:
-    """Describe every column of the table."""
+def survey(table: Table, ignored: Collection[int], keys: Collection[str] | None = None) -> tuple[Column, ...]:
+    """Describe every column of the table.
+
+    For a method that uses keys, `keys` names those that the user gave, which are never identifiers. Text that
+    recurs is then described as labels, though it is still not filled.
+    """
     excluded: dict[int | None, str] = dict.fromkeys(ignored, IGNORED) | {table.class_index: CLASS}
     return tuple(
-        _survey_column(attribute, table.cells[:, index], table.weights, excluded.get(index))
+        _survey_column(attribute, table.cells[:, index], table.weights, excluded.get(index), keys)
         for index, attribute in enumerate(table.attributes)
     )
 
 
 def _survey_column(
-    attribute: Attribute, cells: Floats, weights: Floats | None, excluded: str | None
+    attribute: Attribute,
+    cells: Floats,
+    weights: Floats | None,
+    excluded: str | None,
+    keys: Collection[str] | None,
 ) -> Column:
+    named = attribute.name in (keys or ())
+    if attribute.kind is Kind.STRING and keys is not None and not excluded:
+        codes = cells[~np.isnan(cells)].astype(np.intp)
+        counts = np.bincount(codes, minlength=len(attribute.labels))
+        kept = np.flatnonzero(
+            counts >= (1 if named else 2)
+        )  # a text that stands once is no key, and may be private
+        if counts[kept].sum() > len(codes) / 2:
+            key = Attribute(attribute.name, Kind.NOMINAL, tuple(attribute.labels[code] for code in kept))
+            return Column(key, TEXT, 0, len(kept) - 1, seen=np.arange(len(kept)))
     if attribute.is_text:
         # Its texts are users' data, which a model has no need to keep.
         return Column(replace(attribute, labels=()), excluded or (NESTED if attribute.children else TEXT))
@@ -87,7 +105,7 @@ def _survey_column(
         return Column(attribute, excluded, low, high, _mean(values, weights), date_step=step)
     codes = values.astype(np.intp)
     seen = np.flatnonzero(np.bincount(codes))
-    if len(seen) > _IDENTIFIER_LABELS and len(seen) > _IDENTIFIER_SHARE * len(values):
+    if not named and len(seen) > _IDENTIFIER_LABELS and len(seen) > _IDENTIFIER_SHARE * len(values):
         excluded = excluded or IDENTIFIER
     return Column(attribute, excluded, low, high, float(np.bincount(codes, weights).argmax()), seen)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.common.recoding import recode
-from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, Column
+from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, Column
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -21,6 +21,9 @@ class Scope(StrEnum):
     COMPACT = "compact"
     # The same, and the class.
     WITH_CLASS = "with class"
+    # As the first, and what places a row in time or in a group: text that recurs, as a nominal column that
+    # is not filled, and in `Table.index` a frame's index and any dates that are held as text.
+    WITH_KEYS = "with keys"
     # As WEKA's learners see a file: also constant and empty columns, every declared label, and an empty
     # class column. All of these count in a random forest's draws.
     HEADER = "header"
@@ -35,6 +38,7 @@ class View(Stored):
     columns: tuple[Column, ...]
     class_index: int | None
     scope: Scope
+    keys: tuple[Attribute, ...] = ()  # the columns of the view's index
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scope", Scope(self.scope))
@@ -61,6 +65,7 @@ class View(Stored):
         return replace(self, columns=tuple(columns))
 
     def encode(self, cells: Floats, weights: Floats | None) -> Table:
+        """The view of cells in the fitted codes, without an index."""
         return self.encode_columns(lambda index: cells[:, index], len(cells), weights)
 
     def encode_columns(self, read: Callable[[int], Floats], rows: int, weights: Floats | None) -> Table:
@@ -84,15 +89,15 @@ class View(Stored):
 
     @property
     def _drops_labels(self) -> bool:
-        return self.scope in (Scope.COMPACT, Scope.WITH_CLASS)
+        return self.scope not in (Scope.HEADER, Scope.RAW)
 
     def _shows(self, column: Column) -> bool:
         if self.scope is Scope.RAW:
             return True
         if self.scope is Scope.HEADER:
             return column.unusable in (None, CLASS, EMPTY)
-        wanted = column.unusable is None or (column.unusable == CLASS and self.scope is Scope.WITH_CLASS)
-        return wanted and column.varies
+        also = {Scope.WITH_CLASS: CLASS, Scope.WITH_KEYS: TEXT}.get(self.scope)
+        return column.unusable in (None, also) and column.varies
 
     def _attribute(self, column: Column) -> Attribute:
         attribute = column.attribute

@@ -83,13 +83,13 @@ class AutoImputer(Drawing):
 
     def _confidence(self, X: Any, table: Table, tolerance: float) -> Floats:
         model, view = self._fitted.model, self._fitted.view
-        aligned = Alignment(table, view.columns, self._matches_by_name(X, table))
+        aligned = Alignment(table, view, self._matches_by_name(X, table))
         aligned.conform(view.positions)
         columns = aligned.with_gaps(index for index in self._fitted.targets if index in view.positions)
         chances = np.full(table.cells.shape, np.nan)
         if columns and isinstance(model, AutoModel):
             rows = aligned.rows_with_gaps(columns)
-            cells = view.encode_columns(aligned.reader(rows), len(rows), None).cells
+            cells = aligned.view_of(rows).cells
             found = model.ensemble.confidence(cells, tolerance, self._jobs)
             for index in columns:
                 chances[rows, aligned.positions[index]] = found[:, view.positions[index]]

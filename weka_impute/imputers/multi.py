@@ -21,7 +21,7 @@ class Stages(Model):
 
     def predict(self, table: Table, jobs: int) -> Floats:
         for stage in self.stages:
-            aligned = Alignment(table, stage.view.columns, by_name=True)
+            aligned = Alignment(table, stage.view, by_name=True)
             fill_gaps(aligned, stage, jobs)
             table = _same_labels(table, aligned.result())
         return table.cells

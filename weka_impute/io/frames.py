@@ -1,5 +1,6 @@
 """pandas frames, to and from a Table. This module is imported only once there is a frame."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -19,11 +20,11 @@ from weka_impute.table import Attribute, Floats, Kind, Table
 def frame_to_table(frame: Any) -> Table:
     names = labels_for(frame.columns.tolist())
     if _is_all_float64(frame):
-        return Table(frame.to_numpy(np.float64), tuple(map(Attribute, names)))
-    assembly = Assembly(*frame.shape)
-    for name, (_, column) in zip(names, frame.items(), strict=True):
-        assembly.add(*_read_column(name, column))
-    return assembly.table()
+        table = Table(frame.to_numpy(np.float64), tuple(map(Attribute, names)))
+    else:
+        table = _assemble(len(frame), names, [column for _, column in frame.items()])
+    index = _read_index(frame.index, names)
+    return table if index is None else replace(table, index=index)
 
 
 def restore_frame(frame: Any, before: Table, after: Table) -> Any:
@@ -53,6 +54,25 @@ def table_to_frame(table: Table) -> Any:
     frame = _join([_new_column(table, position) for position in range(len(table.attributes))])
     frame.columns = [value_of(name) for name in table.names]
     return frame
+
+
+def _assemble(rows: int, names: Sequence[str], columns: list[Any]) -> Table:
+    assembly = Assembly(rows, len(names))
+    for name, column in zip(names, columns, strict=True):
+        assembly.add(*_read_column(name, column))
+    return assembly.table()
+
+
+def _read_index(index: Any, taken: Sequence[str]) -> Table | None:
+    """The levels that hold times or have a name, unless a column repeats them."""
+    names, levels = [], []
+    for level in map(index.get_level_values, range(index.nlevels)):
+        is_time = level.dtype.kind in "Mm" or level.inferred_type in ("date", "datetime", "period")
+        name = "index" if level.name is None else level.name
+        if (is_time or level.name is not None) and str(name) not in taken:
+            names.append(name)
+            levels.append(pd.Series(level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level))
+    return replace(_assemble(len(index), labels_for(names), levels), source=None) if levels else None
 
 
 def _is_all_float64(frame: Any) -> bool:

@@ -1,5 +1,7 @@
 """Dates as milliseconds since 1970 and durations as seconds, from and to NumPy's and Python's types."""
 
+import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -10,6 +12,7 @@ from weka_impute.io.dates.patterns import iso_pattern
 from weka_impute.table import Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEAR_FIRST = re.compile(r"(\d{4})(?:-?Q([1-4])|[-/](\d\d)(?:[-/](\d\d)([ T]\d.*)?)?)")
 
 
 class Duration(Attribute):
@@ -48,6 +51,25 @@ def date_cell(value: date | np.datetime64) -> float:
         return float(time_cells(np.array([value]))[0])
     moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) / timedelta(milliseconds=1)
+
+
+def text_dates(labels: Sequence[str]) -> Floats | None:
+    """The cells of labels that are all dates, months or quarters with the year first, which is unambiguous.
+
+    >>> text_dates(["1970-01-01 00:01", "1970-01", "1970Q1"]).tolist(), text_dates(["1970-13"])
+    ([60000.0, 0.0, 0.0], None)
+    """
+    cells = []
+    for label in labels:
+        if not (found := _YEAR_FIRST.fullmatch(label)):
+            return None
+        year, quarter, month, day, clock = found.groups()
+        text = f"{year}-{month or 3 * int(quarter) - 2:0>2}-{day or '01'}{clock or ''}"
+        try:
+            cells.append(date_cell(datetime.fromisoformat(text)))
+        except ValueError:
+            return None
+    return np.array(cells) if cells else None
 
 
 def date_values(cells: Floats, attribute: Attribute, like: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """The base of all imputers. It keeps the promises; a method holds only the mathematics."""
 
 import os
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -17,6 +18,7 @@ from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.filling import Predict, fill_gaps
 from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.indicators import add_indicators
+from weka_impute.core.keys import find_keys, read_keys
 from weka_impute.core.layout import NOT_CHOSEN, survey
 from weka_impute.core.saving import to_bytes
 from weka_impute.core.sklearn_protocol import SklearnTransformer
@@ -175,6 +177,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     def _scope(self) -> Scope:
         return Scope.COMPACT
 
+    def _named_keys(self) -> Collection[str]:
+        """In the scope with keys, the columns and index levels that the user named as time or group."""
+        return ()
+
     def _unfilled(self, view: View, model: Model) -> dict[int, str]:
         """The columns that the method leaves as they are, and why."""
         return {index: column.unusable for index, column in enumerate(view.columns) if column.unusable}
@@ -205,7 +211,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         fitted = self._fitted
         table = containers.to_table(X) if table is None else table
         with blaming_the_file(fitted):
-            aligned = Alignment(table, fitted.view.columns, self._matches_by_name(X, table))
+            aligned = Alignment(table, fitted.view, self._matches_by_name(X, table))
             fill_gaps(aligned, fitted, self._jobs, predict)
             filled = aligned.result()
             if self.add_indicator:
@@ -223,11 +229,14 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self._input_names = table.names
         table = with_class(table, self.class_column)
         ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
-        view = View(survey(table, ignored), table.class_index, self._scope())
+        named = self._named_keys() if self._scope() is Scope.WITH_KEYS else None
+        columns = survey(table, ignored, named)
+        keys = () if named is None else find_keys(table, columns, named)
+        view = View(columns, table.class_index, self._scope(), keys)
         chosen = self._chosen_columns(table)
-        enough = view.scope is Scope.RAW or (len(table) and len(view.positions) >= self.min_columns)
-        learns = enough and self._needs_model()
-        model = self._announce_and_learn(view.encode(table.cells, table.weights)) if learns else Model()
+        enough = len(table) and view.positions and len(view.positions) + len(keys) >= self.min_columns
+        learns = (enough or view.scope is Scope.RAW) and self._needs_model()
+        model = self._announce_and_learn(view, table) if learns else Model()
         reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
         reasons |= self._unfilled(view, model)
         skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
@@ -235,7 +244,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
         return Fitted(view.forgetting(reasons), model, tally(summary, table.names, table), by_name)
 
-    def _announce_and_learn(self, table: Table) -> Model:
+    def _announce_and_learn(self, view: View, table: Table) -> Model:
+        table = replace(view.encode(table.cells, table.weights), index=read_keys(table, view.keys))
         announce(self._cost(table), self.name, table, self._jobs)
         with one_blas_thread():
             return self._learn(table)
