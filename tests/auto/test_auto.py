@@ -112,7 +112,7 @@ def test_a_wide_table_finds_each_columns_partner():
     true = numbers(*first, *-first)
     holed = hide(true, columns=slice(0, 50, 10))
     imputer = auto().fit(holed)
-    assert len(imputer.fitted_.model.ensemble.groups) > 1
+    assert len(imputer.fitted_.model.ensemble(1).groups) > 1
     assert errors(true, holed, imputer.transform(holed)).max() < 0.5
 
 
@@ -121,7 +121,7 @@ def test_a_long_table_is_sampled_without_losing_a_seldom_observed_column(monkeyp
     x = np.random.default_rng(0).normal(size=6000)
     holed = numbers(x, np.where(np.arange(6000) < 30, 2 * x, np.nan))
     imputer = auto().fit(holed)
-    assert len(imputer.fitted_.model.ensemble.groups[0].table) < 400
+    assert len(imputer.fitted_.model.ensemble(1).groups[0].table) < 400
     assert np.median(np.abs(imputer.transform(holed).cells[:, 1] - 2 * x)) < 0.3
 
 

@@ -9,24 +9,40 @@ import numpy as np
 
 from weka_impute.algorithms.stacking.axes import axis_counts
 from weka_impute.algorithms.stacking.ensemble import Ensemble
+from weka_impute.algorithms.stacking.plan import sample_size
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.cost import Cost
 from weka_impute.core.damage import blaming_the_file
-from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.drawing import Drawing
 from weka_impute.io import containers
+from weka_impute.learners.sampling import sample_rows
 from weka_impute.options import option
 from weka_impute.table import Attribute, Floats, Table
+
+RECIPE = 2  # raise it with any change that moves the fills of a saved model
 
 
 @dataclass(frozen=True, eq=False)
 class AutoModel(Model):
-    ensemble: Ensemble
+    """Only rows and options are kept. What is learnt is many times larger, and quick to learn again."""
+
+    rows: Table
+    columns: tuple[str, ...]  # those to fill
+    effort: str = "normal"
+    seed: int = 0
+    recipe: int = RECIPE
+
+    def ensemble(self, jobs: int) -> Ensemble:
+        if "_ensemble" not in vars(self):
+            wanted = np.isin(self.rows.names, self.columns)
+            vars(self)["_ensemble"] = Ensemble.fit(self.rows, wanted, self.effort == "high", self.seed, jobs)
+        ensemble: Ensemble = vars(self)["_ensemble"]
+        return ensemble
 
     def predict(self, table: Table, jobs: int) -> Floats:
-        return self.ensemble.fill(table.cells, jobs)
+        return self.ensemble(jobs).fill(table.cells, jobs)
 
 
 class AutoImputer(Drawing):
@@ -90,7 +106,7 @@ class AutoImputer(Drawing):
         if columns and isinstance(model, AutoModel):
             rows = aligned.rows_with_gaps(columns)
             cells = aligned.view_of(rows).cells
-            found = model.ensemble.confidence(cells, tolerance, self._jobs)
+            found = model.ensemble(self._jobs).confidence(cells, tolerance, self._jobs)
             for index in columns:
                 chances[rows, aligned.positions[index]] = found[:, view.positions[index]]
         # An infinity or an unknown label is a gap to the model, but is not filled.
@@ -104,6 +120,9 @@ class AutoImputer(Drawing):
 
     def _learn(self, table: Table) -> Model:
         chosen = set(table.names if self.columns is None else self._named(self.columns))
-        wanted = np.array([name in chosen for name in table.names])
-        ensemble = Ensemble.fit(table, wanted, self.effort == "high", self._seed, self._jobs)
-        return AutoModel(ensemble, training=Training(errors=ensemble.errors(table)))
+        rows = table.take(
+            sample_rows(table, sample_size(len(table.names), self.effort == "high"), self._seed)
+        )
+        model = AutoModel(rows, tuple(n for n in table.names if n in chosen), self.effort, self._seed)
+        model.training.errors.update(model.ensemble(self._jobs).errors(table))
+        return model
