@@ -8,7 +8,7 @@ PACKAGE = ROOT / "weka_impute"
 LAYERS = (
     *("errors", "stored", "table", "options", "common", "learners", "bridge", "io", "core"),
     *("algorithms", "neural", "imputers", "injectors", "multiple_imputation", "evaluation"),
-    *("studies", "explorer", "cli", "__main__", "__init__"),
+    *("studies", "explorer", "__init__", "cli", "__main__"),
 )
 
 
@@ -16,7 +16,8 @@ def imported_parts(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("weka_impute"):
             _, *inside = node.module.split(".")
-            yield from inside[:1] or (name.name for name in node.names if name.name != "__version__")
+            names = (name.name for name in node.names if name.name != "__version__")
+            yield from inside[:1] or (name if name in LAYERS else "__init__" for name in names)
 
 
 def test_no_part_imports_a_later_one():

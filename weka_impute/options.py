@@ -1,6 +1,7 @@
 """Options, declared once: constructors, checks, command lines and the reference derive from them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -68,6 +69,7 @@ class Option:
 
     def parse(self, text: str, flag: str) -> Any:
         """The value of one command-line word; `flag` is how the user spelled the option."""
+        check_decoded(text)
         try:
             value = text.lower() if self.choices else self.type(text)
         except ValueError:
@@ -93,6 +95,12 @@ class Option:
             high = math.inf if self.maximum is None else self.maximum
             return not isinstance(value, bool) and low <= value <= high and abs(value) != math.inf
         return not self.choices or value in self.choices
+
+
+def check_decoded(text: str) -> None:
+    """Python hands on the bytes of a command line that it cannot decode, and they fail wherever they land."""
+    if re.search("[\ud800-\udfff]", text):
+        raise ImputeError(f"{text[:60]!a} is not in the system's encoding: save the script as UTF-8")
 
 
 def _read_declaration(name: str, annotation: Any, default: Any, declared: dict[str, Any]) -> Option:

@@ -4,6 +4,7 @@ import re
 
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
+from weka_impute.options import check_decoded
 
 _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)', re.DOTALL)
 _ESCAPE = re.compile(r"""\\(u001E|[\\'"%tnr])""")
@@ -26,9 +27,3 @@ def split_options(text: str) -> list[str]:
             raise ImputeError(f'the quote before {bare[1:40]!r} is never closed: add a closing "')
         words.append(bare or _ESCAPE.sub(lambda escape: _CONTROLS.get(escape[1], escape[1]), quoted))
     return words
-
-
-def check_decoded(text: str) -> None:
-    """Python hands on the bytes of a command line that it cannot decode, and they fail wherever they land."""
-    if re.search("[\ud800-\udfff]", text):
-        raise ImputeError(f"{text[:60]!a} is not in the system's encoding: save the script as UTF-8")

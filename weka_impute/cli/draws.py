@@ -7,17 +7,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from weka_impute import ImputeError, Imputer, Summary, Table, Training, write
 from weka_impute.cli.console import say
-from weka_impute.cli.outputs import check_outputs
+from weka_impute.cli.files import check_outputs
 from weka_impute.cli.summaries import summary_text
 from weka_impute.common.wording import count
-from weka_impute.core.summary import Summary, Training
-from weka_impute.errors import ImputeError
-from weka_impute.imputers.base import Imputer
 from weka_impute.imputers.base.drawing import Drawing, check_count
-from weka_impute.io.files import write
 from weka_impute.multiple_imputation import DrawsOnly
-from weka_impute.table import Table
 
 
 def add_draws_argument(parser: argparse.ArgumentParser) -> None:

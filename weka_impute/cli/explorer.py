@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from weka_impute import ImputeError
 from weka_impute.cli.console import say
 from weka_impute.cli.parsing import Parser
-from weka_impute.errors import ImputeError
 from weka_impute.explorer import installing
 
 _ACTIONS = """\

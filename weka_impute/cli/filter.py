@@ -6,16 +6,11 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
+from weka_impute import ImputeError, Imputer, complaints, methods, parse_scheme, read, write
 from weka_impute.cli.console import say, showing_progress
-from weka_impute.cli.outputs import check_in_place, check_outputs
+from weka_impute.cli.files import check_in_place, check_outputs, digits
 from weka_impute.cli.parsing import Parser, listing
-from weka_impute.cli.tables import digits
-from weka_impute.core.schemes import parse_scheme
-from weka_impute.core.summary import complaints
-from weka_impute.errors import ImputeError
-from weka_impute.imputers import Imputer, methods
 from weka_impute.injectors import injectors
-from weka_impute.io.files import read, write
 
 _PACKAGE = "weka.filters.unsupervised.attribute"
 _FILTERS: dict[str, Callable[[], Mapping[str, Any]]] = {

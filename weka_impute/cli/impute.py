@@ -4,27 +4,33 @@ import argparse
 import time
 from typing import Any
 
+import weka_impute as wi  # for what few runs need, and so loads on first use
+from weka_impute import (
+    AutoImputer,
+    ImputeError,
+    Imputer,
+    MLPImputer,
+    ReadOptions,
+    Summary,
+    SVMImputer,
+    Table,
+    methods,
+    on_cluster,
+    write,
+)
 from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
-from weka_impute.cli.outputs import check_in_place, check_outputs
-from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
-from weka_impute.cli.scheduler import add_scheduler_argument, check_scheduler
-from weka_impute.cli.side_outputs import (
-    add_side_outputs,
-    check_side_outputs,
-    needs_whole_table,
-    write_selection,
-    write_side_outputs,
+from weka_impute.cli.files import (
+    add_table_arguments,
+    check_in_place,
+    check_outputs,
+    digits,
+    input_name,
+    read_input,
 )
+from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
 from weka_impute.cli.summaries import summary_text
-from weka_impute.cli.tables import add_table_arguments, digits, read_input
-from weka_impute.core.cluster.mapping import on_cluster
-from weka_impute.core.summary import Summary
-from weka_impute.errors import ImputeError
-from weka_impute.imputers import Imputer, methods
-from weka_impute.io.files import write
-from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Table
+from weka_impute.io.atomic import replacing
 
 DEFAULT_METHOD = "auto"
 
@@ -38,11 +44,12 @@ def run(words: list[str]) -> None:
     imputer.check_options()
     check_outputs([arguments.output], [arguments.model])
     check_in_place(arguments.input, arguments.output)
-    check_side_outputs(imputer, arguments)
-    check_scheduler(imputer, arguments)
+    _check_side_outputs(imputer, arguments)
+    if arguments.scheduler is not None and (arguments.model or not _selects(imputer)):
+        raise ImputeError("--scheduler goes with --select, when --method mlp or svm is fitted")
     if arguments.draws is not None:
         imputer = prepare_draws(imputer, arguments)
-    streams = arguments.model and arguments.draws is None and not needs_whole_table(arguments)
+    streams = arguments.model and arguments.draws is None and not (arguments.report or arguments.confidence)
     with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
         if streams:
             reading = given(arguments, ReadOptions) | {"decimals": arguments.decimal}
@@ -53,7 +60,7 @@ def run(words: list[str]) -> None:
                 write_draws(imputer, table, arguments, started)
                 return
             summary = _fill(imputer, table, arguments)
-        write_selection(imputer, arguments)
+        _write_selection(imputer, arguments)
     if not arguments.quiet:
         say(summary_text(summary, time.perf_counter() - started))
 
@@ -71,7 +78,7 @@ def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:
 def _fill(imputer: Imputer, table: Table, arguments: argparse.Namespace) -> Summary:
     filled = imputer.transform(table)
     write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
-    write_side_outputs(imputer, table, filled, arguments)
+    _write_side_outputs(imputer, table, filled, arguments)
     return imputer.summarize(table)
 
 
@@ -94,8 +101,8 @@ def _parser(method: type[Imputer]) -> Parser:
     )
     parser.add_argument("--trusted", action="store_true", help="Let the saved model name any WEKA class.")
     add_draws_argument(parser)
-    add_side_outputs(parser)
-    add_scheduler_argument(parser, "--select")
+    _add_side_outputs(parser)
+    parser.add_scheduler("--select")
     options = method.options().values()
     parser.add_options("any method", (o for o in options if o.name in Imputer.options()))
     parser.add_options(f"--method {method.name}", (o for o in options if o.name not in Imputer.options()))
@@ -103,8 +110,6 @@ def _parser(method: type[Imputer]) -> Parser:
 
 
 def _load(arguments: argparse.Namespace, method: type[Imputer], settings: dict[str, Any]) -> Imputer:
-    from weka_impute.imputers.loading import load
-
     # A seed still matters to draws, which are made afresh.
     free = {"n_jobs", "add_indicator"} | ({"random_state"} if arguments.draws else set())
     fixed = ["--method"] * bool(arguments.method) + [
@@ -114,4 +119,50 @@ def _load(arguments: argparse.Namespace, method: type[Imputer], settings: dict[s
         raise ImputeError(
             f"{fixed[0]} was settled when the model was fitted: leave it out, or fit again without --model"
         )
-    return load(arguments.model, trusted=arguments.trusted).set_params(**{"n_jobs": None} | settings)
+    return wi.load(arguments.model, trusted=arguments.trusted).set_params(**{"n_jobs": None} | settings)
+
+
+def _add_side_outputs(parser: Parser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="Also write a page with plots of the result.")
+    parser.add_argument(
+        "--confidence",
+        metavar="FILE",
+        help="Also write a table with the chance that each fill is right: the true label, or a number within "
+        "a quarter of a standard deviation. For the method auto.",
+    )
+    parser.add_argument(
+        "--selection", metavar="FILE.csv", help="Also write the results of --select. For mlp and svm."
+    )
+
+
+def _check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None:
+    files = [arguments.report, arguments.confidence, arguments.selection]
+    check_outputs([arguments.save, *files], [arguments.input, arguments.output, arguments.model])
+    if arguments.draws is not None and any(files):
+        raise ImputeError("--report, --confidence and --selection describe one fill: leave out --draws")
+    if arguments.confidence and not isinstance(imputer, AutoImputer):
+        raise ImputeError(f"--confidence goes with the method auto, not {imputer.name}")
+    if arguments.selection and not _selects(imputer):
+        raise ImputeError("--selection goes with --select, for --method mlp or svm")
+
+
+def _selects(imputer: Imputer) -> bool:
+    return isinstance(imputer, MLPImputer | SVMImputer) and imputer.selects
+
+
+def _write_side_outputs(imputer: Imputer, table: Table, filled: Table, arguments: argparse.Namespace) -> None:
+    if arguments.confidence and isinstance(imputer, AutoImputer):
+        write(imputer.confidence(table), arguments.confidence, n_jobs=imputer.n_jobs)
+    if arguments.report:
+        summary = imputer.summarize(table)
+        wi.write_imputation_report(arguments.report, table, filled, summary, name=input_name(arguments))
+
+
+def _write_selection(imputer: Imputer, arguments: argparse.Namespace) -> None:
+    if arguments.selection and isinstance(imputer, MLPImputer | SVMImputer):
+        lines = imputer.selection_
+        sheet = wi.Sheet(
+            "Selection", tuple(lines[0]) if lines else (), [list(line.values()) for line in lines]
+        )
+        with replacing(arguments.selection) as stream:
+            stream.write(sheet.csv().encode())

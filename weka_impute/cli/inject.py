@@ -1,13 +1,12 @@
 """`weka-impute inject`."""
 
+from weka_impute import write
 from weka_impute.cli.console import say
-from weka_impute.cli.outputs import check_in_place, check_outputs
+from weka_impute.cli.files import add_table_arguments, check_in_place, check_outputs, read_input
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
-from weka_impute.cli.tables import add_table_arguments, read_input
 from weka_impute.common.columns import with_class
 from weka_impute.common.wording import count
 from weka_impute.injectors import injectors
-from weka_impute.io.files import write
 
 
 def run(words: list[str]) -> None:

@@ -7,25 +7,24 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import current_thread, main_thread
 
-from weka_impute import __version__
+from weka_impute import ImputeError, __version__
 from weka_impute.cli.console import flush_or_discard, say
-from weka_impute.errors import ImputeError
 
-# Each is a module here with `run(arguments)`, imported only when it is asked for.
+# The function of each command, which is imported only when it is asked for, and what it does.
 COMMANDS = {
-    "impute": "fill the gaps of a table",
-    "inject": "make gaps, for experiments or from codes such as -999",
-    "filter": "run a command line of the original WEKA packages",
-    "describe": "show where a table's gaps are",
-    "score": "measure a fill against the true values",
-    "compare": "find out which method suits a table",
-    "rank": "test whether methods differ over many data sets",
-    "study": "rerun the experiments of the two papers",
-    "explorer": "use the methods in WEKA's Explorer",
+    "impute": ("impute:run", "fill the gaps of a table"),
+    "inject": ("inject:run", "make gaps, for experiments or from codes such as -999"),
+    "filter": ("filter:run", "run a command line of the original WEKA packages"),
+    "describe": ("evaluation:describe", "show where a table's gaps are"),
+    "score": ("evaluation:score", "measure a fill against the true values"),
+    "compare": ("evaluation:compare", "find out which method suits a table"),
+    "rank": ("evaluation:rank", "test whether methods differ over many data sets"),
+    "study": ("study:run", "rerun the experiments of the two papers"),
+    "explorer": ("explorer:run", "use the methods in WEKA's Explorer"),
 }
 _HELP = """\
 usage: weka-impute COMMAND ...
@@ -104,11 +103,11 @@ def _die(message: str, cause: signal.Signals) -> None:
 def _dispatch(arguments: list[str]) -> None:
     command = arguments[0] if arguments else "--help"
     if command in ("-h", "--help", "help"):
-        print(_HELP.format(commands="\n".join(f"  {name:10}{does}" for name, does in COMMANDS.items())))
+        print(_HELP.format(commands="\n".join(f"  {name:10}{does}" for name, (_, does) in COMMANDS.items())))
     elif command == "--version":
         print(f"weka-impute {__version__}")
     elif command in COMMANDS:
-        import_module(f"{__package__}.{command}").run(arguments[1:])
+        resolve_name(f"{__package__}.{COMMANDS[command][0]}")(arguments[1:])
     else:
         raise ImputeError(f"there is no command {command!r}: begin with one of {', '.join(COMMANDS)}")
 

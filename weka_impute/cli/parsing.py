@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
-from weka_impute.bridge.option_strings import check_decoded
-from weka_impute.errors import ImputeError
+from weka_impute import ImputeError
 from weka_impute.options import Configurable, Option
 
 Scheme = TypeVar("Scheme", bound=Configurable)
@@ -44,10 +43,17 @@ class Parser(argparse.ArgumentParser):
                 declared.cli, dest=declared.name, default=argparse.SUPPRESS, help=help_text, **settings
             )
 
+    def add_scheduler(self, work: str) -> None:
+        """`--scheduler` is no option of any method, and so is never saved."""
+        self.add_argument(
+            "--scheduler",
+            metavar="ADDRESS",
+            help=f"Run {work} on the workers of this Dask scheduler, such as tcp://127.0.0.1:8786.",
+        )
+
 
 def parse_value(declared: Option, text: str) -> Any:
     try:
-        check_decoded(text)
         return declared.parse(text, "it")
     except ImputeError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

@@ -4,17 +4,15 @@ import argparse
 from functools import partial
 from typing import Any
 
+from weka_impute import ImputeError, on_cluster
 from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.parsing import Parser, choose, default_text, given, listing, parse_for, parse_value
-from weka_impute.cli.scheduler import add_scheduler_argument
 from weka_impute.common.wording import count
-from weka_impute.core.cluster.mapping import on_cluster
-from weka_impute.errors import ImputeError
 from weka_impute.options import Option
-from weka_impute.studies.base import Study
 from weka_impute.studies.irssi import IRSSIStudy
 from weka_impute.studies.mlp import MLPStudy
 
+Study = IRSSIStudy | MLPStudy
 STUDIES: dict[str, type[Study]] = {study.name: study for study in (IRSSIStudy, MLPStudy)}
 
 
@@ -45,7 +43,7 @@ def _add_flags(parser: Parser, study: type[Study]) -> None:
         help="The folder for tables, plots and the records that let a run resume. Default: %(default)s.",
     )
     parser.add_argument("--quick", action="store_true", help="Only a small part, to see that it works.")
-    add_scheduler_argument(parser, "the tasks")
+    parser.add_scheduler("the tasks")
     options = study.options().values()
     lists = [declared for declared in options if declared.repeatable and declared.role == "value"]
     parser.add_options("options", [declared for declared in options if declared not in lists])

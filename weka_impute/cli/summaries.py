@@ -1,7 +1,7 @@
 """What `impute` says once it has filled a table."""
 
+from weka_impute import Summary
 from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
-from weka_impute.core.summary import Summary
 
 _MOST_LISTED = 30
 

@@ -1,11 +1,56 @@
-"""Refuses, before the work, an output that would fail or would overwrite something that is needed."""
+"""The input and output arguments that commands share.
 
+An output that would fail, or would overwrite something that is needed, is refused before the work.
+"""
+
+import argparse
 import os
 import stat
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 
-from weka_impute.errors import ImputeError
+from weka_impute import Attribute, ImputeError, ReadOptions, Table, read
+from weka_impute.cli.parsing import Parser, given
+from weka_impute.common.wording import printable
 from weka_impute.io.atomic import STANDARD_OUTPUT, check_writable, expanded
+
+
+def add_input_argument(parser: Parser) -> None:
+    parser.add_argument(
+        "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
+    )
+
+
+def add_table_arguments(parser: Parser) -> None:
+    add_input_argument(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        default="-",
+        help="The file to write, in the format of its ending. By default standard output.",
+    )
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: Parser) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="Show no progress and no summary.")
+    parser.add_options("reading", ReadOptions.options().values())
+
+
+def read_input(arguments: argparse.Namespace, like: Sequence[Attribute] = ()) -> Table:
+    jobs = getattr(arguments, "n_jobs", None)
+    return read(arguments.input, like=like, n_jobs=jobs, **given(arguments, ReadOptions))
+
+
+def input_name(arguments: argparse.Namespace) -> str:
+    return "standard input" if arguments.input == "-" else printable(Path(arguments.input).name, 255)
+
+
+def digits(text: str) -> int:
+    if not text.isascii() or not text.isdigit():
+        raise argparse.ArgumentTypeError(f"it must be a whole number of at least 0, not {text!r}")
+    return int(text)
 
 
 def check_outputs(outputs: Sequence[str | None], spared: Sequence[str | None] = ()) -> None:
