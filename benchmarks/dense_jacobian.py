@@ -29,10 +29,10 @@ class DenseCurvature:
 
     @classmethod
     def at(cls, objective: Objective, weights: Reals) -> "DenseCurvature":
-        importances = np.broadcast_to(objective.importance, (len(weights), *objective.lesson.targets.shape))
+        importances = np.broadcast_to(objective.importance, (len(weights), *objective.data.targets.shape))
         normals = []
         for network, importance in zip(weights, importances, strict=True):
-            matrix = jacobian(objective.shape, network, objective.lesson.inputs)
+            matrix = jacobian(objective.shape, network, objective.data.inputs)
             matrix *= np.sqrt(importance).reshape(-1, 1)
             normals.append(matrix.T @ matrix)
         return cls(normals)

@@ -38,8 +38,8 @@ def marquardt(options: argparse.Namespace) -> None:
         table = load(name)
         complete = table.take(~table.gaps.any(axis=1))
         for targets, true in (("complete", complete), ("with gaps", hide(complete, 0.05, options.seed))):
-            lesson = Exercise.of(true, perturb(true, seed=options.seed + 1)).lesson
-            start = Objective.of(lesson, 15), initial_weights(lesson, 15, 1, options.seed)
+            data = Exercise.of(true, perturb(true, seed=options.seed + 1)).data
+            start = Objective.of(data, 15), initial_weights(data, 15, 1, options.seed)
             with threadpool_limits(1):
                 runs = [
                     timed(_five_epochs, rule(*start))

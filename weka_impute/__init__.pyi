@@ -7,8 +7,8 @@ from .core.summary import Training as Training
 from .core.summary import complaints as complaints
 from .errors import ImputeError as ImputeError
 from .errors import ImputeWarning as ImputeWarning
-from .evaluation.compare_options import CompareOptions as CompareOptions
-from .evaluation.comparing import compare as compare
+from .evaluation.comparison import CompareOptions as CompareOptions
+from .evaluation.comparison import compare as compare
 from .evaluation.describing import describe as describe
 from .evaluation.energy import energy_distance as energy_distance
 from .evaluation.measures import mean_rmse as mean_rmse
@@ -21,8 +21,8 @@ from .evaluation.report.pages import write_description_report as write_descripti
 from .evaluation.report.pages import write_imputation_report as write_imputation_report
 from .evaluation.report.plots import critical_difference_plot as critical_difference_plot
 from .evaluation.results import Result as Result
+from .evaluation.results import Sheet as Sheet
 from .evaluation.scoring import score as score
-from .evaluation.sheets import Sheet as Sheet
 from .imputers import methods as methods
 from .imputers.auto import AutoImputer as AutoImputer
 from .imputers.base import Imputer as Imputer

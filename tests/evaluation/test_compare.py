@@ -8,8 +8,8 @@ import pytest
 from tests.support import SAMPLES
 from weka_impute import ImputeError, KNNImputer, MeanModeImputer, read
 from weka_impute.evaluation import candidates
-from weka_impute.evaluation.comparing import compare
-from weka_impute.evaluation.trials import Fold, Outcome, Trial
+from weka_impute.evaluation.comparison import compare
+from weka_impute.evaluation.tasks import Fold, Outcome, Trial
 
 IRIS = read(SAMPLES / "iris.arff")
 FEATURES = replace(IRIS, cells=IRIS.cells[:, :4], attributes=IRIS.attributes[:4], class_index=None)

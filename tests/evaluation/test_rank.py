@@ -8,7 +8,7 @@ from scipy import stats
 
 from tests.support import SHARED, needs_shared, table_of
 from weka_impute import ImputeError
-from weka_impute.evaluation import rank_tests
+from weka_impute.evaluation import ranking as rank_tests
 from weka_impute.evaluation.ranking import rank
 
 SCORES = {"a": [9, 8, 9, 7, 9], "b": [7, 9, 8, 6, 8], "c": [1, 2, 3, 2, 1]}
@@ -46,7 +46,8 @@ def test_ranks_and_chi_square_agree_with_scipy():
     expected, found = stats.friedmanchisquare(*scores.T), rank(scores).friedman
     assert (found.chi_square, found.chi_square_p) == pytest.approx((expected.statistic, expected.pvalue))
     tied = scores.round()
-    assert (rank_tests.ranks_of(tied) == stats.rankdata(-tied, axis=1)).all()
+    found = [rank(tied, list("abcde"))[name].mean_rank for name in "abcde"]
+    assert found == pytest.approx(stats.rankdata(-tied, axis=1).mean(axis=0))
 
 
 def test_the_critical_difference_follows_the_studentized_range():

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support import SAMPLES
 from weka_impute import AutoImputer, EMImputer, MeanModeImputer, inject, read
-from weka_impute.evaluation.comparing import compare
+from weka_impute.evaluation.comparison import compare
 from weka_impute.evaluation.ranking import rank
 from weka_impute.evaluation.report import pages, plots
 

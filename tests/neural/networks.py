@@ -1,8 +1,8 @@
-"""Small lessons and tables for the tests of the perceptron."""
+"""Small training sets and tables for the tests of the perceptron."""
 
 import numpy as np
 
-from weka_impute.neural.network import Lesson, Objective
+from weka_impute.neural.network import Objective, TrainingSet
 from weka_impute.table import Attribute, Table
 
 
@@ -13,7 +13,7 @@ def random_problem(rows=12, inputs=3, even=False, decay=0.0, networks=2):
     targets = np.column_stack([np.sin(2 * x[:, 0]), x[:, 0] * x[:, 1]])
     importance = np.broadcast_to(rng.integers(0, 4, (rows, 1 if even else 2)), targets.shape).astype(float)
     seen = rng.random((networks, rows)) < 0.8
-    objective = Objective.of(Lesson(x, targets, importance, decay), 4, seen)
+    objective = Objective.of(TrainingSet(x, targets, importance, decay), 4, seen)
     return objective, rng.normal(0, 0.5, (networks, objective.shape.size))
 
 

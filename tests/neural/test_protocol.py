@@ -80,8 +80,8 @@ def test_a_checkpoint_scores_as_separate_runs_on_the_other_folds_do():
     exercise, folds = Exercise.of(TRUE, PERTURBED), assign_folds(np.arange(len(TRUE)), 3, 0)
     fills = np.empty_like(TRUE.cells)
     for fold in range(3):
-        lesson = exercise.coding.lesson(replace(TRUE, weights=1.0 * (folds != fold)), PERTURBED)
-        network = train(replace(exercise, lesson=lesson), "lm", 3, 2, starts=2).perceptron
+        data = exercise.coding.training_set(replace(TRUE, weights=1.0 * (folds != fold)), PERTURBED)
+        network = train(replace(exercise, data=data), "lm", 3, 2, starts=2).perceptron
         fills[folds == fold] = network.predict(PERTURBED.cells[folds == fold])
     (line,) = (line for line in select(exercise, SMALL) if (line["rule"], line["epochs"]) == ("lm", 2))
     assert line["gcd"] == pytest.approx(gcd(TRUE, PERTURBED, TRUE.with_cells(fills)))

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.dense_jacobian import DenseCurvature, DenseLevenbergMarquardt, jacobian
 from tests.neural.networks import random_problem
 from weka_impute.neural.curvature import Curvature
-from weka_impute.neural.network import Lesson, Objective, nguyen_widrow
+from weka_impute.neural.network import Objective, TrainingSet, nguyen_widrow
 from weka_impute.neural.rules import RULES, QuasiNewton
 
 
@@ -31,7 +31,7 @@ def test_the_gradient_agrees_with_finite_differences(decay):
 
 def test_the_dense_jacobian_agrees_with_finite_differences():
     objective, weights = random_problem(networks=1)
-    shape, inputs = objective.shape, objective.lesson.inputs
+    shape, inputs = objective.shape, objective.data.inputs
     numeric = differences(lambda point: shape.forward(point, inputs)[1].ravel(), weights)
     np.testing.assert_allclose(jacobian(shape, weights[0], inputs), numeric, atol=1e-8)
 
@@ -40,7 +40,7 @@ def test_the_dense_jacobian_agrees_with_finite_differences():
 @pytest.mark.parametrize(("rows", "inputs"), [(12, 3), (5, 9)])
 def test_the_marquardt_system_is_solved_as_with_the_dense_jacobian(even, rows, inputs):
     objective, weights = random_problem(rows, inputs, even)
-    assert objective.lesson.is_even == even
+    assert objective.data.is_even == even
     side, damping = np.random.default_rng(1).normal(size=weights.shape), np.array([1e-3, 2.0])
     ours, dense = (kind.at(objective, weights).solve(side, damping) for kind in (Curvature, DenseCurvature))
     np.testing.assert_allclose(ours, dense, rtol=1e-7, atol=1e-7)
@@ -49,10 +49,10 @@ def test_the_marquardt_system_is_solved_as_with_the_dense_jacobian(even, rows, i
 @pytest.mark.parametrize("decay", [0, 0.01])
 def test_a_marquardt_step_is_the_one_from_finite_differences(decay):
     objective, weights = random_problem(decay=decay, networks=1)
-    lesson, roots = objective.lesson, np.sqrt(objective.importance)
+    data, roots = objective.data, np.sqrt(objective.importance)
 
     def residuals(point):
-        errors = roots * (objective.shape.forward(point, lesson.inputs)[1] - lesson.targets)
+        errors = roots * (objective.shape.forward(point, data.inputs)[1] - data.targets)
         return np.concatenate([errors.ravel(), np.sqrt(decay * objective.totals) * point[0]])
 
     trainer, matrix = run(RULES["lm"], objective, weights, 1), differences(residuals, weights)
@@ -88,7 +88,7 @@ def test_a_network_trains_the_same_alone_as_in_a_batch(name):
 
 @pytest.mark.parametrize("name", RULES)
 def test_a_rule_stays_put_at_a_perfect_fit(name):
-    objective = Objective.of(Lesson(np.eye(2), np.zeros((2, 1)), np.ones((2, 1))), 2)
+    objective = Objective.of(TrainingSet(np.eye(2), np.zeros((2, 1)), np.ones((2, 1))), 2)
     assert not run(RULES[name], objective, np.zeros((1, objective.shape.size)), 20).weights.any()
 
 

@@ -7,15 +7,10 @@ from tests.support import SAMPLES, needs_rotation_forest, table_of
 from weka_impute.evaluation.ranking import rank
 from weka_impute.neural.selection import Grid
 from weka_impute.studies import irssi_tasks, published
-from weka_impute.studies.clusters import cluster_indices
 from weka_impute.studies.datasets import load
-from weka_impute.studies.irssi import IRSSIStudy
-from weka_impute.studies.irssi_tables import accuracy_outputs
-from weka_impute.studies.irssi_tasks import AccuracyTask
-from weka_impute.studies.mlp import MLPStudy
-from weka_impute.studies.mlp_tasks import Trial
-from weka_impute.studies.neighbours import neighbours_accuracy
-from weka_impute.studies.rules import learn_rules
+from weka_impute.studies.irssi import AccuracyTask, IRSSIStudy, cluster_indices
+from weka_impute.studies.irssi_tables import accuracy_outputs, learn_rules
+from weka_impute.studies.mlp import MLPStudy, Split, neighbours_accuracy
 from weka_impute.studies.synthetic import buhl1
 
 IRIS = load("iris", SAMPLES)
@@ -84,7 +79,7 @@ def test_the_mlp_study_has_the_papers_repeats_and_grid():
 
 
 def test_the_monotone_protocol_hides_three_tenths_of_the_columns_in_the_test_rows():
-    trial = Trial.of(buhl1(), "monotone", 0)
+    trial = Split.of(buhl1(), "monotone", 0)
     assert trial.training.sum() == 210
     assert not trial.holed.gaps[trial.training].any()
     assert sorted(trial.holed.gaps.sum(axis=0)) == [0] * 7 + [90] * 3
@@ -92,13 +87,13 @@ def test_the_monotone_protocol_hides_three_tenths_of_the_columns_in_the_test_row
 
 def test_the_class_and_constant_columns_are_no_inputs():
     table = table_of(2, x=[1, 2, 3, 4], same=[7, 7, 7, 7], c=list("abab"), y=list("uuvv"))
-    assert Trial.of(table, "non-monotone", 0).true.names == ("x", "y")
+    assert Split.of(table, "non-monotone", 0).true.names == ("x", "y")
 
 
 @pytest.mark.parametrize("protocol", ["non-monotone", "monotone"])
 @pytest.mark.parametrize(("method", "grid"), [("mlp", SMALL_GRID), ("hot-deck", None)])
 def test_no_method_sees_the_hidden_values_of_the_test_rows(protocol, method, grid):
-    trial = Trial.of(IRIS, protocol, 0)
+    trial = Split.of(IRIS, protocol, 0)
     secret = trial.holed.gaps & ~trial.training[:, None]
     altered = replace(trial, true=trial.true.with_cells(np.where(secret, 99, trial.true.cells)))
     fills = trial.fill(method, grid)[0]

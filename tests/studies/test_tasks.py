@@ -6,8 +6,7 @@ import pytest
 
 from tests.support import table_of
 from weka_impute import ImputeError, Table
-from weka_impute.studies.grouping import matched
-from weka_impute.studies.tasks import Task, process_map, run_tasks
+from weka_impute.studies.tasks import Task, matched, process_map, run_tasks
 
 TABLE = table_of(x=[1, 2, None])
 
@@ -27,8 +26,8 @@ def scales(*factors, table=TABLE):
     return [Scale(table, factor) for factor in factors]
 
 
-def values(outcome):
-    return [record["value"] for record in outcome.records]
+def values(log):
+    return [record["value"] for record in log.records]
 
 
 def noting(ran, dies_after=None):
@@ -69,8 +68,8 @@ def test_a_damaged_record_is_made_again(tmp_path):
 
 
 def test_a_failure_ends_nothing_and_is_tried_again(tmp_path):
-    outcome = run_tasks(scales(-1, 2), tmp_path, map)
-    assert (values(outcome), len(outcome.failures)) == ([2], 1)
+    log = run_tasks(scales(-1, 2), tmp_path, map)
+    assert (values(log), len(log.failures)) == ([2], 1)
     ran = []
     run_tasks(scales(-1, 2), tmp_path, noting(ran))
     assert ran == [-1]
@@ -78,14 +77,14 @@ def test_a_failure_ends_nothing_and_is_tried_again(tmp_path):
 
 def test_no_task_starts_once_the_time_is_up(tmp_path):
     run_tasks(scales(2), tmp_path, map)
-    outcome = run_tasks(scales(1, 2), tmp_path, process_map(1), minutes=0)
-    assert (values(outcome), outcome.planned) == ([2], 2)
+    log = run_tasks(scales(1, 2), tmp_path, process_map(1), minutes=0)
+    assert (values(log), log.planned) == ([2], 2)
 
 
 def test_several_jobs_work_in_other_processes(tmp_path):
-    outcome = run_tasks(scales(1, 2, 3), tmp_path, process_map(2))
-    assert values(outcome) == [1, 2, 3]
-    assert os.getpid() not in {record["process"] for record in outcome.records}
+    log = run_tasks(scales(1, 2, 3), tmp_path, process_map(2))
+    assert values(log) == [1, 2, 3]
+    assert os.getpid() not in {record["process"] for record in log.records}
 
 
 def test_methods_are_compared_only_on_trials_that_all_have_finished():

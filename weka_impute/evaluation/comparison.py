@@ -1,19 +1,83 @@
-"""What `compare` finds, put together from the outcomes of its tasks."""
+"""`compare`: which method suits a table. Its options, its result, and the experiment between them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
+from weka_impute.bridge.classification import check_classifier
+from weka_impute.common.columns import Columns, class_option, find_columns, with_class
+from weka_impute.common.parallel import count_jobs
 from weka_impute.common.wording import count, listed, printable
+from weka_impute.core.layout import survey
+from weka_impute.errors import ImputeError
+from weka_impute.evaluation import candidates, measures
+from weka_impute.evaluation.folds import stratified_folds
 from weka_impute.evaluation.measures import relative_to_baseline
-from weka_impute.evaluation.results import Result
-from weka_impute.evaluation.sheets import Cell, Sheet
-from weka_impute.evaluation.trials import Outcome
+from weka_impute.evaluation.results import Cell, Result, Sheet
+from weka_impute.evaluation.tasks import (
+    AccuracyTask,
+    ErrorTask,
+    Mapper,
+    Measurement,
+    Task,
+    map_tasks,
+    run_task,
+)
+from weka_impute.imputers import Imputer
+from weka_impute.imputers.null import NullImputer
+from weka_impute.injectors import inject
+from weka_impute.io.containers import to_table
+from weka_impute.options import Configurable, option
+from weka_impute.table import Attribute, Kind, Table
 
 _LEVEL = 0.05
 _NO_GAIN = 0.995
+_CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
+_CLASSIFIED_ROWS = 1000
+_CLASSIFIER, _MOST_CLASSES, _MOST_COLUMNS = "JRip", 20, 200  # beyond these it is too slow for a default
+_ATTEMPTS = 20  # for each repeat, at hiding cells that the mean and mode do not all get right
+
+
+class CompareOptions(Configurable):
+    """The options of `compare`."""
+
+    class_column: str | int | None = class_option("is not hidden and is no predictor of fills")
+    columns: Columns | None = option(
+        default=None,
+        role="columns",
+        help="The columns in which cells are hidden. By default those with gaps, or all if none has any.",
+    )
+    ignore: Columns | None = option(default=None, role="columns", help="Columns to leave out altogether.")
+    ratio: float = option(
+        default=0.2, minimum=0.001, maximum=0.95, help="The share of those columns' known cells to hide."
+    )
+    mechanism: Literal["mcar", "mar", "mnar", "monotone"] = option(
+        default="mcar", help="How the cells are chosen, as in inject."
+    )
+    repeats: int = option(default=5, minimum=1, help="How often cells are hidden afresh.")
+    classifiers: Sequence[str] | None = option(
+        default=None,
+        role="learner",
+        cli="--classifier",
+        help='Also rank by the accuracy of this WEKA classifier: JRip, RotationForest, "J48 -M 5" or any '
+        "other, or none. Give it once for each. By default JRip, if there is a nominal class.",
+    )
+    folds: int = option(default=5, minimum=2, help="Folds of the cross-validation of a classifier.")
+    max_rows: int | None = option(
+        default=None,
+        minimum=0,
+        help="Use a random sample of this many rows, or with 0 all rows. "
+        "By default 500 to 5,000, by the number of columns, and at most 1,000 for classifiers.",
+    )
+    random_state: int | None = option(
+        default=0, minimum=0, maximum=2**32 - 1, cli="--seed", help="Seed of every random choice."
+    )
+    n_jobs: int | None = option(default=None, cli="--jobs", help="Number of threads; all cores by default.")
 
 
 @dataclass(frozen=True)
@@ -66,22 +130,22 @@ class Comparison(Result):
 
     def findings(self) -> list[str]:
         failures = [f"Failed: {name}: {reason.rstrip('.')}." for name, reason in self.failures.items()]
-        return [*self._verdict(), *self.notes, *failures]
+        return [*self._conclusion(), *self.notes, *failures]
 
     def sheets(self) -> dict[str, Sheet]:
         sheets = {"methods": self._method_sheet(), "accuracy": self._accuracy_sheet()}
         return sheets | {"columns": self._column_sheet()}
 
-    def _verdict(self) -> list[str]:
+    def _conclusion(self) -> list[str]:
         if not self.methods:
             return []
         best, *others = self.methods
         if best.error.mean > _NO_GAIN and others:
             return ["None of these methods beats filling with the mean and mode."]
-        verdict = f"Best: {printable(best.name)}, with {best.error.mean:.3f} times the error of mean/mode."
+        conclusion = f"Best: {printable(best.name)}, with {best.error.mean:.3f} times the error of mean/mode."
         if close := [other.name for other in others if _within_chance(best.error, other.error)]:
-            verdict += f" Within chance of it: {listed(close, 12)}."
-        return [verdict]
+            conclusion += f" Within chance of it: {listed(close, 12)}."
+        return [conclusion]
 
     def _method_sheet(self) -> Sheet:
         errors = np.array([method.error.values for method in self.methods], ndmin=2)
@@ -119,14 +183,16 @@ class Comparison(Result):
         return Sheet("Relative error by column", headers, rows, formats, most=20)
 
 
-def judge_method(name: str, outcomes: Sequence[Outcome], names: Sequence[str]) -> ComparedMethod:
-    """From the outcomes of its trials."""
-    relative = (relative_to_baseline(outcome.errors.values()) for outcome in outcomes)
+def _summarize_method(name: str, measurements: Sequence[Measurement], names: Sequence[str]) -> ComparedMethod:
+    """From the measurements of its repeats."""
+    relative = (relative_to_baseline(measurement.errors.values()) for measurement in measurements)
     columns = {}
-    for index in sorted({index for outcome in outcomes for index in outcome.errors}):
-        ratio = relative_to_baseline(outcome.errors[index] for outcome in outcomes if index in outcome.errors)
+    for index in sorted({index for measurement in measurements for index in measurement.errors}):
+        ratio = relative_to_baseline(
+            measurement.errors[index] for measurement in measurements if index in measurement.errors
+        )
         columns[names[index]] = None if math.isnan(ratio) else ratio
-    seconds = float(np.median([outcome.seconds for outcome in outcomes]))
+    seconds = float(np.median([measurement.seconds for measurement in measurements]))
     return ComparedMethod(name, Spread.of(list(relative)), seconds, columns)
 
 
@@ -139,3 +205,225 @@ def _within_chance(best: Spread, other: Spread) -> bool:
         return False
     error = differences.std(ddof=1) / math.sqrt(len(differences))
     return bool(differences.mean() <= stdtrit(len(differences) - 1, 1 - _LEVEL / 2) * error)
+
+
+class Experiment:
+    """The tasks, and in `notes` every choice that was made for the user."""
+
+    def __init__(self, whole: Table, imputers: dict[str, Imputer] | None, settings: CompareOptions) -> None:
+        self._settings, self._seed = settings, settings.random_state or 0
+        self._random = np.random.default_rng([self._seed, 1])  # not the stream that `inject` made gaps with
+        self.notes: list[str] = []
+        ignored = [] if settings.ignore is None else find_columns(settings.ignore, whole.names)
+        self._columns = survey(whole, ignored)
+        self._usable = [
+            at for at, column in enumerate(self._columns) if not column.unusable and column.varies
+        ]
+        self.targets = self._choose_targets(whole)
+        self.true = self._sample(whole)
+        holed = [self._hide() for _ in range(settings.repeats)]
+        imputers = imputers or self._default_methods()
+        self.tasks: list[Task] = [
+            ErrorTask(name, imputer, self._seed + repeat, self.true, table)
+            for name, imputer in imputers.items()
+            for repeat, table in enumerate(holed)
+        ]
+        self.classifiers = self._choose_classifiers()
+        if self.classifiers:
+            self.tasks += self._folds(holed[0], imputers)
+
+    def _choose_targets(self, whole: Table) -> list[int]:
+        settings = self._settings
+        if not self._usable:
+            raise ImputeError(
+                "there is nothing to compare on: no column outside the class holds two different numbers, "
+                "dates or labels"
+            )
+        if settings.columns is not None:
+            targets = sorted(set(find_columns(settings.columns, whole.names)))
+            for index in set(targets) - set(self._usable):
+                reason = self._columns[index].unusable or "all its values are the same"
+                raise ImputeError(
+                    f"{whole.names[index]!r} cannot be compared on, since {reason}: leave it out"
+                )
+            where = listed([whole.names[index] for index in targets])
+        elif targets := [index for index in self._usable if np.isnan(whole.cells[:, index]).any()]:
+            only = printable(whole.names[targets[0]])
+            where = (
+                f"the {len(targets):,} columns with gaps"
+                if len(targets) > 1
+                else f"{only}, which has the gaps"
+            )
+        else:
+            targets, where = self._usable, count(len(self._usable), "column")
+        times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
+        self.notes.append(
+            f"Hid {100 * settings.ratio:g}% of the known cells of {where}, {times} ({settings.mechanism})."
+        )
+        return targets
+
+    def _sample(self, whole: Table) -> Table:
+        """Some rows. Ignored columns and identifiers become empty text, which nothing learns from."""
+        most = self._settings.max_rows
+        if most is None:
+            most = min(max(int(round(_CELLS / len(self._usable), -2)), _FEWEST_ROWS), _MOST_ROWS)
+        sample = self._some_rows(whole, most)
+        if len(sample) < len(whole):
+            self.notes.append(
+                f"Used a random {len(sample):,} of the {len(whole):,} rows (--max-rows 0 uses all)."
+            )
+        cells, attributes = sample.cells.copy(), list(sample.attributes)
+        for index, column in enumerate(self._columns):
+            if column.unusable and index != whole.class_index:
+                cells[:, index], attributes[index] = np.nan, Attribute(whole.names[index], Kind.STRING)
+        return replace(sample, cells=cells, attributes=tuple(attributes))
+
+    def _some_rows(self, table: Table, most: int) -> Table:
+        if 0 < most < len(table):
+            return table.take(np.sort(self._random.choice(len(table), most, replace=False)))
+        return table.take(slice(None))
+
+    def _hide(self) -> Table:
+        true, settings = self.true, self._settings
+        for seed in self._random.integers(2**32, size=_ATTEMPTS).tolist():
+            holed = inject(true, settings.ratio, settings.mechanism, columns=self.targets, random_state=seed)
+            # No method fills a column that is now empty or looks like an identifier.
+            unusable = [column.unusable is not None for column in survey(holed, ())]
+            holed = holed.with_cells(np.where(unusable, true.cells, holed.cells))
+            if not math.isnan(
+                measures.relative_to_baseline(measures.column_errors(true, holed, true).values())
+            ):
+                return holed
+        raise ImputeError(
+            f"{listed([true.names[index] for index in self.targets])}: too few known or different values "
+            f"in {count(len(true), 'row')} to tell methods apart; "
+            "use more rows, more --columns or another --ratio"
+        )
+
+    def _default_methods(self) -> dict[str, Imputer]:
+        width = 0
+        for index in self._usable:
+            nominal = self.true.attributes[index].is_nominal
+            width += len(np.unique(self.true.cells[:, index])) if nominal else 1
+        quick, slow = candidates.suitable(candidates.Size(len(self.true), len(self._usable), width))
+        if slow:
+            self.notes.append(
+                f"Left out as slow on this table, unless --method names them: {', '.join(slow)}."
+            )
+        return candidates.named(quick)
+
+    def _choose_classifiers(self) -> tuple[str, ...]:
+        index, asked = self.true.class_index, self._settings.classifiers
+        labels = None if index is None else self._columns[index].seen
+        classes = 0 if labels is None else len(labels)
+        if asked is not None:
+            chosen = tuple(name for name in dict.fromkeys(asked) if name.lower() != "none")
+            self._check(chosen, classes)
+            return chosen
+        if classes < 2:
+            return ()
+        if classes > _MOST_CLASSES or len(self._usable) > _MOST_COLUMNS:
+            self.notes.append(f"Accuracy is slow to measure here: ask with --classifier {_CLASSIFIER}.")
+            return ()
+        try:
+            self._check([_CLASSIFIER], classes)
+        except ImputeError as error:
+            self.notes.append(f"Accuracy was not measured: {error}.")
+            return ()
+        return (_CLASSIFIER,)
+
+    def _check(self, classifiers: Sequence[str], classes: int) -> None:
+        for classifier in classifiers:
+            if classes < 2:
+                raise ImputeError(
+                    "a classifier needs a nominal class with two or more labels: name one with --class"
+                )
+            labelled = int(np.isfinite(self.true.cells[:, self.true.class_index]).sum())
+            if labelled < self._settings.folds:
+                raise ImputeError(
+                    f"{count(labelled, 'row')} with a class cannot make {self._settings.folds} folds"
+                )
+            check_classifier(classifier)
+
+    def _folds(self, holed: Table, imputers: dict[str, Imputer]) -> list[Task]:
+        assert holed.class_index is not None
+        labelled = holed.take(~np.isnan(holed.cells[:, holed.class_index]))
+        table = self._some_rows(labelled, _CLASSIFIED_ROWS if self._settings.max_rows is None else 0)
+        self.notes.append(
+            f"Accuracy is that of predicting {printable(holed.names[holed.class_index])!r} "
+            f"in {count(len(table), 'row')} with such hidden cells."
+        )
+        splits = stratified_folds(table, self._settings.folds, self._seed)
+        return [
+            AccuracyTask(name, imputer, self._seed, table, train, test, self.classifiers)
+            for name, imputer in (*imputers.items(), (None, NullImputer()))
+            for train, test in splits
+        ]
+
+
+def compare(
+    data: Any, methods: candidates.Methods | None = None, *, mapper: Mapper | None = None, **options: Any
+) -> Comparison:
+    """Hide known cells, let each method fill them, and rank the methods by their relative error.
+
+    `methods` are names, texts such as "knn --n-neighbors 3" or imputers, in a list or in a dict that names
+    them. By default they are all the native methods that are quick on a table of this size. A method that
+    fails is reported, and the others go on. `options` are those of `CompareOptions`.
+
+    With a nominal class, the methods are also ranked by the cross-validated accuracy of WEKA classifiers. In
+    each fold the imputer is fitted on the training rows alone, and never sees the class of a test row.
+
+    The work is a list of independent tasks. They run on threads, on a Dask cluster inside `on_cluster`, or
+    through `mapper(function, tasks)` if it is given: `map`, or the `map` of a process pool. The figures, but
+    for the times, do not depend on how they are run.
+
+    Hidden cells stand in for the real gaps, so the ranking may mislead if those depend on their own values.
+
+    >>> import numpy as np
+    >>> x = np.linspace(0, 1, 50)
+    >>> compare(np.column_stack([x, 2 * x, -x]), ["mean-mode", "em"]).best
+    'em'
+    """
+    if isinstance(options.get("classifiers"), str):
+        options["classifiers"] = [options["classifiers"]]
+    settings = CompareOptions().set_params(**options)
+    settings.check_options()
+    imputers = None if methods is None else candidates.named(methods)
+    experiment = Experiment(with_class(to_table(data), settings.class_column), imputers, settings)
+    mapper = mapper or partial(map_tasks, jobs=count_jobs(settings.n_jobs))
+    return _conclude(experiment, mapper(run_task, experiment.tasks))
+
+
+def _conclude(experiment: Experiment, measurements: Iterable[Measurement]) -> Comparison:
+    repeats: dict[Any, list[Measurement]] = defaultdict(list)
+    folds: dict[str | None, list[Measurement]] = defaultdict(list)
+    for task, measurement in zip(experiment.tasks, measurements, strict=True):
+        (repeats if isinstance(task, ErrorTask) else folds)[task.method].append(measurement)
+    methods, failures = [], {}
+    for name, runs in repeats.items():
+        if failure := next((run.failure for run in runs if run.failure), None):
+            failures[name] = failure
+            folds.pop(name, None)
+        else:
+            methods.append(_summarize_method(name, runs, experiment.true.names))
+    methods.sort(key=lambda method: method.error.mean)
+    accuracies = [found for name in experiment.classifiers for found in _accuracies(name, folds, failures)]
+    columns = tuple(experiment.true.names[index] for index in experiment.targets)
+    return Comparison(
+        tuple(methods), tuple(accuracies), failures, len(experiment.true), columns, tuple(experiment.notes)
+    )
+
+
+def _accuracies(
+    classifier: str, folds: dict[str | None, list[Measurement]], failures: dict[str, str]
+) -> list[Accuracy]:
+    """The highest first. What went wrong is added to `failures`, once if it did so after every method."""
+    found, reasons = [], {}
+    for method, runs in folds.items():
+        shares: list[Any] = [run.failure or run.accuracies[classifier] for run in runs]
+        if reason := next((share for share in shares if isinstance(share, str)), None):
+            reasons[f"{classifier} after {method or 'no filling'}"] = reason
+        else:
+            found.append(Accuracy(classifier, method, Spread.of(shares)))
+    failures |= {classifier: next(iter(reasons.values()))} if reasons and not found else reasons
+    return sorted(found, key=lambda accuracy: -accuracy.share.mean)

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.common.columns import Columns
-from weka_impute.errors import ImputeError
-from weka_impute.evaluation.aligning import aligned
-from weka_impute.neural.criteria import (
+from weka_impute.algorithms.criteria import (
     Criteria,
     declare_ordinal,
-    judge,
+    evaluate_fills,
     mean_squared_error,
     preservation,
     r_squared,
     wald_test,
 )
+from weka_impute.common.columns import Columns
+from weka_impute.errors import ImputeError
+from weka_impute.evaluation.measures import aligned
 
 __all__ = [
     "gcd",
@@ -51,7 +51,7 @@ def imputation_criteria(true: Any, holed: Any, filled: Any, ordinal: Columns | N
         raise ImputeError(
             f"column {truth.names[index]!r} is only partly filled: fill all of its gaps or none"
         )
-    return judge(truth, asked & (still_open == 0), fills)
+    return evaluate_fills(truth, asked & (still_open == 0), fills)
 
 
 def preservation_rate(true: Any, holed: Any, filled: Any, ordinal: Columns | None = None) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.aligning import in_codes_of
+from weka_impute.evaluation.measures import in_codes_of
 from weka_impute.io.containers import to_table
 from weka_impute.table import Floats, Table
 

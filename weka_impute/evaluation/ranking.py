@@ -1,5 +1,6 @@
 """`rank`: which of several methods is best over many data sets, and whether that is more than chance."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
@@ -10,16 +11,83 @@ import numpy as np
 from weka_impute.common.columns import Columns, find_column, find_columns
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation import rank_tests
-from weka_impute.evaluation.rank_tests import FriedmanTest
-from weka_impute.evaluation.results import Result
-from weka_impute.evaluation.sheets import Sheet
+from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.table import Floats, Kind, Table
 
 _FEW_DATA_SETS = 5
 _WEAK_LI = 0.9  # with a p-value above this, Li's adjustment multiplies the small ones by ten or more
 _ROW_NAMES = ("", "dataset", "datasets", "data set", "data_set", "data", "id", "name", "fold", "run", "seed")
+
+
+@dataclass(frozen=True)
+class FriedmanTest:
+    chi_square: float
+    chi_square_p: float
+    f: float  # Iman and Davenport's, which many papers print as "the Friedman statistic"
+    f_p: float
+    degrees: tuple[int, int]  # of F; the first is also that of chi-square
+
+
+
+
+def friedman_test(mean_ranks: Floats, data_sets: int) -> FriedmanTest:
+    """Friedman's chi-square, without a correction for ties, and Iman and Davenport's F.
+
+    If all data sets rank the methods alike, F is infinite, and its p-value is the exact chance of that.
+    """
+    from scipy.special import chdtrc, fdtrc
+
+    methods = len(mean_ranks)
+    degrees = (methods - 1, (methods - 1) * (data_sets - 1))
+    spread = float(((mean_ranks - (methods + 1) / 2) ** 2).sum())
+    chi_square = 12 * data_sets * spread / (methods * (methods + 1))
+    largest = data_sets * (methods - 1)
+    if math.isclose(chi_square, largest, rel_tol=1e-12):
+        f, f_p = math.inf, math.exp(-(data_sets - 1) * math.lgamma(methods + 1))
+    else:
+        f = (data_sets - 1) * chi_square / (largest - chi_square)
+        f_p = float(fdtrc(*degrees, f))
+    return FriedmanTest(chi_square, float(chdtrc(degrees[0], chi_square)), f, f_p, degrees)
+
+
+def rank_error(methods: int, data_sets: int) -> float:
+    """The standard error of a difference of mean ranks, if no method is better."""
+    return math.sqrt(methods * (methods + 1) / (6 * data_sets))
+
+
+def two_sided(z: Floats) -> Floats:
+    return np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z])
+
+
+def li_adjusted(p_values: Floats) -> Floats:
+    """Li's (2008) two-step adjustment: p / (p + 1 - the largest p).
+
+    >>> li_adjusted(np.array([0.01, 0.5])).round(4).tolist()
+    [0.0196, 0.5]
+    """
+    total = p_values + (1 - p_values.max())
+    return np.divide(p_values, total, out=np.ones(len(p_values)), where=total > 0)
+
+
+def holm_adjusted(p_values: Floats) -> Floats:
+    """Holm's step-down adjustment.
+
+    >>> holm_adjusted(np.array([0.04, 0.01, 0.03])).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
+
+
+def critical_difference(methods: int, data_sets: int, alpha: float = 0.05) -> float:
+    """Nemenyi's: the least difference of mean ranks that is significant when all pairs are compared."""
+    from scipy.stats import studentized_range
+
+    quantile = float(studentized_range.ppf(1 - alpha, methods, np.inf))
+    return quantile / math.sqrt(2) * rank_error(methods, data_sets)
 
 
 @dataclass(frozen=True)
@@ -56,7 +124,7 @@ class Ranking(Result):
         found = [
             f"{count(len(self.methods), 'method')} on {count(self.data_sets, 'data set')}; "
             f"{'higher' if self.higher_is_better else 'lower'} is better. Best mean rank: {listed(best)}.",
-            self._verdict(),
+            self._conclusion(),
         ]
         if self.left_out:
             found.append(f"Taken for the names of the data sets, and not ranked: {listed(self.left_out)}.")
@@ -82,7 +150,7 @@ class Ranking(Result):
             "tests": Sheet("Do the methods differ?", ("test", "statistic", "df", "df2", "p"), tests, formats),
         }
 
-    def _verdict(self) -> str:
+    def _conclusion(self) -> str:
         level = f"At the {100 * self.alpha:g}% level"
         if self.friedman.f_p > self.alpha:
             return f"{level} there is no evidence that the methods differ."
@@ -114,11 +182,13 @@ def rank(
     >>> ranking.control, ranking["b"].mean_rank, round(ranking.friedman.f, 5), ranking["c"].differs
     ('a', 1.8, 21.0, True)
     """
+    from scipy.stats import rankdata
+
     if not 0 < alpha < 1:
         raise ImputeError(f"alpha must be between 0 and 1, not {alpha!r}")
     names, values, left_out = _read_scores(scores, methods, ignore)
     oriented = values if higher_is_better else -values
-    mean_ranks = rank_tests.ranks_of(oriented).mean(axis=0)
+    mean_ranks = rankdata(-oriented, axis=1).mean(axis=0)
     wins = (oriented == oriented.max(axis=1, keepdims=True)).sum(axis=0)
     order = np.argsort(mean_ranks, kind="stable").tolist()
     base = order[0] if control is None else find_column(control, names)
@@ -129,17 +199,17 @@ def rank(
         )
         for at in order
     )
-    friedman = rank_tests.friedman_test(mean_ranks, len(values))
-    difference = rank_tests.critical_difference(len(names), len(values), alpha)
+    friedman = friedman_test(mean_ranks, len(values))
+    difference = critical_difference(len(names), len(values), alpha)
     return Ranking(ranked, names[base], len(values), higher_is_better, alpha, friedman, difference, left_out)
 
 
 def _against(control: int, mean_ranks: Floats, data_sets: int, alpha: float) -> dict[int, tuple[Any, ...]]:
     others = [at for at in range(len(mean_ranks)) if at != control]
-    z = (mean_ranks[others] - mean_ranks[control]) / rank_tests.rank_error(len(mean_ranks), data_sets)
-    p = rank_tests.two_sided(z)
-    li = rank_tests.li_adjusted(p)
-    columns = (column.tolist() for column in (z, p, li, rank_tests.holm_adjusted(p), li <= alpha))
+    z = (mean_ranks[others] - mean_ranks[control]) / rank_error(len(mean_ranks), data_sets)
+    p = two_sided(z)
+    li = li_adjusted(p)
+    columns = (column.tolist() for column in (z, p, li, holm_adjusted(p), li <= alpha))
     return dict(zip(others, zip(*columns, strict=True), strict=True))
 
 

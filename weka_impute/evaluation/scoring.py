@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from weka_impute.algorithms.criteria import LabelCriteria, NumericCriteria, declare_ordinal, evaluate_fills
 from weka_impute.common.columns import Columns, with_class
 from weka_impute.common.wording import by_reason, count, listed
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
-from weka_impute.evaluation.aligning import aligned
 from weka_impute.evaluation.energy import energy_distance
-from weka_impute.evaluation.measures import ColumnError
-from weka_impute.evaluation.results import Result
-from weka_impute.evaluation.sheets import Sheet
+from weka_impute.evaluation.measures import ColumnError, aligned
+from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
-from weka_impute.neural.criteria import LabelCriteria, NumericCriteria, declare_ordinal, judge
 from weka_impute.table import Attribute, Kind, Mask, Table
 
 # The field of Score, its name for a reader, and what it means.
@@ -121,7 +119,7 @@ def score(
     # From here on the tables differ in the scored cells alone.
     seen = truth.with_cells(np.where(asked, np.nan, truth.cells))
     fills = truth.with_cells(np.where(asked, fills.cells, truth.cells))
-    errors, judged = measures.column_errors(truth, seen, fills), judge(truth, asked, fills.cells)
+    errors, judged = measures.column_errors(truth, seen, fills), evaluate_fills(truth, asked, fills.cells)
     if truth.class_index in errors:
         truth = replace(truth, class_index=None)
     relative = measures.relative_to_baseline(errors.values())

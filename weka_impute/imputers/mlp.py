@@ -14,10 +14,9 @@ from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.selecting import SelectedModel, SelectingImputer
 from weka_impute.learners.patterns import common_patterns
 from weka_impute.learners.rowwise import map_rows
-from weka_impute.neural.fitting import fit
+from weka_impute.neural.fitting import choose_hyperparameters, fit, perturbation_rate
 from weka_impute.neural.perceptron import Coding, Perceptron
-from weka_impute.neural.plan import make_plan, perturbation_rate
-from weka_impute.neural.practice import Practice
+from weka_impute.neural.perturbation import Perturber
 from weka_impute.neural.rules import RuleName
 from weka_impute.neural.selection import Grid, select
 from weka_impute.neural.training import train
@@ -122,7 +121,7 @@ class MLPImputer(SelectingImputer):
 
     def _cost(self, table: Table) -> Cost:
         if not self.selects:
-            return Cost()  # the plan keeps to a budget, and refuses a network that is too large
+            return Cost()  # the fit keeps to a budget, and refuses a network that is too large
         grid, width = self._grid(), table.encoded_width
         fewest, most = _SELECTION_ROWS
         rows = min(max(len(table), fewest), max(self.max_rows or most, 2 * fewest))
@@ -140,13 +139,13 @@ class MLPImputer(SelectingImputer):
         if sample.gaps.all():
             return Model()
         coding, block = coding.conditioned(sample), self._block(sample)
-        general = Practice.of(sample, coding, self.perturbation or perturbation_rate(sample))
+        general = Perturber.of(sample, coding, self.perturbation or perturbation_rate(sample))
         if not block.any():
             return self._train(general)
-        special = self._train(Practice.of(sample, replace(coding, reads=~block, fills=block), 0.0))
+        special = self._train(Perturber.of(sample, replace(coding, reads=~block, fills=block), 0.0))
         return replace(
             special,
-            network=fit(general, make_plan(general), self._seed).perceptron,
+            network=fit(general, choose_hyperparameters(general), self._seed).perceptron,
             block_network=special.network,
             complete=~sample.gaps[(~sample.gaps[:, block]).any(axis=1)].any(axis=0) & ~block,
         )
@@ -160,24 +159,24 @@ class MLPImputer(SelectingImputer):
             block = patterns[np.argmax(counts * patterns.sum(axis=1))]
         return block & ~table.gaps.all(axis=0)
 
-    def _train(self, practice: Practice) -> MLPModel:
+    def _train(self, perturber: Perturber) -> MLPModel:
         if self.selects:
-            return self._train_selected(practice)
-        plan = make_plan(practice, self.rule, self.hidden, self.epochs, self.starts)
-        result = fit(practice, plan, self._seed)
-        chosen = _chosen(practice, plan.rule, plan.hidden, len(result.losses), plan.starts)
+            return self._train_selected(perturber)
+        settings = choose_hyperparameters(perturber, self.rule, self.hidden, self.epochs, self.starts)
+        result = fit(perturber, settings, self._seed)
+        chosen = _chosen(perturber, settings.rule, settings.hidden, len(result.losses), settings.starts)
         training = Training(len(result.losses), result.losses, chosen, result.errors)
         return MLPModel(result.perceptron, training=training)
 
-    def _train_selected(self, practice: Practice) -> MLPModel:
+    def _train_selected(self, perturber: Perturber) -> MLPModel:
         fewest, most = _SELECTION_ROWS
-        copies = 1 if practice.is_monotone else -(-fewest // len(practice))
-        rows = min(copies * len(practice), max(self.max_rows or most, 2 * fewest))
-        exercise, grid = practice.exercise(rows, np.random.default_rng(self._seed)), self._grid()
+        copies = 1 if perturber.is_monotone else -(-fewest // len(perturber))
+        rows = min(copies * len(perturber), max(self.max_rows or most, 2 * fewest))
+        exercise, grid = perturber.exercise(rows, np.random.default_rng(self._seed)), self._grid()
         selection = select(exercise, grid, self._seed, self._jobs)
         rule, hidden, epochs = (selection[0][setting] for setting in ("rule", "hidden", "epochs"))
         result = train(exercise, rule, hidden, epochs, grid.starts, self._seed)
-        training = Training(epochs, result.losses, _chosen(practice, rule, hidden, epochs, grid.starts))
+        training = Training(epochs, result.losses, _chosen(perturber, rule, hidden, epochs, grid.starts))
         return MLPModel(result.perceptron, training=training, selection=selection)
 
     def _grid(self) -> Grid:
@@ -190,8 +189,8 @@ class MLPImputer(SelectingImputer):
         )
 
 
-def _chosen(practice: Practice, rule: str, hidden: int, epochs: int, starts: int) -> dict[str, str | float]:
+def _chosen(perturber: Perturber, rule: str, hidden: int, epochs: int, starts: int) -> dict[str, str | float]:
     chosen: dict[str, str | float] = {"rule": rule, "hidden": hidden, "epochs": epochs, "starts": starts}
-    if practice.is_monotone:
-        return chosen | {"block": ", ".join(np.array(practice.table.names)[practice.coding.fills])}
-    return chosen | {"perturbation": practice.rate}
+    if perturber.is_monotone:
+        return chosen | {"block": ", ".join(np.array(perturber.table.names)[perturber.coding.fills])}
+    return chosen | {"perturbation": perturber.rate}

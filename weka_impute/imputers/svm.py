@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from weka_impute.algorithms.criteria import evaluate_fills
 from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.core.cost import Cost
 from weka_impute.core.summary import Training
@@ -14,8 +15,7 @@ from weka_impute.imputers.base.selecting import SelectedModel, SelectingImputer
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.support_vectors import Kernel, Machines, Settings, count_machines, fit_machines
-from weka_impute.neural.criteria import judge
-from weka_impute.neural.selection import Result, assign_folds, ranked
+from weka_impute.neural.selection import SelectionRow, assign_folds, ranked
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
@@ -103,7 +103,7 @@ class SVMImputer(SelectingImputer):
         machines = fit_machines(sample, encoding, settings, self._jobs, "Training the machines")
         return SVMModel(machines, training=Training(chosen=settings._asdict()), selection=selection)
 
-    def _select(self, table: Table, encoding: Encoding) -> tuple[Result, ...]:
+    def _select(self, table: Table, encoding: Encoding) -> tuple[SelectionRow, ...]:
         """Each observed cell of a fold is filled from the rest of its row, so nothing else need be hidden."""
         table = self._sample(table, _SELECTION_ROWS)
         folds = assign_folds(np.arange(len(table)), self.folds, self._seed)
@@ -117,7 +117,9 @@ class SVMImputer(SelectingImputer):
             return fills
 
         fills = spread_map(cross_validate, grid, self._jobs, "Selecting the machines")
-        return ranked([(s._asdict(), judge(table, ~table.gaps, f)) for s, f in zip(grid, fills, strict=True)])
+        return ranked(
+            [(s._asdict(), evaluate_fills(table, ~table.gaps, f)) for s, f in zip(grid, fills, strict=True)]
+        )
 
     def _grid(self) -> list[Settings]:
         axes = (

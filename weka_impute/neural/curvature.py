@@ -1,6 +1,6 @@
 """The Levenberg-Marquardt step, without the Jacobian.
 
-The Jacobian J has a row for every cell of the lesson, but with one hidden layer J'J is built from small
+The Jacobian J has a row for every cell of the training set, but with one hidden layer J'J is built from small
 products. Three facts make the exact step cheap:
 
 1. An output's weights touch that output alone, so they form small blocks, which are eliminated first.
@@ -19,7 +19,7 @@ from weka_impute.table import Ints
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """J'J of a batch of networks, in blocks. If the lesson is even, all outputs share one group."""
+    """J'J of a batch of networks, in blocks. If the training set is even, all outputs share one group."""
 
     shape: Shape
     basis: Reals  # (inputs + 1, rank)
@@ -30,17 +30,17 @@ class Curvature:
 
     @classmethod
     def at(cls, objective: Objective, weights: Reals) -> "Curvature":
-        shape, lesson = objective.shape, objective.lesson
-        basis, inputs = lesson.span
-        hidden = shape.forward(weights, lesson.inputs)[0]
+        shape, data = objective.shape, objective.data
+        basis, inputs = data.span
+        hidden = shape.forward(weights, data.inputs)[0]
         outgoing = shape.split(weights)[1][:, :-1]
         slopes, sources = 1 - hidden**2, with_ones(hidden)
-        importance = objective.importance[:, :, :1] if lesson.is_even else objective.importance
+        importance = objective.importance[:, :, :1] if data.is_even else objective.importance
         weighted = _outer(importance, sources).mT
         effects = _outer(slopes, inputs)
         groups = (len(weights), importance.shape[2], shape.hidden + 1, -1)
         cross, second = (weighted @ effects).reshape(groups), (weighted @ sources).reshape(groups)
-        if lesson.is_even:
+        if data.is_even:
             effects *= np.sqrt(importance)
             first = _times_overlap(effects.mT @ effects, outgoing)
         else:

@@ -1,4 +1,4 @@
-"""A batch of networks with one tanh layer and linear outputs, and their loss on a lesson.
+"""A batch of networks with one tanh layer and linear outputs, and their loss on a training set.
 
 Each row of a weights array is one network, so that folds and random starts train side by side.
 """
@@ -75,7 +75,7 @@ def nguyen_widrow(shape: Shape, inputs: Reals, rng: np.random.Generator) -> Floa
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """What networks learn from. All values are finite: a target that is not known has importance 0.
 
     The loss is the mean of the squared errors, weighted by `importance`, plus `decay` times the sum of the
@@ -93,8 +93,8 @@ class Lesson:
     def shape(self, hidden: int) -> Shape:
         return Shape(self.inputs.shape[1], hidden, self.targets.shape[1])
 
-    def take(self, rows: slice) -> "Lesson":
-        return Lesson(self.inputs[rows], self.targets[rows], self.importance[rows], self.decay)
+    def take(self, rows: slice) -> "TrainingSet":
+        return TrainingSet(self.inputs[rows], self.targets[rows], self.importance[rows], self.decay)
 
     @cached_property
     def is_even(self) -> bool:
@@ -111,19 +111,19 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The loss of a batch of networks. Each may see its own rows of the lesson, as in cross-validation."""
+    """The loss of a batch of networks. Each may see its own training rows, as in cross-validation."""
 
-    lesson: Lesson
+    data: TrainingSet
     shape: Shape
     importance: Reals  # (networks, rows, outputs), or (1, rows, outputs) if all see the same rows
     totals: Reals  # its sum for each network
 
     @classmethod
-    def of(cls, lesson: Lesson, hidden: int, rows: Mask | None = None) -> "Objective":
+    def of(cls, data: TrainingSet, hidden: int, rows: Mask | None = None) -> "Objective":
         """`rows` is (networks, rows), and true where a network sees a row."""
-        importance = lesson.importance[None] if rows is None else lesson.importance * rows[:, :, None]
+        importance = data.importance[None] if rows is None else data.importance * rows[:, :, None]
         totals = importance.sum(axis=(1, 2))
-        return cls(lesson, lesson.shape(hidden), importance, np.where(totals > 0, totals, 1))
+        return cls(data, data.shape(hidden), importance, np.where(totals > 0, totals, 1))
 
     def take(self, networks: Ints) -> "Objective":
         """The objective of some of the networks, given in rising order."""
@@ -132,28 +132,28 @@ class Objective:
         return replace(self, importance=self.importance[networks], totals=self.totals[networks])
 
     def loss(self, weights: Reals) -> Reals:
-        errors = self.shape.forward(weights, self.lesson.inputs)[1]
-        errors -= self.lesson.targets
+        errors = self.shape.forward(weights, self.data.inputs)[1]
+        errors -= self.data.targets
         return self._loss(weights, errors, errors * self.importance)
 
     def loss_and_gradient(self, weights: Reals) -> tuple[Reals, Reals]:
-        hidden, errors = self.shape.forward(weights, self.lesson.inputs)
-        errors -= self.lesson.targets
+        hidden, errors = self.shape.forward(weights, self.data.inputs)
+        errors -= self.data.targets
         weighted = errors * self.importance
         gradient = np.empty_like(weights)
         first, second = self.shape.split(gradient)
-        ones = np.ones((1, len(self.lesson)), weights.dtype)
+        ones = np.ones((1, len(self.data)), weights.dtype)
         np.matmul(hidden.mT, weighted, out=second[:, :-1])
         np.matmul(ones, weighted, out=second[:, -1:])
-        blame = weighted @ self.shape.split(weights)[1][:, :-1].mT
+        deltas = weighted @ self.shape.split(weights)[1][:, :-1].mT
         hidden *= hidden
-        blame *= np.subtract(1, hidden, out=hidden)
-        np.matmul(self.lesson.inputs.T, blame, out=first[:, :-1])
-        np.matmul(ones, blame, out=first[:, -1:])
+        deltas *= np.subtract(1, hidden, out=hidden)
+        np.matmul(self.data.inputs.T, deltas, out=first[:, :-1])
+        np.matmul(ones, deltas, out=first[:, -1:])
         gradient *= 2 / self.totals[:, None]
-        gradient += 2 * self.lesson.decay * weights
+        gradient += 2 * self.data.decay * weights
         return self._loss(weights, errors, weighted), gradient
 
     def _loss(self, weights: Reals, errors: Reals, weighted: Reals) -> Reals:
         squares = np.vecdot(errors.reshape(len(weights), -1), weighted.reshape(len(weights), -1))
-        return squares / self.totals + self.lesson.decay * np.vecdot(weights, weights)
+        return squares / self.totals + self.data.decay * np.vecdot(weights, weights)

@@ -7,7 +7,7 @@ import numpy as np
 
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.rowwise import ordered_product
-from weka_impute.neural.network import Lesson, Reals, Shape
+from weka_impute.neural.network import Reals, Shape, TrainingSet
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -107,10 +107,10 @@ class Coding:
         """A value for each cell of the table, repeated for each of its outputs."""
         return values.take(self.encoding.owners[self.output_columns], axis=1)
 
-    def lesson(self, true: Table, perturbed: Table) -> Lesson:
-        """The paper's lesson: give back every known cell of `true` from the same row of `perturbed`."""
+    def training_set(self, true: Table, perturbed: Table) -> TrainingSet:
+        """The paper's training set: give back every known cell of `true` from the same row of `perturbed`."""
         importance = self.per_output(~true.gaps * true.row_weights[:, None])
-        return Lesson(self.inputs(perturbed.cells), self.targets(true.cells), importance)
+        return TrainingSet(self.inputs(perturbed.cells), self.targets(true.cells), importance)
 
     def cells(self, outputs: Reals) -> Floats:
         """The table's cells for a network's outputs."""

@@ -39,7 +39,7 @@ class Rule:
 
 
 class GradientDescent(Rule):
-    """A fixed rate. It remembers nothing about the lesson, so it can also learn from a stream of them."""
+    """A fixed rate. It remembers nothing about its training rows, so it can also learn from mini-batches."""
 
     rate = 0.01
     momentum = 0.0
@@ -110,18 +110,18 @@ class _LineSearching(Rule):
     def _search(self) -> Reals:
         """Move to a lower point, by parabolic interpolation; return the multiple of the direction taken."""
         slopes = np.vecdot(self.gradient, self.direction)
-        taken, lowest, trial = np.zeros_like(slopes), self.loss.copy(), self.reach.copy()
+        taken, lowest, checkpoint = np.zeros_like(slopes), self.loss.copy(), self.reach.copy()
         open_ = self.moving
         for attempt in range(12):
             if not len(open_):
                 break
-            length, slope = trial[open_], slopes[open_]
+            length, slope = checkpoint[open_], slopes[open_]
             points = self.weights[open_] + length[:, None] * self.direction[open_]
             loss = self.objective.take(open_).loss(points)
             gained = loss < np.minimum(lowest[open_], self.loss[open_] + 1e-4 * length * slope)
             taken[open_[gained]], lowest[open_[gained]] = length[gained], loss[gained]
             bend = np.maximum(loss - self.loss[open_] - length * slope, 1e-300)
-            trial[open_] = length * np.clip(-slope * length / 2, 0.1 * bend, 4 * bend) / bend
+            checkpoint[open_] = length * np.clip(-slope * length / 2, 0.1 * bend, 4 * bend) / bend
             if attempt:
                 open_ = open_[taken[open_] == 0]
         # A network that finds nothing lower even straight downhill is at a minimum.
@@ -212,9 +212,9 @@ class LevenbergMarquardt(Rule):
         curvature = self._curvature(self.objective.take(open_), weights[open_])
         while len(open_):
             objective = self.objective.take(open_)
-            trial = weights[open_] + self._gauss_newton(curvature, objective, open_)
-            gained = objective.loss(trial) < self.loss[open_]
-            weights[open_[gained]] = trial[gained]
+            checkpoint = weights[open_] + self._gauss_newton(curvature, objective, open_)
+            gained = objective.loss(checkpoint) < self.loss[open_]
+            weights[open_[gained]] = checkpoint[gained]
             # The floor keeps the damping above the rounding error of J'J.
             self.damping[open_] = np.maximum(self.damping[open_] * np.where(gained, 0.1, 10), 1e-7)
             again = np.flatnonzero(~gained & (self.damping[open_] <= 1e10))
@@ -225,7 +225,7 @@ class LevenbergMarquardt(Rule):
 
     def _gauss_newton(self, curvature: Curvature, objective: Objective, networks: Ints) -> Reals:
         # The damping applies to the sum of the squared errors, not to their mean.
-        damping = self.damping[networks] + objective.lesson.decay * objective.totals
+        damping = self.damping[networks] + objective.data.decay * objective.totals
         return curvature.solve(self.gradient[networks] * (-objective.totals[:, None] / 2), damping)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from weka_impute.algorithms.criteria import Criteria, evaluate_fills
 from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.neural.criteria import Criteria, judge
 from weka_impute.neural.rules import RULES, RuleName
 from weka_impute.neural.training import Exercise, batch_size, check_memory, initial_weights, run
 from weka_impute.table import Floats, Ints, Mask
@@ -19,7 +19,7 @@ from weka_impute.table import Floats, Ints, Mask
 SIZES = (5, 10, 15)
 EPOCHS = (5, 10, 15, 20, 25, 30, 50, 75, 100, 125, 150, 175, 200, 225, 250, 275, 300)
 
-Result = dict[str, Any]
+SelectionRow = dict[str, Any]
 """One line of a table of results: the settings tried, then gcd, r_squared, pr, mse and error_rate."""
 
 
@@ -34,23 +34,25 @@ class Grid:
     starts: int = 5
 
 
-def select(exercise: Exercise, grid: Grid | None = None, seed: int = 0, jobs: int = 1) -> tuple[Result, ...]:
+def select(
+    exercise: Exercise, grid: Grid | None = None, seed: int = 0, jobs: int = 1
+) -> tuple[SelectionRow, ...]:
     """A line for each configuration, the best first.
 
     The numbers of epochs are checkpoints of one run, and at each the start with the lowest training loss
     fills its fold. The criteria are taken over the fills of all folds together: a single fold of a small
     table has too few gaps for a correlation.
     """
-    grid, lesson = grid or Grid(), exercise.lesson
+    grid, data = grid or Grid(), exercise.data
     networks = list(product(grid.rules, grid.sizes))
     for rule, hidden in networks:
-        check_memory(rule, lesson.shape(hidden), len(lesson), lesson.is_even, "--grid-rules")
-    origins = np.arange(len(lesson)) if exercise.origins is None else exercise.origins
+        check_memory(rule, data.shape(hidden), len(data), data.is_even, "--grid-rules")
+    origins = np.arange(len(data)) if exercise.origins is None else exercise.origins
     folds = assign_folds(origins, grid.folds, seed)
     tasks = [
         (rule, hidden, group)
         for rule, hidden in networks
-        for group in _groups(np.unique(folds), batch_size(rule, lesson, hidden) // grid.starts)
+        for group in _groups(np.unique(folds), batch_size(rule, data, hidden) // grid.starts)
     ]
     asked = exercise.perturbed.gaps & ~exercise.true.gaps & exercise.coding.fills
     if not asked.any():
@@ -69,7 +71,7 @@ def select(exercise: Exercise, grid: Grid | None = None, seed: int = 0, jobs: in
     for (rule, hidden), (stop, epochs) in product(networks, enumerate(grid.epochs)):
         filled[rows, columns] = fills[rule, hidden][stop]
         results.append(
-            ({"rule": rule, "hidden": hidden, "epochs": epochs}, judge(exercise.true, asked, filled))
+            ({"rule": rule, "hidden": hidden, "epochs": epochs}, evaluate_fills(exercise.true, asked, filled))
         )
     return ranked(results)
 
@@ -80,7 +82,7 @@ def assign_folds(origins: Ints, count: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(len(distinct))[position] % count
 
 
-def ranked(results: Sequence[tuple[dict[str, Any], Criteria]]) -> tuple[Result, ...]:
+def ranked(results: Sequence[tuple[dict[str, Any], Criteria]]) -> tuple[SelectionRow, ...]:
     """Settings and their criteria as plain lines: the highest GCD first, and among equals the least error."""
 
     def merit(result: tuple[dict[str, Any], Criteria]) -> tuple[float, float]:
@@ -98,9 +100,9 @@ def _fill_folds(
     exercise: Exercise, grid: Grid, folds: Ints, asked: Mask, seed: int, task: tuple[RuleName, int, Ints]
 ) -> list[Floats]:
     """For each fold of the task, the fills of its asked cells at each checkpoint."""
-    (_, hidden, group), lesson, fills = task, exercise.lesson, []
+    (_, hidden, group), data, fills = task, exercise.data, []
     for fold, weights in zip(group, _train_folds(exercise, grid, task, folds, seed), strict=True):
-        outputs = lesson.shape(hidden).forward(weights, lesson.inputs[folds == fold])[1]
+        outputs = data.shape(hidden).forward(weights, data.inputs[folds == fold])[1]
         fills.append(np.array([exercise.coding.cells(output)[asked[folds == fold]] for output in outputs]))
     return fills
 
@@ -110,9 +112,9 @@ def _train_folds(
 ) -> list[Floats]:
     """For each fold of the task, the weights of the best start at each checkpoint."""
     rule, hidden, group = task
-    initial = np.tile(initial_weights(exercise.lesson, hidden, grid.starts, seed), (len(group), 1))
+    initial = np.tile(initial_weights(exercise.data, hidden, grid.starts, seed), (len(group), 1))
     rows = folds != np.repeat(group, grid.starts)[:, None]
-    weights, losses = run(exercise.lesson, rule, hidden, initial, rows, grid.epochs)
+    weights, losses = run(exercise.data, rule, hidden, initial, rows, grid.epochs)
     stops = np.arange(len(grid.epochs))
     best = losses[np.subtract(grid.epochs, 1)].reshape(len(stops), len(group), -1).argmin(axis=2)
     return [weights[stops, index * grid.starts + best[:, index]] for index in range(len(group))]

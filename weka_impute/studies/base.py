@@ -1,4 +1,4 @@
-"""What the two studies share: their options, and the way from tasks to files."""
+"""What the two studies share: their options, their imputers, and the way from tasks to files."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -9,19 +9,30 @@ from typing import Any, ClassVar
 from weka_impute.common.wording import count
 from weka_impute.core.cluster.mapping import cluster_mapper
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.results import Result
-from weka_impute.evaluation.sheets import Sheet
+from weka_impute.evaluation.results import Result, Sheet
+from weka_impute.imputers import Imputer, methods
 from weka_impute.io.atomic import replacing
 from weka_impute.options import Configurable, option
 from weka_impute.studies import datasets
-from weka_impute.studies.tasks import Mapper, Outcome, Task, process_map, run_tasks
-from weka_impute.studies.variants import variant_names
+from weka_impute.studies.tasks import Mapper, StudyLog, Task, process_map, run_tasks
 from weka_impute.table import Table
 
 Outputs = dict[str, Sheet | str]
 """By file name: a table, or the text of a plot or of rules."""
 
 _INDEX = "study.json"
+_VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "irssi": ("irssi", {"engine": "native"}),
+    "irssi-weka": ("irssi", {}),
+    "irssi-original": ("irssi", {"as_original": True}),
+    "irssi-paper": ("irssi", {"procedure": "paper"}),
+    "irmi": ("irmi", {"engine": "native"}),
+    "irmi-weka": ("irmi", {}),
+    # The class as a predictor, as when a WEKA filter is run without -c. The paper does not say which it did.
+    "irssi-class": ("irssi", {"engine": "native", "class_column": "none"}),
+    "irmi-class": ("irmi", {"engine": "native", "class_column": "none"}),
+    "lls-class": ("lls", {"class_column": "none"}),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,10 +81,10 @@ class Study(Configurable):
         if not tasks:
             raise ImputeError("these data sets and parts leave nothing to run: choose others")
         mapper = mapper or cluster_mapper() or process_map(self.n_jobs)
-        outcome = run_tasks(tasks, folder / "records", mapper, self.minutes)
-        outputs = {name: made for name, made in self.outputs(outcome).items() if getattr(made, "rows", made)}
-        seconds = sum(record["seconds"] for record in outcome.records)
-        result = StudyResult(len(outcome.records), outcome.planned, seconds, outcome.failures, outputs)
+        log = run_tasks(tasks, folder / "records", mapper, self.minutes)
+        outputs = {name: made for name, made in self.outputs(log).items() if getattr(made, "rows", made)}
+        seconds = sum(record["seconds"] for record in log.records)
+        result = StudyResult(len(log.records), log.planned, seconds, log.failures, outputs)
         self._write(result, folder)
         return result
 
@@ -81,7 +92,7 @@ class Study(Configurable):
         """In an order in which any beginning is a smaller study of the same kind."""
         raise NotImplementedError
 
-    def outputs(self, outcome: Outcome) -> Outputs:
+    def outputs(self, log: StudyLog) -> Outputs:
         raise NotImplementedError
 
     def check_options(self) -> None:
@@ -119,3 +130,16 @@ def _check_names(noun: str, given: Sequence[str] | None, known: Sequence[str]) -
     for name in given or ():
         if name not in known:
             raise ImputeError(f"this study has no {noun} {name!r}: choose among {', '.join(known)}")
+
+
+def variant_names() -> list[str]:
+    return sorted({*methods(), *_VARIANTS})
+
+
+def method_of(name: str) -> str:
+    return _VARIANTS[name][0] if name in _VARIANTS else name
+
+
+def make_imputer(name: str, seed: int, **options: Any) -> Imputer:
+    method, fixed = _VARIANTS.get(name, (name, {}))
+    return methods()[method](random_state=seed, n_jobs=1, **fixed, **options)

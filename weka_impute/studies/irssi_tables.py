@@ -1,27 +1,33 @@
-"""Tables II to VIII of the IRSSI paper, from our records, with the paper's figures beside them."""
+"""The tables and figures of the IRSSI paper, from our records, with the paper's figures beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from weka_impute.bridge.classification import accuracy, model_text
 from weka_impute.evaluation.ranking import Ranking, rank
-from weka_impute.evaluation.report.plots import critical_difference_plot
-from weka_impute.evaluation.sheets import Sheet
+from weka_impute.evaluation.report.plots import critical_difference_plot, scatter_plot
+from weka_impute.evaluation.results import Sheet
 from weka_impute.studies import published
-from weka_impute.studies.base import Outputs
-from weka_impute.studies.datasets import SAME_AS
-from weka_impute.studies.grouping import grouped, matched, mean, mean_of, standard_error
-from weka_impute.studies.plots import agreement_plot
-from weka_impute.studies.rules import learn_rules
-from weka_impute.studies.tasks import Record
-from weka_impute.studies.variants import method_of
+from weka_impute.studies.base import Outputs, method_of
+from weka_impute.studies.datasets import SAME_AS, SOURCES
+from weka_impute.studies.plots import agreement_plot, curves_plot
+from weka_impute.studies.tasks import Record, grouped, matched, mean, mean_of, standard_error
+from weka_impute.table import Attribute, Kind, Table
 
 Scores = dict[tuple[str, int, str], dict[str, float]]
 """For each classifier, percentage of gaps and data set, each method's mean accuracy."""
 
 _CONTROL = "irssi"
 _TRIAL = ("name", "percent", "fold")
+_LEARNERS = ("JRip", "J48")
+_FEATURES = ("percent_missing", "rows", "nominal_columns", "numeric_columns", "nominal_share")
+_FEWEST_SETS = 5
+_COMPLETE = "complete"
+_INDICES = ("dunn", "davies_bouldin")
 
 
 def accuracy_outputs(records: list[Record], names: Sequence[str]) -> Outputs:
@@ -177,3 +183,82 @@ def _ranks_sheet(rankings: dict[tuple[str, int, str, int], Ranking]) -> Sheet:
     ]
     headers = ("figures", "sets", "classifier", "percent", "F", "p", "method", "mean rank", "Li p")
     return Sheet("Rank tests (Tables VI to VIII)", headers, rows, most=0)
+
+
+def learn_rules(title: str, scores: Mapping[tuple[str, int, str], Mapping[str, float]]) -> str:
+    """What JRip and J48 learn from a row for each case, and how well it predicts a data set left out.
+
+    Empty if IRSSI did not compete, or there are too few data sets to learn from.
+    """
+    names = np.array([SAME_AS.get(name, name) for _, _, name in scores])
+    if len(set(names)) < _FEWEST_SETS or not all("irssi" in row for row in scores.values()):
+        return ""
+    cells = [
+        (*_features(name, percent), row["irssi"] == max(row.values()))
+        for (_, percent, name), row in scores.items()
+    ]
+    attributes = (*map(Attribute, _FEATURES), Attribute("irssi_wins", Kind.NOMINAL, ("no", "yes")))
+    table = Table(np.array(cells), attributes, class_index=len(_FEATURES))
+    lines = [f"# {title}: IRSSI wins {table.cells[:, -1].sum():.0f} of {len(table)} cases"]
+    for learner in _LEARNERS:
+        lines += [
+            model_text(learner, table),
+            f"Right on data sets left out: {_check(learner, table, names):.1%}",
+        ]
+    lines.append(
+        f"Always giving the commoner answer: {max(share := table.cells[:, -1].mean(), 1 - share):.1%}"
+    )
+    return "\n\n".join(lines) + "\n"
+
+
+def _features(name: str, percent: int) -> tuple[float, ...]:
+    source = SOURCES[SAME_AS.get(name, name)]
+    share = round(source.nominal / (source.nominal + source.numeric), 2)
+    return percent, source.rows, source.nominal, source.numeric, share
+
+
+def _check(learner: str, table: Table, names: NDArray[np.str_]) -> float:
+    parts = [names == name for name in np.unique(names)]
+    return sum(accuracy(learner, table.take(~part), table.take(part)) * part.mean() for part in parts)
+
+
+def artificial_outputs(records: list[Record]) -> Outputs:
+    methods = list(grouped(records, "method"))
+    cases = grouped(matched(records, methods, "data_seed", "percent", "outliers"), "percent", "outliers")
+    errors = {
+        case: {method: mean_of(own, "mean_rmse") for method, own in grouped(group, "method").items()}
+        for case, group in sorted(cases.items())
+    }
+    if not errors:
+        return {}
+    rows = [(*case, len(cases[case]) // len(methods), *map(row.get, methods)) for case, row in errors.items()]
+    headers = ("percent missing", "percent outliers", "sets", *methods)
+    panels = {("no outliers", "gaps, %"): {case[0]: row for case, row in errors.items() if not case[1]}}
+    for percent in sorted({percent for percent, outliers in errors if outliers}):
+        panels[f"{percent}% gaps", "outliers, %"] = {
+            c[1]: row for c, row in errors.items() if c[0] == percent
+        }
+    return {
+        "artificial.csv": Sheet("Mean RMSE on artificial data (Figures 5 to 8)", headers, rows),
+        "artificial.svg": curves_plot(panels, methods, "mean RMSE"),
+    }
+
+
+def cluster_outputs(records: list[Record]) -> Outputs:
+    named = [record | {"method": record["method"] or _COMPLETE} for record in records]
+    by_method = grouped(matched(named, grouped(named, "method"), "data_seed"), "method")
+    if not by_method:
+        return {}
+    rows = []
+    for (at, index), (method, group) in product(enumerate(_INDICES), by_method.items()):
+        values = [record[index] for record in group]
+        paper = published.CLUSTER_INDICES.get(method, (None, None))[at]
+        rows.append((method, index, values[0], len(values), mean(values), standard_error(values), paper))
+    headers = ("data", "index", "pictured set", "sets", "mean", "standard error", "paper")
+    note = "A higher Dunn index is better, and a lower Davies-Bouldin index."
+    panels = {method: group[0]["points"] for method, group in by_method.items()}
+    classes = [f"class {code + 1:.0f}" for code in next(iter(by_method.values()))[0]["classes"]]
+    return {
+        "clusters.csv": Sheet("Clusters (Table X)", headers, rows, dict.fromkeys(headers[4:], ".3f"), note),
+        "clusters.svg": scatter_plot(panels, classes, x_label="x1", y_label="x2"),
+    }

@@ -2,12 +2,11 @@
 
 from collections import Counter
 
-from weka_impute.evaluation.sheets import Cell, Sheet
+from weka_impute.evaluation.results import Cell, Sheet
 from weka_impute.studies import published
 from weka_impute.studies.base import Outputs
-from weka_impute.studies.grouping import grouped, matched, mean_of
 from weka_impute.studies.plots import dots_plot
-from weka_impute.studies.tasks import Record
+from weka_impute.studies.tasks import Record, grouped, matched, mean_of
 
 _CRITERIA = ("gcd", "r_squared", "pr", "mse", "error_rate", "r_squared_with_observed")
 _TRIAL = ("protocol", "name", "repeat")

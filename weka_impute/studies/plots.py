@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from weka_impute.evaluation.report.svg import BLUE, COLOURS, MARKERS, MUTED, add_legend, render
-from weka_impute.evaluation.sheets import Sheet
-from weka_impute.studies.grouping import grouped
+from weka_impute.evaluation.results import Sheet
+from weka_impute.studies.tasks import grouped
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -46,7 +46,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StudyLog:
     records: list[Record]  # in the order of the tasks
     planned: int
     failures: list[str]
@@ -55,7 +55,7 @@ class Outcome:
         return [record for record in self.records if record["kind"] == kind.__name__]
 
 
-def run_tasks(tasks: Sequence[Task], folder: Path, mapper: Mapper, minutes: float | None = None) -> Outcome:
+def run_tasks(tasks: Sequence[Task], folder: Path, mapper: Mapper, minutes: float | None = None) -> StudyLog:
     """Run, in order, the tasks that have no record in `folder`. After `minutes` no more are started.
 
     Records of other tasks stay in the folder and are not read. A task that fails is tried again next time.
@@ -77,7 +77,7 @@ def run_tasks(tasks: Sequence[Task], folder: Path, mapper: Mapper, minutes: floa
                 stream.write(json.dumps(record).encode())
             done[record["key"]] = record
         progress.report("Tasks", len(done) + len(failures), len(planned))
-    return Outcome([done[key] for key in planned if key in done], len(planned), failures)
+    return StudyLog([done[key] for key in planned if key in done], len(planned), failures)
 
 
 def perform(task: Task) -> Record:
@@ -130,3 +130,32 @@ def _fingerprint(table: Table) -> str:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
+
+
+def grouped(records: Iterable[Record], *names: str) -> dict[Any, list[Record]]:
+    """The records by their value of one field, or their tuple of several, in the order of appearance."""
+    groups: dict[Any, list[Record]] = {}
+    for record in records:
+        key = tuple(record[name] for name in names)
+        groups.setdefault(key if len(names) > 1 else key[0], []).append(record)
+    return groups
+
+
+def matched(records: list[Record], methods: Iterable[str], *trial: str) -> list[Record]:
+    """These methods' records of the trials that all of them have finished, which alone compare fairly."""
+    wanted = set(methods)
+    trials = grouped((record for record in records if record["method"] in wanted), *trial).values()
+    return [record for each in trials if len(each) == len(wanted) for record in each]
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None and not np.isnan(value)]
+    return float(np.mean(known)) if known else None
+
+
+def mean_of(records: Iterable[Record], name: str) -> float | None:
+    return mean(record[name] for record in records)
+
+
+def standard_error(values: list[float]) -> float | None:
+    return float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from weka_impute import __version__
-from weka_impute.evaluation.sheets import Cell, Sheet
+from weka_impute.evaluation.results import Cell, Sheet
 
 # The page loads nothing and runs nothing, whatever a name in it says.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

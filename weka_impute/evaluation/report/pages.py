@@ -13,8 +13,7 @@ from weka_impute.evaluation.describing import Description, describe
 from weka_impute.evaluation.report import markup, table_plots
 from weka_impute.evaluation.report.plots import line_plot
 from weka_impute.evaluation.report.svg import FAINT, LIGHT_BLUE, ORANGE
-from weka_impute.evaluation.results import Result
-from weka_impute.evaluation.sheets import Sheet
+from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
 from weka_impute.table import Table

@@ -9,7 +9,7 @@ import numpy as np
 from weka_impute.common.wording import printable
 from weka_impute.evaluation.comparison import Spread
 from weka_impute.evaluation.report.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, render
-from weka_impute.evaluation.sheets import value_text
+from weka_impute.evaluation.results import value_text
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
 if TYPE_CHECKING:

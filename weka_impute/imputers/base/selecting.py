@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from weka_impute.algorithms.criteria import declare_ordinal
 from weka_impute.common.columns import Columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.learners.sampling import relative_weights, sample_rows
-from weka_impute.neural.criteria import declare_ordinal
-from weka_impute.neural.selection import Result
+from weka_impute.neural.selection import SelectionRow
 from weka_impute.options import option
 from weka_impute.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class SelectedModel(Model):
-    selection: tuple[Result, ...] = field(default=(), kw_only=True)
+    selection: tuple[SelectionRow, ...] = field(default=(), kw_only=True)
 
 
 class SelectingImputer(Imputer):
@@ -39,7 +39,7 @@ class SelectingImputer(Imputer):
         return self.select or any(getattr(self, name) for name in self.options() if name.startswith("grid_"))
 
     @property
-    def selection_(self) -> list[Result]:
+    def selection_(self) -> list[SelectionRow]:
         """A dict for each configuration that the selection tried, the best first; empty if there was none."""
         if not hasattr(self, "fitted_"):
             raise AttributeError("selection_ exists once the imputer is fitted")

@@ -144,10 +144,10 @@ def declare_ordinal(table: Table, ordinal: Columns | None) -> Table:
     return replace(table, attributes=tuple(attributes))
 
 
-def judge(true: Table, asked: Mask, fills: Floats) -> Criteria:
+def evaluate_fills(true: Table, asked: Mask, fills: Floats) -> Criteria:
     """The criteria of `fills`, which are in the codes of `true`, over the `asked` cells."""
     columns = {
-        true.names[index]: _judge_column(true, index, asked[:, index], fills[asked[:, index], index])
+        true.names[index]: _column_criteria(true, index, asked[:, index], fills[asked[:, index], index])
         for index in np.flatnonzero(asked.any(axis=0)).tolist()
         if not true.attributes[index].is_text
     }
@@ -159,7 +159,7 @@ def judge(true: Table, asked: Mask, fills: Floats) -> Criteria:
     return Criteria(_mean([explained, preserved]), explained, preserved, *errors, columns)
 
 
-def _judge_column(true: Table, index: int, rows: Mask, fills: Floats) -> NumericCriteria | LabelCriteria:
+def _column_criteria(true: Table, index: int, rows: Mask, fills: Floats) -> NumericCriteria | LabelCriteria:
     attribute, column = true.attributes[index], true.cells[:, index]
     truth = column[rows]
     if attribute.is_quantity:

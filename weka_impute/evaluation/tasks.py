@@ -14,15 +14,14 @@ from weka_impute.common.wording import listed
 from weka_impute.core.cluster.mapping import spread_map
 from weka_impute.errors import ImputeError
 from weka_impute.evaluation import measures
-from weka_impute.evaluation.aligning import aligned
-from weka_impute.evaluation.measures import ColumnError
+from weka_impute.evaluation.measures import ColumnError, aligned
 from weka_impute.imputers import Imputer
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Floats, Ints, Table
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Measurement:
     failure: str | None = None
     seconds: float = 0.0  # of one core, to fit and fill
     errors: dict[int, ColumnError] = field(default_factory=dict)
@@ -35,7 +34,7 @@ class Task:
     imputer: Imputer
     seed: int
 
-    def run(self) -> Outcome:
+    def run(self) -> Measurement:
         raise NotImplementedError
 
     def fresh_imputer(self) -> Imputer:
@@ -44,13 +43,13 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Trial(Task):
+class ErrorTask(Task):
     """Fill one set of hidden cells, and measure the error."""
 
     true: Table
     holed: Table
 
-    def run(self) -> Outcome:
+    def run(self) -> Measurement:
         started = time.thread_time()
         filled = self.fresh_imputer().fit_transform(self.holed)
         seconds = time.thread_time() - started
@@ -59,11 +58,11 @@ class Trial(Task):
             raise ImputeError(
                 f"it leaves gaps in {listed([self.true.names[at] for at in np.flatnonzero(left)])}"
             )
-        return Outcome(seconds=seconds, errors=measures.column_errors(self.true, self.holed, filled))
+        return Measurement(seconds=seconds, errors=measures.column_errors(self.true, self.holed, filled))
 
 
 @dataclass(frozen=True)
-class Fold(Task):
+class AccuracyTask(Task):
     """Fit the imputer on the training rows, fill them and the test rows, and train and test classifiers."""
 
     holed: Table
@@ -71,28 +70,28 @@ class Fold(Task):
     test: Ints
     classifiers: tuple[str, ...]
 
-    def run(self) -> Outcome:
+    def run(self) -> Measurement:
         imputer, test = self.fresh_imputer(), self.holed.take(self.test)
         train = imputer.fit_transform(self.holed.take(self.train))
         # A method may read the class, as the per-class mean does. A test row's must not reach it.
         filled = imputer.transform(_with_class_values(test, np.nan))
         test = _with_class_values(filled, test.cells[:, test.class_index])
-        return Outcome(accuracies={name: _accuracy(name, train, test) for name in self.classifiers})
+        return Measurement(accuracies={name: _accuracy(name, train, test) for name in self.classifiers})
 
 
-Mapper = Callable[[Callable[[Task], Outcome], Sequence[Task]], Iterable[Outcome]]
+Mapper = Callable[[Callable[[Task], Measurement], Sequence[Task]], Iterable[Measurement]]
 
 
-def run_task(task: Task) -> Outcome:
-    """A failure is an outcome like any other, so that it does not end the comparison."""
+def run_task(task: Task) -> Measurement:
+    """A failure is a measurement like any other, so that it does not end the comparison."""
     try:
         with progress.listen(None):
             return interruptibly(task.run)  # which also keeps all the work on the thread that is timed
     except Exception as error:
-        return Outcome(failure=_explain(error))
+        return Measurement(failure=_explain(error))
 
 
-def map_tasks(work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int) -> list[Outcome]:
+def map_tasks(work: Callable[[Task], Measurement], tasks: Sequence[Task], jobs: int) -> list[Measurement]:
     import_module("scipy.linalg")  # so that its BLAS is limited too
     with one_blas_thread():
         return spread_map(work, tasks, jobs, "comparing")
