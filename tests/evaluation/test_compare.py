@@ -9,7 +9,7 @@ from tests.support import SAMPLES
 from weka_impute import ImputeError, KNNImputer, MeanModeImputer, read
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.comparison import compare
-from weka_impute.evaluation.tasks import Fold, Outcome, Trial
+from weka_impute.evaluation.tasks import AccuracyTask, ErrorTask, Measurement
 
 IRIS = read(SAMPLES / "iris.arff")
 FEATURES = replace(IRIS, cells=IRIS.cells[:, :4], attributes=IRIS.attributes[:4], class_index=None)
@@ -26,7 +26,7 @@ def tasks_of(data, methods=None, **options):
 
     def collect(work, given):
         tasks.extend(given)
-        return [Outcome(failure="not run")] * len(given)
+        return [Measurement(failure="not run")] * len(given)
 
     return tasks, " ".join(compare(data, methods, mapper=collect, **options).notes)
 
@@ -139,7 +139,7 @@ def test_cells_are_hidden_where_the_table_has_gaps_and_never_in_what_cannot_be_f
 
 def test_the_default_methods_are_native_and_all_work():
     tasks, notes = tasks_of(IRIS, repeats=1)
-    trials = [task for task in tasks if isinstance(task, Trial)]
+    trials = [task for task in tasks if isinstance(task, ErrorTask)]
     assert {"auto", "irssi --engine native", "mean-mode"} < {task.method for task in trials}
     assert all(getattr(task.imputer, "engine", "native") == "native" for task in tasks)
     assert "Left out" not in notes
@@ -162,7 +162,7 @@ def test_classifiers_get_a_smaller_sample_unless_the_user_sets_its_size():
     long = IRIS.take(np.arange(1500) % 150)
     for max_rows, expected in ((None, 1000), (0, 1500), (1200, 1200)):
         tasks, _ = tasks_of(long, "em", repeats=1, max_rows=max_rows)
-        assert {len(task.holed) for task in tasks if isinstance(task, Fold)} == {expected}
+        assert {len(task.holed) for task in tasks if isinstance(task, AccuracyTask)} == {expected}
 
 
 def test_a_method_is_named_as_the_impute_command_takes_it():

@@ -29,8 +29,6 @@ class FriedmanTest:
     degrees: tuple[int, int]  # of F; the first is also that of chi-square
 
 
-
-
 def friedman_test(mean_ranks: Floats, data_sets: int) -> FriedmanTest:
     """Friedman's chi-square, without a correction for ties, and Iman and Davenport's F.
 
