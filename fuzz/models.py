@@ -14,8 +14,8 @@ import numpy as np
 from fuzz.harness import fuzz
 from tests.contract.cases import cases
 from tests.contract.tables import mixed_table
-from weka_impute.imputers.loading import from_bytes
-from weka_impute.io import model_file
+from weka_impute.loading import from_bytes
+from weka_impute.saving import container
 
 TABLE = mixed_table(rows=30)
 SAVED = {}
@@ -74,7 +74,7 @@ def edited(data):
     parent, key = choose(choose([found, with_arrays or found, list(places(document))]))
     edit_node(parent, key, arrays, choose)
     note = f"{case}: {key!r} in {str(parent)[:200]}, last array {str(arrays[-1:])[:100]}"
-    return model_file.pack(document, list(map(model_file.to_npy, arrays))), note
+    return container.pack(document, list(map(container.to_npy, arrays))), note
 
 
 def target(data):
@@ -92,7 +92,7 @@ def target(data):
 def saved(make):
     imputer = make().fit(TABLE)
     imputer.transform(TABLE)  # compiles, outside the time limit
-    document, arrays = model_file.unpack(imputer.to_bytes())
+    document, arrays = container.unpack(imputer.to_bytes())
     return json.dumps(document), arrays
 
 

@@ -6,8 +6,8 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "weka_impute"
 LAYERS = (
-    *("errors", "stored", "table", "options", "common", "learners", "bridge", "io", "core"),
-    *("algorithms", "neural", "imputers", "injectors", "multiple_imputation", "evaluation"),
+    *("errors", "stored", "table", "options", "common", "learners", "bridge", "io", "saving", "core"),
+    *("algorithms", "neural", "imputers", "injectors", "loading", "multiple_imputation", "evaluation"),
     *("studies", "explorer", "__init__", "cli", "__main__"),
 )
 

@@ -1,6 +1,6 @@
 # The public names. Editors read this list, and `__init__.py` loads each on first use.
 from .core.cluster.mapping import on_cluster as on_cluster
-from .core.saving import holds_training_rows as holds_training_rows
+from .saving.writing import holds_training_rows as holds_training_rows
 from .core.schemes import parse_scheme as parse_scheme
 from .core.summary import Summary as Summary
 from .core.summary import Training as Training
@@ -34,8 +34,8 @@ from .imputers.irmi import IRMIImputer as IRMIImputer
 from .imputers.irssi import IRSSIImputer as IRSSIImputer
 from .imputers.knn import KNNImputer as KNNImputer
 from .imputers.lls import LLSImputer as LLSImputer
-from .imputers.loading import from_bytes as from_bytes
-from .imputers.loading import load as load
+from .loading import from_bytes as from_bytes
+from .loading import load as load
 from .imputers.mean_mode import MeanModeImputer as MeanModeImputer
 from .imputers.mlp import MLPImputer as MLPImputer
 from .imputers.multi import MultiImputer as MultiImputer

@@ -13,8 +13,8 @@ from pandas.testing import assert_frame_equal
 from tests.support import table_of
 from weka_impute import MeanModeImputer, read, write
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.loading import from_bytes
 from weka_impute.io.containers import restore, to_frame, to_table
+from weka_impute.loading import from_bytes
 
 LONG = 2**60 + 1
 

@@ -9,9 +9,9 @@ import pytest
 
 from tests.contract.cases import EXCEPTIONS, HOLD_ROWS, VARIANTS, cases, every_imputer
 from tests.contract.tables import DAY, FILLABLE, blank, mixed_table, same_cells
-from weka_impute.core.saving import holds_training_rows
 from weka_impute.imputers import methods
-from weka_impute.imputers.loading import from_bytes
+from weka_impute.loading import from_bytes
+from weka_impute.saving.writing import holds_training_rows
 
 TRAIN = mixed_table()
 # New rows reach beyond the fitted range, and have gaps in the column that was complete.

@@ -7,7 +7,7 @@ from weka_impute import read
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.imputers.base import drawing
-from weka_impute.imputers.loading import from_bytes
+from weka_impute.loading import from_bytes
 from weka_impute.multiple_imputation import DrawsOnly, draw
 
 

@@ -9,17 +9,17 @@ import pytest
 from tests.contract.cases import cases
 from tests.contract.tables import mixed_table
 from weka_impute import ImputeError, from_bytes, load
-from weka_impute.io import model_file
+from weka_impute.saving import container
 
 TABLE = mixed_table(rows=20)
 
 
 def with_encoding(field, array, method="mlp"):
-    document, arrays = model_file.unpack(cases()[method]().fit(TABLE).to_bytes())
+    document, arrays = container.unpack(cases()[method]().fit(TABLE).to_bytes())
     edit = re.sub(
         f'"{field}": {{"array": [0-9]+', f'"{field}": {{"array": {len(arrays)}', json.dumps(document)
     )
-    return model_file.pack(json.loads(edit), list(map(model_file.to_npy, [*arrays, array])))
+    return container.pack(json.loads(edit), list(map(container.to_npy, [*arrays, array])))
 
 
 def test_parts_that_do_not_fit_together_are_blamed_on_the_file(tmp_path):

@@ -6,7 +6,7 @@ from tests.support import column_of, table_of
 from weka_impute import from_bytes
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.constant import ConstantImputer
-from weka_impute.imputers.loading import load
+from weka_impute.loading import load
 from weka_impute.table import Attribute, Kind, Table
 
 TABLE = table_of(

@@ -9,9 +9,9 @@ from benchmarks.yardstick import hide, load, relative_error
 from tests.neural.networks import related_table, with_gaps
 from tests.support import needs_shared, table_of
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.loading import from_bytes
 from weka_impute.imputers.mlp import MLPImputer
 from weka_impute.imputers.svm import SVMImputer
+from weka_impute.loading import from_bytes
 from weka_impute.neural.rules import RULES
 from weka_impute.table import Attribute, Table
 

@@ -5,7 +5,6 @@
 Run it once for a new format version or method. It leaves existing files alone: they stand for users' files.
 """
 
-import pickle
 from pathlib import Path
 
 from tests.contract.cases import cases
@@ -13,7 +12,8 @@ from tests.contract.tables import blank, mixed_table
 from tests.support import table_of
 from weka_impute import read, write
 from weka_impute.injectors import injectors
-from weka_impute.io.model_file import VERSION
+from weka_impute.saving.container import VERSION
+from weka_impute.saving.writing import to_bytes
 
 FOLDER = Path(__file__).parent
 LABELLED = table_of(x=range(12), y=[n * n % 7 for n in range(12)], c="abc" * 4, d="ab" * 6, class_index=3)
@@ -31,11 +31,12 @@ def main():
             write(imputer.transform(read(folder / "input.arff")), folder / f"{case}.arff")
     for name in injectors():
         if not (folder / f"{name}.injector").exists():
-            (folder / f"{name}.injector").write_bytes(pickle.dumps(fitted_injector(name)))
+            injector = fitted_injector(name)
+            (folder / f"{name}.injector").write_bytes(to_bytes(injector, injector.state_))
 
 
 def fitted_injector(name):
-    """WEKA saves an injector, with its random streams, as a pickle inside the filter."""
+    """WEKA saves an injector, with its random streams, inside the filter."""
     options = {"values": {"values": "a"}, "regex": {"expression": "a"}, "multi": {"stages": ["mnar"]}}
     injector = injectors()[name](**options.get(name, {}))
     injector.fit_transform(LABELLED)

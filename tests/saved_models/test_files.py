@@ -16,7 +16,7 @@ from tests.contract.tables import mixed_table
 from tests.support import table_of
 from weka_impute import IRSSIImputer, MeanModeImputer, MultiImputer, SimpleNearestNeighborImputer
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.loading import from_bytes, load
+from weka_impute.loading import from_bytes, load
 
 TABLE = table_of(x=[1, None, 3, 8], c=["a", "b", "b", None])
 SAVED = MeanModeImputer(statistic="median").fit(TABLE).to_bytes()
@@ -57,7 +57,7 @@ def test_a_file_is_json_and_arrays_that_other_tools_read(tmp_path):
         document = json.loads(archive["model.json"])
         assert archive["arrays/1"].tolist() == [[3, 1]]
     assert (document["version"], document["method"], document["holds_training_rows"]) == (
-        1,
+        2,
         "mean-mode",
         False,
     )
@@ -69,7 +69,7 @@ def test_a_fresh_process_knows_the_parts_of_every_model(tmp_path):
         make().fit(mixed_table(rows=20)).save(tmp_path / case)
     script = """
 import sys
-from weka_impute.imputers.loading import load
+from weka_impute.loading import load
 print(len([load(path) for path in sys.argv[1:]]), *{"jpype", "numba"} & set(sys.modules))
 """
     output = subprocess.check_output([sys.executable, "-c", script, *cases()], cwd=tmp_path, text=True)
@@ -132,21 +132,21 @@ REFUSED = {
     "pickle": (pickle.dumps(MeanModeImputer()), "not a weka-impute model"),
     "other zip": (zipped({"a.txt": "a"}), "not a weka-impute model"),
     "other json": (zipped({"model.json": "[]"}), "not a weka-impute model"),
-    "newer": (edited('"version":1', '"version":99'), "version 99.*upgrade"),
+    "newer": (edited('"version":2', '"version":99'), "version 99.*upgrade"),
     "new method": (edited('"mean-mode"', '"magic"'), "method 'magic'.*upgrade"),
     "new option": (edited('"per_class"', '"save"'), "option 'save'.*upgrade"),
-    "new class": (edited('"CentresModel"', '"os.system"'), "part 'os.system'"),
+    "new class": (edited('"record":"mean-mode"', '"record":"os.system"'), "part 'os.system'"),
     "new field": (edited('"centres"', '"__class__"'), "field '__class__'"),
     "bad option": (edited('"median"', '"middle"'), "statistic must be one of"),
     "cut short": (SAVED[:-30], "damaged"),
     "compressed": (zipped(entries_of(SAVED), zipfile.ZIP_DEFLATED), "compressed"),
     "deep": (zipped({"model.json": "[" * 100_000}), "damaged"),
-    "wrong type": (edited('"by_name":true', '"by_name":"yes"'), "Fitted.by_name cannot be 'yes'"),
-    "wrong choice": (edited('"compact"', '"all"'), "View.scope cannot be 'all'"),
+    "wrong type": (edited('"by_name":true', '"by_name":"yes"'), "fitted.by_name cannot be 'yes'"),
+    "wrong choice": (edited('"compact"', '"all"'), "view.scope cannot be 'all'"),
     "no such array": (edited('{"array":1}', '{"array":-1}'), "damaged"),
     "class elsewhere": (edited('"class_index":null', '"class_index":9'), "class is not among"),
     "objects": (with_array(np.array([{}])), "holds object"),
-    "wrong dtype": (with_array(np.array([0.5])), "Column.seen cannot be an array of float64"),
+    "wrong dtype": (with_array(np.array([0.5])), "column.seen cannot be an array of float64"),
     "undeclared label": (with_array(np.array([7])), "labels that it does not declare"),
     "oversized": (with_array(header={"shape": (10**12,)}), "shape"),
     "oversized and empty": (with_array(header={"shape": (10**12, 0)}), "shape"),

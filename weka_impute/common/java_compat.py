@@ -38,7 +38,7 @@ class JavaRandom:
     """
 
     def __init__(self, seed: int) -> None:
-        self._state = (seed ^ _MULTIPLIER) & _MASK
+        self.state = (seed ^ _MULTIPLIER) & _MASK
 
     def next_int(self) -> int:
         return int((self._next_states(1) >> np.uint64(16)).astype(np.uint32).view(np.int32)[0])
@@ -52,7 +52,7 @@ class JavaRandom:
         # k steps of s -> a s + c give a^k s + c (1 + a + ... + a^(k-1)), and uint64 wraps as they need.
         powers = np.cumprod(np.full(count, _MULTIPLIER, dtype=np.uint64))
         series = np.cumsum(powers) - powers + np.uint64(1)
-        states = (powers * np.uint64(self._state) + series * np.uint64(_INCREMENT)) & np.uint64(_MASK)
+        states = (powers * np.uint64(self.state) + series * np.uint64(_INCREMENT)) & np.uint64(_MASK)
         if count:
-            self._state = int(states[-1])
+            self.state = int(states[-1])
         return states

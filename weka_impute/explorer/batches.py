@@ -1,6 +1,5 @@
 """Filters one batch of rows for WEKA."""
 
-import pickle
 import uuid
 import warnings
 from dataclasses import replace
@@ -16,6 +15,8 @@ from weka_impute.explorer.models import Models
 from weka_impute.explorer.wire import Outcome, Request
 from weka_impute.imputers import Imputer, methods
 from weka_impute.injectors import injectors
+from weka_impute.loading import injector_from_bytes
+from weka_impute.saving.writing import to_bytes
 from weka_impute.table import Table
 
 
@@ -35,8 +36,8 @@ def _inject(request: Request) -> Outcome:
     if request.scheme:
         injector = parse_scheme(request.scheme, injectors()).fit(request.table)
     else:
-        injector = pickle.loads(request.state)  # as trustworthy as the Java object that held it
-    return Outcome(injector.transform(request.table), state=pickle.dumps(injector))
+        injector = injector_from_bytes(request.state)
+    return Outcome(injector.transform(request.table), state=to_bytes(injector, injector.state_))
 
 
 def _fit(request: Request, models: Models) -> Outcome:

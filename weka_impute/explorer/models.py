@@ -2,7 +2,8 @@
 
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.imputers import Imputer
-from weka_impute.imputers.loading import from_bytes
+from weka_impute.loading import from_bytes
+from weka_impute.stored import parts
 
 _RECENT = 4
 _BUDGET = 256 * 2**20
@@ -37,7 +38,7 @@ class Models:
     def load(self, key: str, state: bytes) -> Imputer:
         # The bytes come from a Java object, which could hold any learner itself: an allow-list adds nothing.
         imputer = from_bytes(state, trusted=True)
-        growth = _WEKA_GROWTH if WekaSpec.__name__.encode() in state else 1
+        growth = _WEKA_GROWTH if any(isinstance(part, WekaSpec) for part in parts(imputer.fitted_)) else 1
         self._loaded[key] = imputer, _OVERHEAD + growth * len(state)
         while len(self._loaded) > _RECENT and sum(size for _, size in self._loaded.values()) > self._budget:
             del self._loaded[next(iter(self._loaded))]

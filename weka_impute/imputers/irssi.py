@@ -11,6 +11,8 @@ from weka_impute.imputers.base.engines import FOREST, LINEAR, MODEL_TREE
 from weka_impute.options import option
 from weka_impute.table import Table
 
+_NATIVE_RECIPE = 1  # goes up whenever the native engine learns something else from the same rows
+
 
 class IRSSIImputer(ChainedImputer):
     """Iterative semi-supervised imputation, as in the authors' WEKA package.
@@ -68,6 +70,10 @@ class IRSSIImputer(ChainedImputer):
         super().check_options()
         if self.as_original and self.procedure == "paper":
             raise ImputeError("as_original follows the package, not the paper: choose one of the two")
+
+    @property
+    def recipe(self) -> int | None:
+        return _NATIVE_RECIPE if self.engine == "native" else None
 
     def _loop(self) -> Loop:
         paper = self.procedure == "paper"

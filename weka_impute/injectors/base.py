@@ -1,6 +1,6 @@
 """The bases of all injectors."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +10,22 @@ from weka_impute.core.batch_filter import BatchFilter
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.options import Configurable, option
-from weka_impute.table import Mask, Table
+from weka_impute.stored import Stored
+from weka_impute.table import Floats, Mask, Table
+
+
+@dataclass(eq=False)
+class State(Stored):
+    """What an injector carries from one batch to the next. Each kind uses some of the fields."""
+
+    names: tuple[str, ...]
+    generator: dict[str, Any] = field(default_factory=dict)  # the state of NumPy's PCG64
+    threshold: float | None = None  # the score from which the first batch lost its cells
+    # By column name: the first batch's distinct values, and what each adds to a score.
+    effects: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    drivers: tuple[int, ...] = ()
+    streams: tuple[tuple[int, int], ...] = ()  # columns, each with the state of a Java random stream
+    stages: tuple["State", ...] = ()
 
 
 class Injector(Configurable, BatchFilter):
@@ -27,17 +42,17 @@ class Injector(Configurable, BatchFilter):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check_options()
         table = with_class(containers.to_table(X), self.class_column)
+        self.state_ = State(table.names)
         self._start(table)
-        self.names_ = table.names
         return self
 
     def transform(self, X: Any) -> Any:
-        if not hasattr(self, "names_"):
+        if not hasattr(self, "state_"):
             raise ImputeError(
                 f"this {type(self).__name__} is not fitted yet: call fit or fit_transform first"
             )
         table = containers.to_table(X)
-        if table.names != self.names_:
+        if table.names != self.state_.names:
             raise ImputeError("this table's columns are not the first table's: give both the same header")
         holed = self._inject(with_class(table, self.class_column))
         return containers.restore(X, table, replace(holed, class_index=table.class_index))

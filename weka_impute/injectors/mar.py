@@ -18,8 +18,7 @@ class MARInjector(RatioInjector):
 
     name = "mar"
 
-    def _start(self, table: Table) -> None:
-        super()._start(table)
+    def _draw_drivers(self, table: Table) -> tuple[int, ...]:
         targets = self._targets(table)
         varying = [
             column
@@ -33,18 +32,18 @@ class MARInjector(RatioInjector):
         drivers = [c for c in varying if c not in targets] or self._random.permutation(varying)[
             :count
         ].tolist()
-        self._drivers = self._random.permutation(drivers).tolist()
+        return tuple(self._random.permutation(drivers).tolist())
 
     def _scores(self, table: Table, targets: list[int]) -> Floats:
-        observed = (~table.gaps[:, targets]).sum(axis=0)
-        dependent = [place for place, column in enumerate(targets) if column not in self._drivers]
-        most = observed[dependent].sum() / observed.sum() if self._drivers else 0
-        if self._threshold is None and self.ratio > most:
+        observed, drivers = (~table.gaps[:, targets]).sum(axis=0), self.state_.drivers
+        dependent = [place for place, column in enumerate(targets) if column not in drivers]
+        most = observed[dependent].sum() / observed.sum() if drivers else 0
+        if self.state_.threshold is None and self.ratio > most:
             raise ImputeError(
                 f"MAR gaps depend on a column that varies and stays complete, so this table allows a "
                 f"ratio of at most {np.floor(most * 100) / 100:g}: lower it, or use mcar"
             )
         scores = np.full((len(table), len(targets)), -np.inf)
         for turn, place in enumerate(dependent):
-            scores[:, place] = self._scores_from(table, self._drivers[turn % len(self._drivers)])
+            scores[:, place] = self._scores_from(table, drivers[turn % len(drivers)])
         return scores

@@ -21,10 +21,14 @@ class MultiInjector(Injector):
         super().check_options()
 
     def _start(self, table: Table) -> None:
-        given = parse_stages(self.stages, injectors.injectors(), Injector)
-        self._stages = [type(stage)(**stage.get_params()).fit(table) for stage in given]
+        self.state_.stages = tuple(stage.fit(table).state_ for stage in self._fresh_stages())
 
     def _inject(self, table: Table) -> Table:
-        for stage in self._stages:
+        for stage, state in zip(self._fresh_stages(), self.state_.stages, strict=True):
+            stage.state_ = state
             table = stage.transform(table)
         return table
+
+    def _fresh_stages(self) -> list[Injector]:
+        given = parse_stages(self.stages, injectors.injectors(), Injector)
+        return [type(stage)(**stage.get_params()) for stage in given]

@@ -35,12 +35,16 @@ class RandomPercentageInjector(RangeInjector):
 
     def _start(self, table: Table) -> None:
         master = JavaRandom(int(self.random_state))
-        self._streams = [(column, JavaRandom(master.next_int())) for column in self._range(table)]
+        self.state_.streams = tuple((at, JavaRandom(master.next_int()).state) for at in self._range(table))
 
     def _hide(self, table: Table) -> Mask:
         hidden = np.zeros(table.cells.shape, dtype=bool)
-        for column, stream in self._streams:
+        stream, moved_on = JavaRandom(0), []
+        for column, state in self.state_.streams:
+            stream.state = state
             hidden[:, column] |= stream.next_doubles(len(table)) < self.ratio
+            moved_on.append((column, stream.state))
+        self.state_.streams = tuple(moved_on)
         if self.as_original:
             return hidden
         return hidden & np.isin(np.arange(len(table.names)), self._targets(table))

@@ -1,8 +1,5 @@
 """What the four statistical mechanisms share: a stated share of cells, chosen by a score."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from weka_impute.injectors.base import RangeInjector
@@ -31,20 +28,27 @@ class RatioInjector(RangeInjector):
         """A score for each row and target column."""
         raise NotImplementedError
 
+    def _draw_drivers(self, table: Table) -> tuple[int, ...]:
+        """The columns on which the gaps of the others depend."""
+        return ()
+
     def _start(self, table: Table) -> None:
         self._random = np.random.default_rng(self.random_state or 0)
-        self._threshold: float | None = None
-        self._effects: dict[int, Callable[[Floats], Floats]] = {}
+        self.state_.drivers = self._draw_drivers(table)
+        self.state_.generator = dict(self._random.bit_generator.state)
 
     def _hide(self, table: Table) -> Mask:
         targets = self._targets(table)
         hidden = np.zeros(table.cells.shape, dtype=bool)
         observed = ~table.gaps[:, targets]
         if self.ratio and observed.any():
+            self._random = np.random.default_rng(0)
+            self._random.bit_generator.state = self.state_.generator
             scores = self._scores(table, targets)
-            if self._threshold is None:
-                self._threshold = _threshold(scores[observed], self.ratio)
-            hidden[:, targets] = scores > self._threshold
+            self.state_.generator = dict(self._random.bit_generator.state)
+            if self.state_.threshold is None:
+                self.state_.threshold = _threshold(scores[observed], self.ratio)
+            hidden[:, targets] = scores > self.state_.threshold
         return hidden
 
     def _scores_from(self, table: Table, column: int) -> Floats:
@@ -53,23 +57,20 @@ class RatioInjector(RangeInjector):
         known = ~np.isnan(values)
         scores = self._random.logistic(size=len(values))
         if known.any():
-            if column not in self._effects:
-                self._effects[column] = self._effect(values[known], table.attributes[column].is_quantity)
-            scores[known] += self._effects[column](values[known])
+            effects, attribute = self.state_.effects, table.attributes[column]
+            if attribute.name not in effects:
+                effects[attribute.name] = self._effect(values[known], attribute.is_quantity)
+            scores[known] += np.interp(values[known], *effects[attribute.name])
         return scores
 
-    def _effect(self, values: Floats, ordered: bool) -> Callable[[Floats], Floats]:
+    def _effect(self, values: Floats, ordered: bool) -> tuple[Floats, Floats]:
         # By rank, so that one outlier cannot take all the effect.
         distinct, counts = np.unique(values, return_counts=True)
         order = np.arange(len(counts)) if ordered else self._random.permutation(len(counts))
         ranks = np.empty(len(counts))
         ranks[order] = np.cumsum(counts[order]) - counts[order] / 2 - len(values) / 2
         spread = np.sqrt(np.average(ranks**2, weights=counts)) or 1.0
-        return partial(_look_up, distinct, _STRENGTH * ranks / spread)
-
-
-def _look_up(known: Floats, effects: Floats, values: Floats) -> Floats:
-    return np.interp(values, known, effects)
+        return distinct, _STRENGTH * ranks / spread
 
 
 def _threshold(scores: Floats, ratio: float) -> float:

@@ -33,6 +33,7 @@ class Chain(PanelModel):
     visits: tuple[Visit, ...]
     # The columns to fill, in order, each with the column whose model does it.
     plan: tuple[tuple[int, int], ...]
+    recipe: int | None = None  # see `ChainedImputer.recipe`
 
     def predict(self, table: Table, jobs: int) -> Floats:
         gaps = table.gaps
@@ -93,6 +94,11 @@ class ChainedImputer(LearnerImputer):
         default=False, help="Give the cells of the original WEKA package, with its faults."
     )
 
+    @property
+    def recipe(self) -> int | None:
+        """The number of today's way to learn, if a model that was saved under another must learn again."""
+        return None
+
     def _loop(self) -> Loop:
         raise NotImplementedError
 
@@ -129,7 +135,7 @@ class ChainedImputer(LearnerImputer):
         complete = [] if self.as_original else [column for column in known if not counts[column]]
         plan = tuple((column, sources[column]) for column in incomplete + complete if loop.epochs)
         training = Training(rounds=len(changes), convergence=tuple(changes))
-        chain = Chain(loop.panel.prepared(table), table, tuple(visits), plan, training=training)
+        chain = Chain(loop.panel.prepared(table), table, tuple(visits), plan, self.recipe, training=training)
         chain.keep_models(sorted({visit.column for visit in visits if not visit.model}), self._jobs)
         if borrowed := [repr(table.names[column]) for column, source in plan if source != column]:
             source = next(source for column, source in plan if source != column)

@@ -20,7 +20,6 @@ from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.indicators import add_indicators
 from weka_impute.core.keys import find_keys, read_keys
 from weka_impute.core.layout import NOT_CHOSEN, survey
-from weka_impute.core.saving import to_bytes
 from weka_impute.core.sklearn_protocol import SklearnTransformer
 from weka_impute.core.summary import Summary, added, tally
 from weka_impute.core.view import Scope, View
@@ -29,6 +28,7 @@ from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.options import Configurable, option
+from weka_impute.saving.writing import to_bytes
 from weka_impute.table import Table
 
 
@@ -141,7 +141,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
     def to_bytes(self) -> bytes:
         """The content of a model file, which `from_bytes` reads."""
-        return to_bytes(self)
+        return to_bytes(self, self._fitted)
 
     @property
     def summary_(self) -> Summary:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from weka_impute.errors import ImputeError
 
 FORMAT = "weka-impute model"
-VERSION = 1
+VERSION = 2
 _DOCUMENT = "model.json"
 _MAX_EMPTY_SIDE = 10_000_000
 

@@ -1,20 +1,28 @@
-"""`Stored` objects as JSON and arrays, and back. Only registered classes are built, from checked fields."""
+"""`Stored` objects as JSON and arrays, and back. Only declared records are built, from checked fields."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.errors import ImputeError
 from weka_impute.io.labels import Label
-from weka_impute.io.model_file import is_plain, to_npy
+from weka_impute.saving.container import is_plain, to_npy
+from weka_impute.saving.records import RECORDS, tag_of
 from weka_impute.stored import Stored
+
+
+@dataclass
+class Record:
+    """A stored object as plain data, on which a migration can work without any class."""
+
+    tag: str
+    fields: dict[str, Any]
 
 
 class Encoder:
@@ -39,65 +47,71 @@ class Encoder:
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: self.encode(item) for key, item in value.items()}}
         if isinstance(value, Stored):
-            held = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
-            _check_fields(type(value), held)  # never write what cannot be read
-            return {"class": type(value).__name__, "fields": self.encode(held)["dict"]}
+            tag = tag_of(type(value))
+            held = {name: getattr(value, attribute) for name, attribute in RECORDS[tag].attributes.items()}
+            _check_fields(tag, held)  # never write what cannot be read
+            return {"record": tag, "fields": self.encode(held)["dict"]}
         raise TypeError(f"a model cannot hold a {type(value).__name__}")
 
 
-class Decoder:
-    """Undoes an Encoder. `inspect` sees every `Stored` object as soon as it is built."""
+def decode(node: Any, arrays: Sequence[NDArray[Any]], tag_key: str = "record") -> Any:
+    """Undoes an Encoder, but leaves each stored object as a `Record`."""
 
-    def __init__(self, arrays: Sequence[NDArray[Any]], inspect: Callable[[Stored], None]) -> None:
-        self._arrays = arrays
-        self._inspect = inspect
-
-    def decode(self, node: Any) -> Any:
+    def value_of(node: Any) -> Any:
         match node:
             case None | int() | float() | str():
                 return node
             case list():
-                return tuple(map(self.decode, node))
-            case {"class": str(name), "fields": dict(held)}:
-                return self._build(name, self.decode({"dict": held}))
+                return tuple(map(value_of, node))
+            case {"fields": dict(held)} if isinstance(node.get(tag_key), str):
+                return Record(node[tag_key], value_of({"dict": held}))
             case {"dict": dict(items)}:
-                return {key: self.decode(item) for key, item in items.items()}
-            case {"array": int(number)} if 0 <= number < len(self._arrays):
-                return self._arrays[number]
+                return {key: value_of(item) for key, item in items.items()}
+            case {"array": int(number)} if 0 <= number < len(arrays):
+                return arrays[number]
             case {"float": "nan" | "inf" | "-inf" as text}:
                 return float(text)
             case {"label": str(text), "value": value}:
-                return Label(text, self.decode(value))
+                return Label(text, value_of(value))
         raise ValueError(f"it holds {str(node)[:60]}")
 
-    def _build(self, name: str, held: dict[str, Any]) -> Stored:
-        if name not in Stored.classes:
-            raise unknown_part(f"a part {name!r}")
-        stored: type = Stored.classes[name]
-        types = _field_types(stored)
-        if unknown := held.keys() - types.keys():
-            raise unknown_part(f"a field {min(unknown)!r} in {name}")
-        _check_fields(stored, held)
-        built = stored(**{key: types[key](v) if _is_enum(types[key]) else v for key, v in held.items()})
-        self._inspect(built)
-        return built
+    return value_of(node)
+
+
+def map_records(change: Callable[[Record], Any], value: Any) -> Any:
+    """The value with each record replaced by what `change` makes of it, the innermost first."""
+    if isinstance(value, Record):
+        return change(Record(value.tag, map_records(change, value.fields)))
+    if isinstance(value, dict):
+        return {key: map_records(change, item) for key, item in value.items()}
+    return tuple(map_records(change, item) for item in value) if isinstance(value, tuple) else value
+
+
+def build(record: Record) -> Stored:
+    """The object that a record stands for, once the records in its fields are built."""
+    if record.tag not in RECORDS:
+        raise unknown_part(f"a part {record.tag!r}")
+    declared = RECORDS[record.tag]
+    if unknown := record.fields.keys() - declared.attributes.keys():
+        raise unknown_part(f"a field {min(unknown)!r} in {record.tag}")
+    _check_fields(record.tag, record.fields)
+    held = {
+        declared.attributes[name]: declared.types[name](value) if _is_enum(declared.types[name]) else value
+        for name, value in record.fields.items()
+    }
+    built: Stored = declared.stored_class(**held)
+    return built
 
 
 def unknown_part(what: str) -> ImputeError:
     return ImputeError(f"it has {what} that this weka-impute does not know: upgrade, or fit the model again")
 
 
-@cache
-def _field_types(stored: Any) -> dict[str, Any]:
-    types = get_type_hints(stored)
-    return {field.name: types[field.name] for field in fields(stored) if field.init}
-
-
-def _check_fields(stored: type, held: dict[str, Any]) -> None:
+def _check_fields(tag: str, held: dict[str, Any]) -> None:
     for name, value in held.items():
-        if not _conforms(value, _field_types(stored)[name]):
+        if not _conforms(value, RECORDS[tag].types[name]):
             found = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else repr(value)[:60]
-            raise TypeError(f"{stored.__name__}.{name} cannot be {found}")
+            raise TypeError(f"{tag}.{name} cannot be {found}")
 
 
 def _is_enum(hint: Any) -> bool:
