@@ -1,6 +1,5 @@
 # The public names. Editors read this list, and `__init__.py` loads each on first use.
 from .core.cluster.mapping import on_cluster as on_cluster
-from .saving.writing import holds_training_rows as holds_training_rows
 from .core.schemes import parse_scheme as parse_scheme
 from .core.summary import Summary as Summary
 from .core.summary import Training as Training
@@ -34,8 +33,6 @@ from .imputers.irmi import IRMIImputer as IRMIImputer
 from .imputers.irssi import IRSSIImputer as IRSSIImputer
 from .imputers.knn import KNNImputer as KNNImputer
 from .imputers.lls import LLSImputer as LLSImputer
-from .loading import from_bytes as from_bytes
-from .loading import load as load
 from .imputers.mean_mode import MeanModeImputer as MeanModeImputer
 from .imputers.mlp import MLPImputer as MLPImputer
 from .imputers.multi import MultiImputer as MultiImputer
@@ -62,7 +59,10 @@ from .io.containers import to_frame as to_frame
 from .io.files import read as read
 from .io.files import write as write
 from .io.read_options import ReadOptions as ReadOptions
+from .loading import from_bytes as from_bytes
+from .loading import load as load
 from .multiple_imputation import draw as draw
+from .saving.writing import holds_training_rows as holds_training_rows
 from .table import Attribute as Attribute
 from .table import Kind as Kind
 from .table import Table as Table

@@ -22,6 +22,7 @@ from weka_impute.imputers.multi import MultiImputer, Stages
 from weka_impute.injectors import injectors
 from weka_impute.injectors.base import Injector, State
 from weka_impute.io.atomic import expanded
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.encoding import Encoding
 from weka_impute.saving import container, version1
 from weka_impute.saving.codec import Record, build, decode, map_records, unknown_part
@@ -117,7 +118,8 @@ def _under_todays_recipe(imputer: Imputer, fitted: Fitted) -> Fitted:
         case _, AutoModel(recipe=recipe) if recipe != RECIPE:
             return replace(fitted, model=replace(fitted.model, recipe=RECIPE))  # it learns on first use
         case ChainedImputer(recipe=int(current)), Chain(recipe=int(recipe), table=rows) if recipe != current:
-            return replace(fitted, model=imputer._announce_and_learn(rows))
+            with one_blas_thread():
+                return replace(fitted, model=imputer._learn(rows))
     return fitted
 
 

@@ -35,7 +35,6 @@ def test_a_count_of_labels_cannot_claim_all_memory():
 
 
 def test_confidence_blames_the_file_too():
-    (group,) = cases()["auto"]().fit(TABLE).fitted_.model.ensemble.groups
-    imputer = from_bytes(with_encoding("columns", group.columns + 100, "auto"))
+    imputer = from_bytes(with_encoding("cells", np.zeros((0, 6)), "auto"))
     with pytest.raises(ImputeError, match="its parts do not fit together"):
         imputer.confidence(TABLE)

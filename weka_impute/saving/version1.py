@@ -105,7 +105,10 @@ def _auto(model: Record, donors: Record, summary: Record, **_: Any) -> Record:
         "recipe": _RECIPE,
     }
     if groups:
-        fields |= {"effort": "high" if len(groups[0]["mixtures"]) > 2 else "normal", "seed": groups[0]["seed"]}
+        fields |= {
+            "effort": "high" if len(groups[0]["mixtures"]) > 2 else "normal",
+            "seed": groups[0]["seed"],
+        }
     return Record("auto", fields)
 
 
