@@ -9,8 +9,7 @@ from tests.io.arff_support import HEADER, parse, values_of
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff import numbers, reader, rows
 from weka_impute.io.arff.header import InvalidLine
-from weka_impute.io.arff.quoting import QUOTES, WORD, is_closed, unquote
-from weka_impute.io.arff.words import split_words, unquote_all
+from weka_impute.io.arff.words import QUOTES, WORD, is_closed, split_words, unquote, unquote_all
 from weka_impute.io.spans import Spans
 
 CLEAN = HEADER + "1.5,a\n?,b\n"

@@ -5,9 +5,7 @@ import pytest
 
 from weka_impute.bridge import dates as java
 from weka_impute.errors import ImputeError
-from weka_impute.io.dates.parsing import parse_dates
-from weka_impute.io.dates.patterns import iso_pattern
-from weka_impute.io.dates.spelling import format_dates
+from weka_impute.io.dates import format_dates, iso_pattern, parse_dates
 
 PATTERNS = [
     "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",

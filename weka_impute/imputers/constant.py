@@ -139,7 +139,7 @@ class ConstantImputer(Imputer):
         return float(self.numeric) if given is None else _parse_number(given, place)
 
     def _parse_date(self, text: str, place: str) -> float:
-        from weka_impute.io.dates.parsing import parse_dates
+        from weka_impute.io.dates import parse_dates
 
         millis = float(parse_dates([text], self.date_format)[0])
         if math.isnan(millis):

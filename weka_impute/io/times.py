@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weka_impute.io.dates.patterns import iso_pattern
+from weka_impute.io.dates import iso_pattern
 from weka_impute.table import Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""Reads the declarations above `@data`, and keeps their text for the writer."""
+"""The declarations above `@data`: read, and written again in the file's own words wherever they hold."""
 
 import math
 import re
@@ -10,8 +10,8 @@ from itertools import islice
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff.numbers import plain_number
-from weka_impute.io.arff.quoting import WORD, unquote
-from weka_impute.io.dates.patterns import check_pattern
+from weka_impute.io.arff.words import WORD, InvalidLine, quote, quote_name, unquote
+from weka_impute.io.dates import check_pattern
 from weka_impute.table import Attribute, Kind
 
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
@@ -22,14 +22,6 @@ _NUMERIC = re.compile(r"(numeric|real|integer)([\[(].*)?", re.IGNORECASE)
 _KEEL_LINES = ("@inputs", "@input", "@outputs", "@output")
 _EMPTY_LABEL = re.compile(r"[{,]\s*,|,\s*}")
 _TYPES = "numeric, integer, real, string, date, relational or a list of labels such as {a,b}"
-
-
-class InvalidLine(ImputeError):
-    """What is wrong at one byte of the text. The reader adds the file's name and the line number."""
-
-    def __init__(self, position: int, cause: str) -> None:
-        super().__init__(cause)
-        self.position = position
 
 
 class Unfinished(InvalidLine):
@@ -209,3 +201,39 @@ def _weight(line: _Line, rest: list[str]) -> float:
             "braces after the type hold the attribute's weight; write one number, such as {0.5}"
         )
     return weight
+
+
+def header_lines(relation: str, attributes: tuple[Attribute, ...], old: Header | None) -> Iterator[str]:
+    declaration = [f"@relation {quote_name(relation)}"]
+    if old is None:
+        yield from (*declaration, "")
+        yield from (line for attribute in attributes for line in _declare(attribute))
+        yield from ("", "@data")
+        return
+    yield from _reword(old.relation_wording, old.relation == relation, declaration)
+    known = {a.name: (a, wording) for a, wording in zip(old.attributes, old.wordings, strict=True)}
+    for attribute in attributes:
+        was, wording = known.get(attribute.name, (attribute, Wording()))
+        yield from _reword(wording, _declare(was) == (lines := _declare(attribute)), lines)
+    yield from _reword(old.data_wording, True, ["@data"])
+
+
+def _reword(wording: Wording, holds: bool, lines: list[str]) -> tuple[str, ...]:
+    if holds and wording.lines:
+        return (*wording.above, *wording.lines)
+    return (*wording.above, f"{lines[0]} {wording.remark}".rstrip(" "), *lines[1:])
+
+
+def _declare(attribute: Attribute) -> list[str]:
+    name = quote_name(attribute.name)
+    kind = "integer" if attribute.integer and attribute.kind is Kind.NUMERIC else str(attribute.kind)
+    if attribute.is_nominal:
+        kind = "{" + ",".join(map(quote, attribute.labels)) + "}"
+    elif attribute.kind is Kind.DATE and attribute.date_format:
+        kind += f" {quote_name(attribute.date_format)}"
+    weight = "" if attribute.weight == 1 else f" {{{float(attribute.weight)!r}}}"
+    lines = [f"@attribute {name} {kind}{weight}"]
+    if attribute.kind is Kind.RELATIONAL:
+        lines += [f"  {line}" for child in attribute.children for line in _declare(child)]
+        lines.append(f"@end {name}")
+    return lines

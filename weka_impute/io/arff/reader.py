@@ -10,10 +10,11 @@ from weka_impute.common import limits
 from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io.adjusting import adjust
-from weka_impute.io.arff.header import Header, InvalidLine, read_header
+from weka_impute.io.arff.header import Header, read_header
 from weka_impute.io.arff.rows import block_ranges, split_rows
 from weka_impute.io.arff.source import ArffSource, Block
 from weka_impute.io.arff.values import Decoder, Texts, decode_weights
+from weka_impute.io.arff.words import InvalidLine
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.spans import Positions
 from weka_impute.io.text import count_lines, decode

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weka_impute.io.arff.header import InvalidLine
-from weka_impute.io.arff.quoting import unquote
-from weka_impute.io.arff.words import split_words
+from weka_impute.io.arff.words import InvalidLine, split_words, unquote
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Mask
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from weka_impute.io.arff.header import Header
 from weka_impute.io.arff.numbers import plain_number
-from weka_impute.io.arff.quoting import unquote
 from weka_impute.io.arff.rows import Rows, split_rows
+from weka_impute.io.arff.words import unquote
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 

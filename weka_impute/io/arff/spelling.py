@@ -6,8 +6,8 @@ import numpy as np
 
 from weka_impute.errors import ImputeError
 from weka_impute.io.arff import numbers
-from weka_impute.io.arff.quoting import quote
-from weka_impute.io.dates.spelling import format_spans
+from weka_impute.io.arff.words import quote
+from weka_impute.io.dates import format_spans
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 

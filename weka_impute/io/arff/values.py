@@ -9,10 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.io.arff import numbers
-from weka_impute.io.arff.header import DEFAULT_DATE_FORMAT, InvalidLine
-from weka_impute.io.arff.quoting import unquote
-from weka_impute.io.arff.words import inside_quotes, unquote_all
-from weka_impute.io.dates.parsing import parse_dates
+from weka_impute.io.arff.header import DEFAULT_DATE_FORMAT
+from weka_impute.io.arff.words import InvalidLine, inside_quotes, unquote, unquote_all
+from weka_impute.io.dates import parse_dates
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask
 

@@ -12,14 +12,12 @@ from weka_impute.common import limits
 from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.io import sources
-from weka_impute.io.arff.declarations import header_lines
+from weka_impute.io.arff.header import header_lines
 from weka_impute.io.arff.numbers import format_few
 from weka_impute.io.arff.patching import Patcher, can_patch
 from weka_impute.io.arff.source import ArffSource
 from weka_impute.io.arff.spelling import Speller
-from weka_impute.io.dates.parsing import parse_dates
-from weka_impute.io.dates.patterns import check_pattern, iso_pattern
-from weka_impute.io.dates.spelling import format_dates
+from weka_impute.io.dates import check_pattern, format_dates, iso_pattern, parse_dates
 from weka_impute.io.spans import Bytes, Positions, Spans
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 

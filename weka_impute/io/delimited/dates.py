@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.io.dates.patterns import MONTHS
-from weka_impute.io.dates.spelling import date_fields, spell_fields
+from weka_impute.io.dates import MONTHS, date_fields, spell_fields
 from weka_impute.table import DAY, Floats, Ints, Mask
 
 _SHORT_MONTHS = [month[:3] for month in MONTHS]

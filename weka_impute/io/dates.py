@@ -1,4 +1,4 @@
-"""Text to dates.
+"""Dates as milliseconds since 1970, to and from text in the patterns of Java's SimpleDateFormat.
 
 As in WEKA, impossible dates are refused, days before October 1582 are Julian, and a two-digit year lies
 between 80 years ago and 20 years ahead. Names are English and the zone is UTC unless the text gives one.
@@ -6,17 +6,146 @@ Unusual patterns (weeks, eras, days of the year) and zone names such as EST go t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from weka_impute.io.dates.calendar import calendar_date, day_number
-from weka_impute.io.dates.patterns import NAMES, RANGES, Part, parts_of
+from weka_impute.errors import ImputeError
 from weka_impute.io.spans import Positions, Spans
 from weka_impute.table import DAY, Floats, Mask
 
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+NAMES = {"M": MONTHS, "a": ["AM", "PM"]}
+NAMES["E"] = [f"{day}day" for day in ("Thurs", "Fri", "Satur", "Sun", "Mon", "Tues", "Wednes")]  # from 1970
+RANGES = {"M": (1, 12), "d": (1, 31), "H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12)}
+RANGES |= {"m": (0, 59), "s": (0, 59), "S": (0, 999), "y": (1, 200_000)}
+_PART = re.compile(r"(([A-Za-z])\2*)|((?:'[^']*'|[^A-Za-z'])+)")
 # Java ignores whatever follows the date. That is safe only where it says nothing, as in "T00:00:00Z".
 _EMPTY_TAIL = re.compile(r"[\s0T:.,+]*(Z|UTC|GMT)?\s*")
+_FIRST_GREGORIAN_DAY = -141_427
+
+
+@dataclass(frozen=True)
+class Part:
+    letter: str = ""  # empty for literal text
+    width: int = 0
+    literal: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return self.letter in RANGES and not (self.letter == "M" and self.width > 2)
+
+
+@lru_cache(maxsize=256)
+def parts_of(pattern: str) -> tuple[Part, ...] | None:
+    """The fields and literals of a pattern, or None if only Java can follow it."""
+    found = _PART.findall(pattern)
+    letters = "".join(letter for _, letter, _ in found)
+    if (
+        pattern.count("'") % 2
+        or "XXXX" in [run[:4] for run, _, _ in found]
+        or re.search("[^GyYMLwWDdFEuaHkKhmsSzZX]", letters)
+    ):
+        raise ImputeError(
+            f"{pattern!r} is not a Java date pattern: use letters as in yyyy-MM-dd'T'HH:mm:ss, "
+            "with other letters in single quotes"
+        )
+    roles = re.sub("[zZX]", "Z", re.sub("[HkKh]", "H", letters))
+    if (
+        not roles
+        or re.search("[GYLwWDFu]", roles)
+        or len(set(roles)) < len(roles)
+        or "zzzz" in pattern
+        or ("a" in letters and not set("hK") & set(letters))
+        or ("E" in letters and not set("yMd") <= set(letters))
+    ):
+        return None
+    return tuple(Part(letter, len(run), re.sub("'('?)", r"\1", text)) for run, letter, text in found)
+
+
+def check_pattern(pattern: str) -> None:
+    """Raise an ImputeError unless Java would accept the pattern."""
+    parts_of(pattern)
+
+
+def iso_pattern(millis: Floats, zoned: bool = False) -> str:
+    """The shortest ISO 8601 pattern that loses nothing of these dates."""
+    whole = np.round(millis[np.isfinite(millis)])
+    if not zoned and not (whole % DAY).any():
+        return "yyyy-MM-dd"
+    return "yyyy-MM-dd'T'HH:mm:ss" + ".SSS" * bool((whole % 1000).any()) + "XXX" * zoned
+
+
+def day_number(year: Positions, month: Positions, day: Positions) -> Positions:
+    """Days since 1970. Years are counted from March, which puts the leap day last."""
+    early = month < 3
+    year, month = year - early, month - 3 + 12 * early
+    julian = 365 * year + year // 4 + (153 * month + 2) // 5 + day - 719_471
+    gregorian = julian - year // 100 + year // 400 + 2
+    return np.where(gregorian >= _FIRST_GREGORIAN_DAY, gregorian, julian)
+
+
+def calendar_date(days: Positions, julian_past: bool = True) -> tuple[Positions, Positions, Positions]:
+    """Year, month and day. Without `julian_past` all days are Gregorian, as in ISO 8601."""
+    is_gregorian = (days >= _FIRST_GREGORIAN_DAY) | (not julian_past)
+    centuries = (4 * (days + 719_468) + 3) // 146_097
+    julian = days + 719_470 + is_gregorian * (centuries - centuries // 4 - 2)
+    year = (4 * julian + 3) // 1461
+    in_year = julian - 1461 * year // 4
+    month = (5 * in_year + 2) // 153
+    early = month > 9
+    return year + early, month + 3 - 12 * early, in_year - (153 * month + 2) // 5 + 1
+
+
+def format_dates(millis: Iterable[float], pattern: str) -> list[str]:
+    """The texts of finite dates.
+
+    >>> format_dates([86_400_000], "EEE, d MMM yyyy hh:mm a")
+    ['Fri, 2 Jan 1970 12:00 AM']
+    """
+    return format_spans(np.fromiter(millis, np.float64), pattern).texts()
+
+
+def format_spans(millis: Floats, pattern: str) -> Spans:
+    whole = np.round(millis).astype(np.intp)
+    if len(whole) and parts_of(pattern) is None:
+        from weka_impute.bridge import dates
+
+        return Spans.of(dates.format_dates(whole.tolist(), pattern))
+    return spell_fields(date_fields(whole), pattern)
+
+
+def date_fields(millis: Positions, julian_past: bool = True) -> dict[str, Positions]:
+    """The value of each pattern letter."""
+    days, time = np.divmod(millis, DAY)
+    hour = time // 3_600_000
+    fields = dict(zip("yMd", calendar_date(days, julian_past), strict=True))
+    fields |= {"H": hour, "k": (hour - 1) % 24 + 1, "K": hour % 12, "h": (hour - 1) % 12 + 1, "a": hour // 12}
+    return fields | {"m": time // 60_000 % 60, "s": time // 1000 % 60, "S": time % 1000, "E": days % 7}
+
+
+def spell_fields(fields: dict[str, Positions], pattern: str) -> Spans:
+    if not (count := len(fields["y"])):
+        return Spans.of([])
+    return Spans.beside(*(_spell_part(part, fields, count) for part in parts_of(pattern) or ()))
+
+
+def _spell_part(part: Part, fields: dict[str, Positions], count: int) -> Spans:
+    if part.letter not in fields:
+        return Spans.repeated({"z": "UTC", "Z": "+0000", "X": "Z"}.get(part.letter, part.literal), count)
+    values = fields[part.letter]
+    if not part.is_number:
+        names = (name if part.width > 3 else name[:3] for name in NAMES[part.letter])
+        return Spans.of(names).take(values - (part.letter == "M"))
+    if part.letter == "y" and part.width == 2:
+        values = values % 100
+    if np.ptp(values) < 1000:  # a short range needs no sorting
+        numbers, values = np.arange(values.min(), values.max() + 1), values - values.min()
+    else:
+        numbers, values = np.unique(values, return_inverse=True)
+    return Spans.of(f"{number:0{part.width}}" for number in numbers.tolist()).take(values)
 
 
 def parse_dates(texts: Sequence[str] | Spans, pattern: str) -> Floats:
