@@ -5,14 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from tests.support import SHARED, column_of, needs_shared
+from tests.support import ROOT, column_of
 from weka_impute import read
 from weka_impute.cli.main import main
 
-pytestmark = needs_shared
-
-REFERENCE = SHARED / "original" / "reference"
-CASES = {c["name"]: c for c in json.loads((REFERENCE / "cases.json").read_text())} if SHARED.is_dir() else {}
+REFERENCE = ROOT / "tests" / "reference"
+CASES = {c["name"]: c for c in json.loads((REFERENCE / "cases.json").read_text())}
 
 HAS_AS_ORIGINAL = ("IRSSI", "IRMI", "SimpleNearestNeighbor", "RandomPercentage")
 # The older package has other defaults.
