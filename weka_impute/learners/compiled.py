@@ -9,7 +9,6 @@ import numba
 from numba.core import event
 
 from weka_impute.common import progress
-from weka_impute.learners.kernel_cache import KernelCache
 
 # For each kernel, its module; and the modules whose compiling has been announced.
 _modules: dict[Any, str] = {}
@@ -25,12 +24,25 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return partial(kernel, **options)
+    options = {name: value for name, value in options.items() if not name.startswith("_") or _knows(name)}
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
-    # Numba tries the install folder, then the user's cache. With neither writable, each process compiles.
-    with suppress(RuntimeError):
+    # Numba tries the install folder, then the user's cache. With neither writable, or with a Numba whose
+    # private names have changed, each process compiles.
+    with suppress(Exception):
+        from weka_impute.learners.kernel_cache import KernelCache
+
         compiled._cache = KernelCache(function)
     _modules[compiled] = function.__module__
     return compiled
+
+
+def _knows(private_option: str) -> bool:
+    """Such an option only buys speed: `_nrt=False` spares the counting of references to arrays."""
+    with suppress(ImportError):
+        from numba.core.cpu import CPUTargetOptions
+
+        return hasattr(CPUTargetOptions, private_option)
+    return False
 
 
 class _Announcer(event.Listener):

@@ -1,36 +1,63 @@
-"""Numba's disk cache, made safe for processes that compile side by side, and quicker to load from."""
+"""Numba's disk cache, made safe against damage and side-by-side compiling, and quicker to load from.
+
+It rests on Numba's private names. Whatever fails here only means that a kernel is compiled again.
+"""
 
 import hashlib
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+import numba
+from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+_NEWEST_TRIED = (0, 68)
 
 
 class KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file.__class__ = _NamedBySignature
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file = _CheckedFiles(stem, self._impl.locator.get_source_stamp())
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, SciPy included, which takes 0.2 s."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def load_overload(self, *arguments: Any, **named: Any) -> Any:
+        with suppress(Exception):
+            if numba.version_info.short > _NEWEST_TRIED:
+                return super().load_overload(*arguments, **named)
+            # Numba's own first imports all that compiling needs, SciPy included, which takes 0.2 s. Code that
+            # needed more of that setup would crash rather than raise, hence the bound on the version.
+            rtsys.initialize(arguments[1])
+            return self._load_overload(*arguments)
+        return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        """A full disk costs the next run a compilation, not this run its result."""
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
+    def save_overload(self, *arguments: Any, **named: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments, **named)
 
 
-class _NamedBySignature(IndexDataCacheFile):
-    """Numba numbers a function's files, so two processes can give one number to different signatures."""
+class _CheckedFiles:
+    """A file for each signature, with a checksum: LLVM would run damaged machine code.
+
+    Numba's own files are numbered in an index, so two processes can give one number to different signatures.
+    """
+
+    def __init__(self, stem: Path, source_stamp: Any) -> None:
+        self._stem, self._edition = stem, repr((numba.__version__, source_stamp)).encode()
+
+    def load(self, key: Any) -> Any:
+        checksum, _, content = self._path(key).read_bytes().partition(b"\n")
+        return pickle.loads(content) if checksum == self._checksum(content) else None
 
     def save(self, key: Any, data: Any) -> None:
-        digest = hashlib.sha256(repr((self._version, self._source_stamp, key)).encode()).digest()
-        name = self._data_name(int.from_bytes(digest[:6]))
-        self._save_data(name, data)
-        self._save_index(self._load_index() | {key: name})
+        content = dumps(data)
+        self._path(key).write_bytes(self._checksum(content) + b"\n" + content)
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
+
+    def _checksum(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._edition + content).hexdigest().encode()

@@ -214,7 +214,7 @@ max_across = _across(lambda builder, a, b: builder.select(_compare(builder, ">",
 
 @intrinsic
 def rough_log(_: Any, vector: Any) -> Any:
-    """The natural logarithm of positive floats, to within 0.004, from their bits."""
+    """The natural logarithm of positive floats, to within 0.006, from their bits."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         floats = values[0].type
