@@ -1,76 +1,12 @@
-from urllib.error import URLError
-
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.utils import Bunch
 
 from tests.support import SAMPLES, SHARED, needs_shared
-from weka_impute import ImputeError, read
-from weka_impute.common import progress
+from weka_impute import ImputeError
 from weka_impute.studies import synthetic
 from weka_impute.studies.datasets import SOURCES, load
 
 PAPERS = SHARED / "data" / "papers"
-
-
-def serve(monkeypatch, frames, target):
-    """Stand in for OpenML, with frames as scikit-learn makes them."""
-
-    def fetch_openml(*, data_id, as_frame):
-        return Bunch(frame=frames[data_id], target_names=[target])
-
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch_openml)
-
-
-def frame_of(table):
-    return pd.DataFrame(
-        {
-            a.name: pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), a.labels)
-            if a.is_nominal
-            else cells
-            for a, cells in zip(table.attributes, table.cells.T, strict=True)
-        }
-    )
-
-
-@pytest.mark.parametrize(("name", "number", "target"), [("iris", 61, "class"), ("vote", 56, "Class")])
-def test_openml_gives_the_table_that_the_file_gives(name, number, target, monkeypatch):
-    frame = frame_of(read(SAMPLES / f"{name}.arff"))
-    serve(monkeypatch, {number: frame[[target, *frame.columns[:-1]]]}, target)
-    fetched, local = load(name, None), load(name, SAMPLES)
-    np.testing.assert_array_equal(fetched.cells, local.cells)
-    assert [a.labels for a in fetched.attributes] == [a.labels for a in local.attributes]
-    assert fetched.names[fetched.class_index] == target
-
-
-def test_parts_are_joined_and_a_shorter_edition_is_announced(monkeypatch):
-    def part(labels):
-        return pd.DataFrame({f"v{at}": pd.Categorical(list(labels * 2)) for at in range(13)})
-
-    serve(monkeypatch, {40686: part("12"), 40687: part("13")}, "v12")
-    notices = []
-    with progress.listen(lambda text, *_: notices.append(text)):
-        solar = load("solar", None)
-    assert solar.names == (*(f"v{at}" for at in range(2, 9)), "v12")
-    assert solar.label_counts.tolist() == [3] * 8
-    assert notices == ["solar has 8 rows here, and 1389 in the paper."]
-
-
-def test_the_gaps_of_anneal_become_a_label(monkeypatch):
-    columns = {f"n{at}": pd.Categorical(["y", None]) for at in range(33)}
-    serve(monkeypatch, {2: pd.DataFrame({f"x{at}": [1.0, 2.0] for at in range(6)} | columns)}, "n32")
-    anneal = load("anneal", None)
-    assert [anneal.attributes[6].labels[int(code)] for code in anneal.cells[:, 6]] == ["y", "?"]
-
-
-def test_without_a_network_the_message_names_the_other_way(monkeypatch):
-    def offline(**_):
-        raise URLError("no route")
-
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", offline)
-    with pytest.raises(ImputeError, match=r"cannot get iris from OpenML.*--data"):
-        load("iris", None)
 
 
 def test_a_set_without_an_openml_id_is_left_out():

@@ -6,7 +6,7 @@ import pytest
 from tests.support import SAMPLES, needs_rotation_forest, table_of
 from weka_impute.evaluation.ranking import rank
 from weka_impute.neural.selection import Grid
-from weka_impute.studies import irssi_tasks, published
+from weka_impute.studies import irssi, published
 from weka_impute.studies.datasets import load
 from weka_impute.studies.irssi import AccuracyTask, IRSSIStudy, cluster_indices
 from weka_impute.studies.irssi_tables import accuracy_outputs, learn_rules
@@ -19,10 +19,10 @@ SMALL_GRID = Grid(("rprop",), (5,), (20,), 2, 1)
 
 def test_the_classifier_learns_from_fills_and_is_tested_on_untouched_rows(monkeypatch):
     seen = []
-    monkeypatch.setattr(irssi_tasks, "accuracy", lambda _, *tables: seen.append(tables) or 1)
+    monkeypatch.setattr(irssi, "accuracy", lambda _, *tables: seen.append(tables) or 1)
     for method in ("mean-mode", "lls"):
         AccuracyTask("iris", IRIS, 40, 3, method, ("JRip",), 0).run()
-    train, test = map(IRIS.take, irssi_tasks.stratified_folds(IRIS, 10, 0)[3])
+    train, test = map(IRIS.take, irssi.stratified_folds(IRIS, 10, 0)[3])
     (by_mean, tested), (by_lls, _) = seen
     np.testing.assert_array_equal(tested.cells, test.cells)
     filled = by_mean.cells != train.cells

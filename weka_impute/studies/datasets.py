@@ -1,7 +1,11 @@
 """The papers' data sets, from a folder of ARFF files or from OpenML, cut to the papers' rows and columns."""
 
+import shutil
+import socket
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +18,8 @@ from weka_impute.studies import synthetic
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 Column = tuple[Attribute, Floats]
+
+PATIENCE = 30  # seconds of silence from OpenML, for each of scikit-learn's four attempts
 
 
 @dataclass(frozen=True)
@@ -91,16 +97,32 @@ def _read(path: Path, source: Source) -> Table:
 
 def _fetch(name: str, source: Source) -> Table:
     import pandas as pd
-    from sklearn.datasets import fetch_openml
 
+    frames, targets = zip(*(_download(name, number) for number in source.openml), strict=True)
+    table = containers.to_table(pd.concat(frames, ignore_index=True))
+    return replace(table, class_index=table.names.index(targets[0]))
+
+
+def _download(name: str, number: int) -> tuple[Any, str]:
+    """One of OpenML's data sets as a frame, and the name of its class."""
+    from sklearn.datasets import fetch_openml, get_data_home
+
+    cache, timeout = Path(get_data_home(), "weka-impute", str(number)), socket.getdefaulttimeout()
+    socket.setdefaulttimeout(PATIENCE)  # fetch_openml takes none, and would wait for ever
     try:
-        parts = [fetch_openml(data_id=number, as_frame=True) for number in source.openml]
-    except (OSError, ValueError) as error:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "A network error|Invalid cache")
+            # The pandas parser fails on labels that are integers.
+            found = fetch_openml(data_id=number, data_home=cache, as_frame=True, parser="liac-arff")
+        return found.frame, found.target_names[0]
+    except Exception as error:  # a broken reply can raise anything
+        shutil.rmtree(cache, ignore_errors=True)  # or that reply would be read again next time
+        reason = error if isinstance(error, OSError) else "its reply is damaged or incomplete"
         raise ImputeError(
-            f"cannot get {name} from OpenML ({error}): try later, or give a folder with --data"
-        ) from None
-    table = containers.to_table(pd.concat([part.frame for part in parts], ignore_index=True))
-    return replace(table, class_index=table.names.index(parts[0].target_names[0]))
+            f"cannot get {name} from OpenML ({reason}): try later, or give a folder with --data"
+        ) from error
+    finally:
+        socket.setdefaulttimeout(timeout)
 
 
 def _inputs(name: str, columns: list[Column], source: Source) -> list[Column]:
