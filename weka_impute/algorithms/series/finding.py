@@ -1,0 +1,371 @@
+"""Finds a table's time and group, in any order of rows.
+
+Any column that is related to others tells something about them, so two kinds of evidence are needed. The
+column must have the form of a key: it is a date, say, or no entity has one of its values twice. And the rows
+that it makes neighbours must be more alike than chance, or a smooth curve, explains.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from weka_impute.algorithms.series.keys import (
+    DATE_PARTS,
+    ROW,
+    Keys,
+    Places,
+    date_part,
+    key_column,
+    label_numbers,
+    order_rows,
+    words_of,
+)
+from weka_impute.algorithms.support import spread_rows
+from weka_impute.learners.repeats import row_hashes
+from weka_impute.table import Floats, Ints, Kind, Table
+
+Names = tuple[str, ...]
+
+_TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
+_TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
+_GROUP_WORDS = {"id", "key", "code", "no", "nr", "num", "number", "group", "cluster", "subject", "patient"}
+_GROUP_WORDS |= {"school", "site", "store", "firm", "unit", "station", "sensor", "device", "user", "zip"}
+_SAMPLE, _TESTED_ROWS, _STRETCHES = 20_000, 6000, 20
+_CANDIDATES, _PAIRS, _RESPONSES = 8, 10, 32
+_FEWEST_ROWS = 12
+_MANY = 14  # groups; fewer are told apart as labels
+_SIGNIFICANT = 4.2  # standard errors
+_MORE_GROUPS = 2
+
+
+class Found(NamedTuple):
+    keys: Keys
+    clusters: tuple[Keys, ...]  # further columns with many labels whose rows are alike
+
+
+def find_keys(table: Table, time: Names | None = None, group: Names | None = None) -> Found:
+    """The keys that are not given. An empty tuple says that there is none."""
+    search = _Search(table)
+    if len(table) < _FEWEST_ROWS:
+        return Found(Keys(time or (), group or ()), ())
+    keys = search.series(time, group) if time != () else None
+    clusters = search.clusters(keys or Keys(group=group or ())) if group != () else []
+    if keys is None:
+        keys = Keys(time or (), group or (clusters.pop(0).group if clusters else ()))
+    return Found(keys, tuple(clusters[:_MORE_GROUPS]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    names: Names
+    values: Floats  # in a sample of distinct rows
+    is_label: bool = False
+    is_date: bool = False
+    is_named: bool = False  # its name, or its place in the index, says that it is a key
+
+    @cached_property
+    def _distinct(self) -> tuple[Floats, Ints]:
+        return np.unique(self.values[~np.isnan(self.values)], return_counts=True)
+
+    @property
+    def counts(self) -> Ints:
+        return self._distinct[1]
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether most values lie one and the same step apart."""
+        steps = np.diff(self._distinct[0])
+        return len(steps) > 1 and (np.abs(steps / np.median(steps) - 1) < 0.11).mean() > 0.7
+
+    @property
+    def is_measure(self) -> bool:
+        """Whether values that lie close are about as common, or one is far commoner. Codes are not so."""
+        sizes = np.log(self.counts) - np.log(self.counts).mean()
+        is_smooth = sizes.std() > 0.2 and sizes[1:] @ sizes[:-1] > 0.25 * (sizes @ sizes)
+        return bool(is_smooth or self.counts.max() > 0.2 * self.counts.sum())
+
+    @property
+    def rank(self) -> tuple[bool, bool, float]:
+        return not self.is_date, not self.is_named, round(float(np.isnan(self.values).mean()), 1)
+
+
+class _Search:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        rows = np.arange(len(table))[spread_rows(len(table), _SAMPLE)]
+        sample = table.take(rows)
+        every = sample.cells if sample.index is None else np.hstack([sample.cells, sample.index.cells])
+        self._rows = rows[np.sort(np.unique(row_hashes(every).sum(axis=1), return_index=True)[1])]
+        self._is_original = np.ones(len(table), bool)  # a copy of a row is like it, whatever the key
+        self._is_original[rows] = False
+        self._is_original[self._rows] = True
+        self._sample = table.take(self._rows)
+        self._levels = () if table.index is None else table.index.names
+        names = dict.fromkeys([*self._levels, *table.names])
+        self._columns = {name: key_column(self._sample, name) for name in names}
+
+    def series(self, time: Names | None, group: Names | None) -> Keys | None:
+        """The time, with the group inside which it orders the rows, that makes neighbours most alike."""
+        best, least = None, -np.inf if time else 0.0
+        pairs = [
+            (when, who, is_sure)
+            for when in (self._times() if time is None else [self._given_time(time)])
+            for who, is_sure in self._entities(when, group, bool(time))
+        ]
+        # Where the layout alone says nothing, only the likeliest columns are tried.
+        likeliest = [(), *(who.names for who in self._groups[:3]), *(who.names for who in self._groups[-3:])]
+        pairs = [pair for pair in pairs if pair[2] or pair[1] in likeliest or group]
+        for when, who, is_sure in sorted(pairs, key=lambda pair: not pair[2])[:_PAIRS]:
+            keys = Keys(when.names, who)
+            likeness, significance = self._serial_likeness(keys, is_sure or bool(time))
+            score = likeness * (1 + 0.1 * when.is_date + 0.2 * when.is_named + 0.1 * is_sure)
+            if score > least and (time or significance > _SIGNIFICANT):
+                best, least = keys, 1.05 * score + 0.02
+        return best
+
+    def clusters(self, keys: Keys) -> list[Keys]:
+        """The other columns that gather like rows, the best first."""
+        scores = {}
+        for who in self._groups:
+            if len(who.counts) >= _MANY and not set(who.names) & {*keys.time, *keys.group}:
+                is_key = who.is_label or who.is_named
+                if not is_key and who.is_measure:
+                    continue
+                likeness = self._cluster_likeness(Keys(group=who.names), 0.03 if is_key else 0.06)
+                if likeness and not self._follows(keys.group, who):
+                    scores[who] = likeness
+        found: list[_Candidate] = []
+        for who in sorted(scores, key=lambda who: -scores[who]):
+            # A number that is no key, such as a school's size, may gather the same rows as the key.
+            is_further = bool(found or keys)
+            if who.is_label or who.is_named or not is_further:
+                found += [who] * (not any(self._follows(other.names, who) for other in found))
+        return [Keys(group=who.names) for who in found]
+
+    # The form of a key.
+
+    @cached_property
+    def _groups(self) -> list[_Candidate]:
+        found = []
+        for name, (attribute, values) in self._columns.items():
+            seen = values[~np.isnan(values)]
+            if len(seen) > len(values) / 2 and attribute.kind is not Kind.DATE and not (seen % 1).any():
+                is_named = name in self._levels or bool(_GROUP_WORDS.intersection(words_of(name)))
+                who = _Candidate((name,), values, attribute.is_nominal, is_named=is_named)
+                recurs = len(who.counts) <= 0.75 * len(seen) or len(self._table) > _SAMPLE
+                if recurs and len(who.counts) > 1 and who.counts.max() < 0.8 * len(seen):
+                    found.append(who)
+        found.sort(key=lambda who: (len(who.counts) < _MANY, not (who.is_label or who.is_named), who.rank))
+        few = [who for who in found if len(who.counts) < _MANY]
+        return [who for who in found if len(who.counts) >= _MANY][:_CANDIDATES] + few[:_CANDIDATES]
+
+    def _times(self) -> list[_Candidate]:
+        found = []
+        for name, (attribute, values) in self._columns.items():
+            words = words_of(name)  # "day_no" and "visit_day" are times, but "total_day_calls" is none
+            is_named = name in self._levels or any(
+                word in _TIME_WORDS or word.removesuffix("s") in _TIME_WORDS
+                for word in words[:1] + words[-1:]
+            )
+            if attribute.is_nominal:
+                if not (is_named and (attribute.ordered or label_numbers(attribute) is not None)):
+                    continue
+                values = self._values(Keys((name,)))
+            is_code = not is_named and _GROUP_WORDS.intersection(words) and attribute.kind is not Kind.DATE
+            if np.isnan(values).mean() < 0.5 and not is_code:
+                found.append(_Candidate((name,), values, False, attribute.kind is Kind.DATE, is_named))
+        parts = {
+            part: when.names[0]
+            for when in found
+            if (part := date_part(when.names[0])) and np.nanmax(when.values) <= DATE_PARTS[part][0]
+        }
+        for coarse, fine in (("quarter", "month"), ("week", "day"), ("week", "month")):
+            parts = {part: name for part, name in parts.items() if part != coarse or fine not in parts}
+        if len(parts) > 1:
+            found.append(self._given_time(tuple(parts[part] for part in DATE_PARTS if part in parts)))
+        return sorted(found, key=lambda when: when.rank)[:_CANDIDATES]
+
+    def _given_time(self, names: Names) -> _Candidate:
+        keys = Keys(names)
+        values = self._rows.astype(np.float64) if names == (ROW,) else self._values(keys)
+        return _Candidate(names, values, is_date=keys.is_dated(self._table), is_named=True)
+
+    def _values(self, keys: Keys) -> Floats:
+        entities, times = keys.places(self._sample)
+        return entities if times is None else times
+
+    def _entities(self, when: _Candidate, group: Names | None, is_given: bool) -> list[tuple[Names, bool]]:
+        """The groups inside which this may be the time, and whether the rows are surely laid out so."""
+        if len(when.counts) < 3:
+            return [(group or (), False)] * is_given
+        is_said = when.is_date or when.is_named
+        is_distinct = len(when.counts) >= 0.9 * when.counts.sum()
+        is_clock = when.names[0] in self._levels or (is_distinct and self._whole(when).is_regular)
+        is_possible = is_given or when.is_date or is_clock or (is_said and is_distinct)
+        alone: list[tuple[Names, bool]] = [((), is_clock)] if is_possible else []
+        if group == ():
+            return alone
+        if group:
+            fit = self._panel_fit(when, _Candidate(group, self._values(Keys(group=group)), is_named=True))
+            return [(group, bool(fit))] * (is_given or fit is not None)
+        others = [who for who in self._groups if not set(who.names) & set(when.names)]
+        fits = {who.names: self._panel_fit(when, who) for who in others}
+        if is_said and not is_distinct and not any(fits.values()):
+            for first, second in combinations(sorted(others, key=lambda who: not who.is_label)[:6], 2):
+                names = first.names + second.names
+                fits[names] = (
+                    self._panel_fit(when, _Candidate(names, self._values(Keys(group=names)))) or None
+                )
+        return alone + [(names, fit) for names, fit in fits.items() if fit is not None]
+
+    def _whole(self, when: _Candidate) -> _Candidate:
+        """With the values of all rows, since a sample of even steps is uneven."""
+        is_sampled = len(self._table) > _SAMPLE and (
+            when.is_date or when.is_named or not (when.values % 1 > 0).any()
+        )
+        times = Keys(when.names).places(self._table).times if is_sampled else None
+        return when if times is None else replace(when, values=times)
+
+    def _panel_fit(self, when: _Candidate, who: _Candidate) -> bool | None:
+        """True if entities avoid repeating a time, False if the time may still order them, and else None."""
+        if who.counts.max() > 1.2 * len(when.counts) or when.counts.max() > 2 * len(who.counts):
+            return None
+        order = order_rows(Places(who.values, when.values))
+        together = np.diff(who.values[order]) == 0
+        repeats = np.count_nonzero(together & (np.diff(when.values[order]) == 0))
+        if repeats > 0.1 * len(order) or len(order) < _FEWEST_ROWS:
+            return None
+        by_chance = len(order) ** 2 / 2 * _collision(who.counts) * _collision(when.counts)
+        rises = np.diff(order)[together] > 0
+        is_sorted = (np.diff(when.values[np.sort(order)]) >= 0).all()
+        is_listed = len(rises) >= _FEWEST_ROWS and rises.mean() > 0.98 and not is_sorted
+        is_likely = when.is_date or when.is_named or is_listed
+        if by_chance >= 8 and repeats <= 0.15 * by_chance:
+            return bool(is_likely or when.is_regular)
+        return False if is_likely else None
+
+    def _follows(self, group: Names, who: _Candidate) -> bool:
+        """Whether the group settles this column, which then gathers no other rows."""
+        if not group:
+            return False
+        entities = self._values(Keys(group=group))
+        order = order_rows(Places(entities, who.values))
+        together = np.diff(entities[order]) == 0
+        return bool((np.diff(who.values[order])[together] != 0).sum() <= 0.01 * together.sum())
+
+    # The likeness of neighbours.
+
+    def _neighbours(self, keys: Keys) -> tuple[Ints, Floats | None, Floats]:
+        """Stretches of rows in order: their entities from 0 up, their times, and other columns as ranks."""
+        entities, times = places = keys.places(self._table)
+        order = order_rows(places)
+        order = order[self._is_original[order]]
+        if len(order) > _TESTED_ROWS:
+            length = _TESTED_ROWS // _STRETCHES
+            starts = np.linspace(0, len(order) - length, _STRETCHES).astype(np.intp)
+            order = order[(starts[:, None] + np.arange(length)).ravel()]
+        columns = [
+            at
+            for at, attribute in enumerate(self._table.attributes)
+            if attribute.name not in (*keys.time, *keys.group)
+            and not (keys.time and (attribute.kind is Kind.DATE or date_part(attribute.name)))
+        ]
+        columns = columns[:: len(columns) // _RESPONSES + 1]
+        scores = np.empty((len(order), len(columns)))
+        for place, at in enumerate(columns):
+            scores[:, place] = _rank_scores(self._table.cells[order, at], bool(self._table.label_counts[at]))
+        codes = np.unique(entities[order], return_inverse=True)[1]
+        return codes, None if times is None else times[order], scores
+
+    def _serial_likeness(self, keys: Keys, trend_counts: bool) -> tuple[float, float]:
+        """The variance that the previous row explains, summed over columns, and its significance."""
+        codes, times, scores = self._neighbours(keys)
+        if len(codes) < _FEWEST_ROWS or not scores.size or times is None:
+            return 0.0, 0.0
+        explained = 1 - _semivariance(codes, scores, 1)[0]
+        within = scores if trend_counts else _detrended(scores, times)
+        variance = _pooled_variance(codes, within)
+        is_left = variance > (1e-9 if trend_counts else 0.02)
+        significance = 0.0
+        for lag in (1, 7, 12, 24) if trend_counts else (1,):
+            semivariance, pairs = _semivariance(codes, within, lag)
+            # Unlike a correlation, this ratio is near normal in few pairs.
+            z = np.log((variance + 1e-12) / (semivariance + 1e-12)) * np.sqrt(pairs) * is_left * (pairs >= 8)
+            is_large = semivariance < 0.92 * variance
+            significance = max(significance, (z * is_large).max(), z.sum() / np.sqrt(len(z)) / 2)
+        return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
+
+    def _cluster_likeness(self, keys: Keys, least: float) -> float:
+        """The variance between groups, summed over columns where it is significant and at least so much.
+
+        Each group is compared with the next in order, so a smooth effect of a number does not count.
+        """
+        codes, _, scores = self._neighbours(keys)
+        if len(codes) < _FEWEST_ROWS:
+            return 0.0
+        (means, counts), within = _group_means(codes, scores), _pooled_variance(codes, scores)
+        total = 0.0
+        for mean, count, noise in zip(means.T, counts.T, within, strict=True):
+            mean, count = mean[count > 0], count[count > 0]
+            if len(mean) >= _MANY // 2 and count.sum() - len(mean) >= _FEWEST_ROWS:
+                steps, chance = np.diff(mean), 1 / count[1:] + 1 / count[:-1]
+                squares = np.square(steps - np.median(steps))
+                ratio = (np.mean(squares / chance) + 1e-12) / (noise + 1e-12)
+                z = np.log(ratio) / np.sqrt(3 / len(steps) + 2 / (count.sum() - len(mean)))
+                between = np.sum(squares / chance - noise) / np.sum(2 / chance)
+                total += min(between, 1 - noise) if z > _SIGNIFICANT and between > least else 0
+        return max(total, 0) * self._known_share(keys)
+
+    def _known_share(self, keys: Keys) -> float:
+        return len(order_rows(keys.places(self._sample))) / len(self._sample)
+
+
+def _collision(counts: Ints) -> float:
+    """The chance that two rows have the same value."""
+    return float((counts * (counts - 1.0)).sum() / max(counts.sum() * (counts.sum() - 1.0), 1))
+
+
+def _rank_scores(values: Floats, is_label: bool) -> Floats:
+    """Standardised mean ranks, which no wild cell upsets. Labels are ranked by how common they are."""
+    seen, scores = ~np.isnan(values), np.full(len(values), np.nan)
+    _, codes, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
+    if is_label:
+        order = np.argsort(counts, kind="stable")
+        codes, counts = np.argsort(order)[codes], counts[order]
+    # A few odd cells among equal ones are too little to judge by.
+    if len(counts) > 1 and counts.sum() - counts.max() >= max(5, 0.03 * counts.sum()):
+        ranks = (np.cumsum(counts) - counts / 2)[codes]
+        scores[seen] = (ranks - ranks.mean()) / ranks.std()
+    return scores
+
+
+def _group_means(codes: Ints, scores: Floats) -> tuple[Floats, Floats]:
+    starts, seen = np.flatnonzero(np.diff(codes, prepend=-1)), ~np.isnan(scores)
+    counts = np.add.reduceat(seen.astype(np.float64), starts)
+    return np.add.reduceat(np.where(seen, scores, 0), starts) / np.maximum(counts, 1), counts
+
+
+def _pooled_variance(codes: Ints, scores: Floats) -> Floats:
+    means, counts = _group_means(codes, scores)
+    freedom = np.maximum(counts - 1, 0).sum(axis=0)
+    return np.asarray(np.nansum(np.square(scores - means[codes]), axis=0) / np.maximum(freedom, 1))
+
+
+def _semivariance(codes: Ints, scores: Floats, lag: int) -> tuple[Floats, Ints]:
+    """Half the mean squared difference between rows of one entity that lie so far apart, and their number."""
+    squares = np.square(scores[lag:] - scores[:-lag])[codes[lag:] == codes[:-lag]]
+    pairs = (~np.isnan(squares)).sum(axis=0)
+    return np.where(pairs > 0, np.nansum(squares, axis=0) / np.maximum(2 * pairs, 1), 1), pairs
+
+
+def _detrended(scores: Floats, times: Floats) -> Floats:
+    """Less a straight line in each of a few stretches of time, which follows any smooth curve."""
+    order = np.argsort(times, kind="stable")
+    codes = np.arange(len(order)) * min(max(len(order) // 60, 1), 20) // len(order)
+    ranks = np.where(np.isnan(scores[order]), np.nan, _rank_scores(times[order], False)[:, None])
+    x, y = (values - _group_means(codes, values)[0][codes] for values in (ranks, scores[order]))
+    slopes = _group_means(codes, x * y)[0] / np.maximum(_group_means(codes, x * x)[0], 1e-12)
+    return np.asarray((y - slopes[codes] * x)[np.argsort(order)])

@@ -1,0 +1,127 @@
+"""The columns that place a row in time and in a group."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
+
+ROW = "row"  # as a time: the order of the rows
+
+# The parts of a date that a table may keep in columns of their own: the highest value, and the length of one.
+DATE_PARTS = {
+    "year": (9999, 0),
+    "quarter": (4, 0),
+    "month": (12, 0),
+    "week": (53, 7 * DAY),
+    "day": (366, DAY),
+    "hour": (24, 3_600_000),
+    "minute": (59, 60_000),
+}
+_SHORT_PARTS = {"yr": "year", "qtr": "quarter", "mon": "month", "mnth": "month", "mo": "month", "hr": "hour"}
+_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+_SPACE = 2**26  # labels of one column, when two name an entity together
+
+
+class Places(NamedTuple):
+    """For each row, a number for its entity and its time. NaN is unknown."""
+
+    entities: Floats
+    times: Floats | None
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Names of columns or of index levels. Several make one key together, as year and month do."""
+
+    time: tuple[str, ...] = ()
+    group: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.time or self.group)
+
+    def places(self, table: Table) -> Places:
+        """Without a group, all rows are of one entity. An entity has the same number in every table."""
+        entities = np.zeros(len(table))
+        for name in self.group:
+            entities = entities * _SPACE + key_column(table, name)[1]
+        return Places(entities, self._times(table) if self.time else None)
+
+    def is_dated(self, table: Table) -> bool:
+        """Whether times are milliseconds since 1970."""
+        if len(self.time) != 1 or self.time == (ROW,):
+            return len(self.time) > 1
+        return key_column(table, self.time[0])[0].kind is Kind.DATE
+
+    def _times(self, table: Table) -> Floats:
+        if self.time == (ROW,):
+            return np.arange(len(table), dtype=np.float64)
+        if len(self.time) == 1:
+            attribute, values = key_column(table, self.time[0])
+            return _label_times(attribute, values) if attribute.is_nominal else values
+        return _join_date({date_part(name) or name: key_column(table, name) for name in self.time})
+
+
+def key_column(table: Table, name: str) -> tuple[Attribute, Floats]:
+    """A level of the index, or else a column."""
+    part = table.index if table.index is not None and name in table.index.names else table
+    at = part.names.index(name)
+    return part.attributes[at], part.cells[:, at]
+
+
+def order_rows(places: Places) -> Ints:
+    """The rows whose place is known, by entity and then by time."""
+    entities, times = places
+    known = np.flatnonzero(~np.isnan(entities if times is None else entities + times))
+    if times is not None:
+        known = known[np.argsort(times[known], kind="stable")]
+    return known[np.argsort(entities[known], kind="stable")]
+
+
+def words_of(name: str) -> list[str]:
+    """
+    >>> words_of("visitDate_2")
+    ['visit', 'date']
+    """
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def date_part(name: str) -> str | None:
+    """The part of a date that a column's name says it holds."""
+    word = "".join(words_of(name))
+    word = _SHORT_PARTS.get(word, word)
+    return word if word in DATE_PARTS else None
+
+
+def label_numbers(attribute: Attribute) -> Floats | None:
+    """The number in each label, if all are months or differ only in a number, as "day 1" and "day 12"."""
+    months = [_MONTHS.get(label[:3].lower()) for label in attribute.labels[:13]]
+    if len(attribute.labels) <= 12 and all(months):
+        return np.array(months, dtype=np.float64)
+    parts = [re.fullmatch(r"(\D*)(\d+(?:\.\d+)?)(\D*)", label) for label in attribute.labels]
+    if all(parts) and len({part.group(1, 3) for part in parts if part}) == 1:
+        return np.array([float(part[2]) for part in parts if part])
+    return None
+
+
+def _label_times(attribute: Attribute, codes: Floats) -> Floats:
+    numbers = None if attribute.ordered else label_numbers(attribute)
+    numbers = np.arange(len(attribute.labels), dtype=np.float64) if numbers is None else numbers
+    return np.append(numbers, np.nan)[np.where(codes < len(numbers), codes, -1).astype(np.intp)]
+
+
+def _join_date(columns: dict[str, tuple[Attribute, Floats]]) -> Floats:
+    parts = {
+        part: _label_times(attribute, values) if attribute.is_nominal else values
+        for part, (attribute, values) in columns.items()
+    }
+    months = np.asarray(12 * (parts.get("year", 2000) - 1970))  # 2000 has a 29 February
+    months = months + (parts["month"] - 1 if "month" in parts else 3 * (parts.get("quarter", 1) - 1))
+    starts = np.nan_to_num(months).clip(-1e6, 1e6).astype(np.int64).astype("datetime64[M]")
+    times = starts.astype("datetime64[ms]").astype(np.float64) + 0 * months
+    for part, values in parts.items():
+        times = times + (values - (part in ("week", "day"))) * DATE_PARTS[part][1]
+    return np.asarray(times)
