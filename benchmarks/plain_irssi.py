@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from weka_impute.algorithms.chained.start import first_guess
+from weka_impute.algorithms.chained import first_guess
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
 from weka_impute.bridge.jvm import java_class
 from weka_impute.table import Floats, Table

@@ -29,7 +29,7 @@ _LABELS = (2, 3, 5, 8, 12, 30)
 # The constants that bound each method's sample.
 _SAMPLE_LIMITS = {
     "auto": ("weka_impute.algorithms.stacking.plan", ("_MOST_ROWS", "_MOST_CELLS")),
-    "em": ("weka_impute.learners.gaussian_fit", ("_ROWS_PER_COORDINATE", "_MOST_CELLS")),
+    "em": ("weka_impute.learners.gaussian", ("_ROWS_PER_COORDINATE", "_MOST_CELLS")),
     "mlp": ("weka_impute.imputers.mlp", ("_SAMPLE_ROWS", "_SAMPLE_CELLS")),
 }
 

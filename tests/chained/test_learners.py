@@ -5,13 +5,12 @@ from sklearn.preprocessing import scale
 
 from tests.support import table_of
 from weka_impute import IRMIImputer, SupervisedImputer
-from weka_impute.algorithms.chained.start import first_guess
+from weka_impute.algorithms.chained import first_guess
 from weka_impute.bridge.learner import WekaLearner
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.learners.committee import Aggregator
 from weka_impute.learners.interface import ROUND_ROWS
-from weka_impute.learners.label_regression import LogisticLearner
-from weka_impute.learners.linear import LinearLearner, RobustLearner
-from weka_impute.learners.panel import Verdict
+from weka_impute.learners.linear import LinearLearner, LogisticLearner, RobustLearner
 from weka_impute.learners.voting import ForestLearner
 
 X = np.random.default_rng(0).normal(size=(300, 3))
@@ -69,7 +68,7 @@ def test_the_forests_running_vote_learns_from_rows_adopted_later():
 
 
 def test_each_regressor_is_kept_in_range_before_they_are_averaged():
-    values, doubt = Verdict(0, 10)([np.array([100.0]), np.array([4.0]), np.array([1.0])])
+    values, doubt = Aggregator(0, 10)([np.array([100.0]), np.array([4.0]), np.array([1.0])])
     assert (values.tolist(), doubt.tolist()) == ([5], [9])
 
 

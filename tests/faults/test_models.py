@@ -23,7 +23,7 @@ def with_encoding(field, array, method="mlp"):
 
 
 def test_parts_that_do_not_fit_together_are_blamed_on_the_file(tmp_path):
-    (tmp_path / "m.model").write_bytes(with_encoding("shift", np.zeros(1)))
+    (tmp_path / "m.model").write_bytes(with_encoding("shift", np.zeros(2)))
     imputer = load("m.model")
     with pytest.raises(ImputeError, match=r"cannot use m\.model: its parts do not fit together"):
         imputer.transform(TABLE)
@@ -35,6 +35,6 @@ def test_a_count_of_labels_cannot_claim_all_memory():
 
 
 def test_confidence_blames_the_file_too():
-    imputer = from_bytes(with_encoding("cells", np.zeros((0, 6)), "auto"))
+    imputer = from_bytes(with_encoding("cells", np.tile(-np.arange(20.0)[:, None], 6), "auto"))
     with pytest.raises(ImputeError, match="its parts do not fit together"):
         imputer.confidence(TABLE)

@@ -5,8 +5,8 @@ from scipy.stats import multivariate_normal
 
 from tests.methods.tables import correlated, with_gaps
 from weka_impute.imputers.em import EMImputer
-from weka_impute.learners.coordinates import Coordinates
-from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.encoding import Encoding
+from weka_impute.learners.gaussian import fit_gaussian
 from weka_impute.learners.sampling import sample_rows
 from weka_impute.table import Table
 
@@ -14,7 +14,7 @@ from weka_impute.table import Table
 def test_em_finds_the_maximum_of_the_likelihood_that_scipy_finds():
     table = with_gaps(correlated(80, 3), 0.35)
     gaussian = fit_gaussian(table, ridge=0, max_iter=2000, tol=1e-10).gaussian
-    rows, lower = gaussian.coordinates.encode(table.cells), np.tril_indices(3)
+    rows, lower = gaussian.encoding.encode(table.cells), np.tril_indices(3)
 
     def unpack(parameters):
         root = np.zeros((3, 3))
@@ -38,7 +38,7 @@ def test_em_finds_the_maximum_of_the_likelihood_that_scipy_finds():
 def test_means_and_variances_are_the_textbooks_on_either_block(ratio):
     table = with_gaps(correlated(60, 7), ratio)
     gaussian = fit_gaussian(table).gaussian
-    rows, covariance = gaussian.coordinates.encode(table.cells), gaussian.covariance
+    rows, covariance = gaussian.encoding.encode(table.cells), gaussian.covariance
     found = zip(
         rows, gaussian.complete(table.cells), gaussian.leave_one_out(table.cells).variances, strict=True
     )
@@ -61,8 +61,8 @@ def test_leaving_a_cell_out_equals_hiding_it(labels):
     for column in range(len(table.names)):
         hidden = table.cells.copy()
         hidden[:, column] = np.nan
-        own = gaussian.coordinates.encoding.owners == column
-        expected = gaussian.coordinates.expand(gaussian.complete(hidden))
+        own = gaussian.encoding.full.owners == column
+        expected = gaussian.encoding.expand(gaussian.complete(hidden))
         np.testing.assert_allclose(means[:, own], expected[:, own], atol=1e-9)
 
 
@@ -82,12 +82,12 @@ def test_rounds_stop_at_the_tolerance_or_the_limit():
 
 def test_rare_labels_share_a_dummy_and_the_commonest_of_them_can_win():
     table = correlated(1500, 1, (400, 400))
-    coordinates = Coordinates.of(table)
-    assert np.diff(coordinates.starts).tolist() == [1, 399, 256]
-    matrix = np.random.default_rng(0).random((50, coordinates.width)) / 200
-    expanded = coordinates.expand(matrix)
+    encoding = Encoding.standard(table).full_rank(table)
+    assert np.diff(encoding.starts).tolist() == [1, 399, 256]
+    matrix = np.random.default_rng(0).random((50, encoding.width)) / 200
+    expanded = encoding.expand(matrix)
     np.testing.assert_allclose(expanded[:, 401:].sum(axis=1), 1)
-    np.testing.assert_array_equal(coordinates.decode(matrix), coordinates.encoding.decode(expanded))
+    np.testing.assert_array_equal(encoding.decode(matrix), encoding.full.decode(expanded))
 
 
 def test_a_sample_keeps_the_rows_of_a_seldom_observed_column():

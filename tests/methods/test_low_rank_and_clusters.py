@@ -10,7 +10,7 @@ from weka_impute.imputers.em import EMImputer
 from weka_impute.imputers.fuzzy_kmeans import FuzzyKMeansImputer
 from weka_impute.imputers.lls import LLSImputer
 from weka_impute.imputers.svd import SVDImputer
-from weka_impute.learners.least_squares import combine
+from weka_impute.learners.linear_models import combine
 
 
 def standardised(training, new):

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from weka_impute.core.cost import Cost, covariance_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.gaussian import Gaussian
-from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.gaussian import Gaussian, fit_gaussian
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 

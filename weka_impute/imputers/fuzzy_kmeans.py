@@ -8,7 +8,7 @@ from weka_impute.common import progress
 from weka_impute.core.cost import Cost, covariance_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.coordinates import Coordinates, observed_mean
+from weka_impute.learners.encoding import Encoding, observed_mean
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
@@ -22,7 +22,7 @@ _PRIOR_ROWS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class FuzzyKMeansModel(Model):
-    coordinates: Coordinates
+    encoding: Encoding
     centroids: Floats
     fuzziness: float
 
@@ -31,9 +31,9 @@ class FuzzyKMeansModel(Model):
 
     def _fill(self, cells: Floats) -> Floats:
         # As a stack of one-row matrices, so that a row's result does not depend on its batch.
-        terms = _terms(self.coordinates.encode(cells))[:, None, :]
+        terms = _terms(self.encoding.encode(cells))[:, None, :]
         memberships = _memberships(terms, self.centroids, self.fuzziness)
-        fills = self.coordinates.decode((memberships @ self.centroids)[:, 0])
+        fills = self.encoding.decode((memberships @ self.centroids)[:, 0])
         return np.where(np.isnan(cells).all(axis=1, keepdims=True), np.nan, fills)
 
 
@@ -76,10 +76,11 @@ class FuzzyKMeansImputer(Imputer):
         return Cost() if self.fuzziness else covariance_cost(table, 0.5)
 
     def _learn(self, table: Table) -> Model:
-        coordinates, chosen = Coordinates.of(table), sample_rows(table, _MOST_ROWS, self._seed)
-        rows, weights = coordinates.encode(table.cells[chosen]), relative_weights(table)[chosen]
+        encoding = Encoding.standard(table).full_rank(table)
+        chosen = sample_rows(table, _MOST_ROWS, self._seed)
+        rows, weights = encoding.encode(table.cells[chosen]), relative_weights(table)[chosen]
         count = min(self.n_clusters or min(_MOST_CLUSTERS, round(len(rows) ** 0.5)), len(rows))
-        width, terms, mean = coordinates.width, _terms(rows), observed_mean(rows, weights)
+        width, terms, mean = encoding.width, _terms(rows), observed_mean(rows, weights)
         filled = np.where(np.isnan(rows), mean, rows)
         fuzziness = self.fuzziness or _choose_fuzziness(filled - mean, len(table.attributes))
         centroids = _spread_seeds(filled, count, self._seed)
@@ -93,7 +94,7 @@ class FuzzyKMeansImputer(Imputer):
             if changes[-1] < self.tol:
                 break
         training = Training(len(changes), tuple(changes), {"n_clusters": count, "fuzziness": fuzziness})
-        return FuzzyKMeansModel(coordinates, centroids, float(fuzziness), training=training)
+        return FuzzyKMeansModel(encoding, centroids, float(fuzziness), training=training)
 
 
 def _choose_fuzziness(centred: Floats, columns: int) -> float:

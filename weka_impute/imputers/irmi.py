@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from weka_impute.algorithms.chained.loop import Loop
-from weka_impute.algorithms.chained.visit import Refitting, SelfTraining
+from weka_impute.algorithms.chained import Loop, Refitting, SelfTraining
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base.chained import ChainedImputer
 from weka_impute.imputers.base.engines import LINEAR, LOGISTIC
@@ -56,10 +55,10 @@ class IRMIImputer(ChainedImputer):
             raise ImputeError(f"robust and {other} both choose the numeric learner: give only one")
 
     def _loop(self) -> Loop:
-        panel = self._panel(self.nominal_classifier, [self.numeric_classifier], self.as_original)
+        committee = self._committee(self.nominal_classifier, [self.numeric_classifier], self.as_original)
         if self.robust:
-            panel = replace(panel, numeric=(RobustLearner(),))
+            committee = replace(committee, numeric=(RobustLearner(),))
         if self.engine == "native":
-            return Loop(panel, Refitting(), self.epochs, self.epsilon, stop_on_rise=True)
+            return Loop(committee, Refitting(), self.epochs, self.epsilon, stop_on_rise=True)
         plain = SelfTraining(rounds=0, relabel=True)
-        return Loop(panel, plain, self.epochs, self.epsilon, raw_units=self.as_original)
+        return Loop(committee, plain, self.epochs, self.epsilon, raw_units=self.as_original)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from weka_impute.algorithms.chained.loop import Loop
-from weka_impute.algorithms.chained.visit import SelfTraining, Visit
+from weka_impute.algorithms.chained import Loop, SelfTraining, Visit
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base.chained import ChainedImputer
 from weka_impute.imputers.base.engines import FOREST, LINEAR, MODEL_TREE
@@ -78,7 +77,7 @@ class IRSSIImputer(ChainedImputer):
     def _loop(self) -> Loop:
         paper = self.procedure == "paper"
         return Loop(
-            self._panel(self.nominal_classifier, self.regressors, self.as_original),
+            self._committee(self.nominal_classifier, self.regressors, self.as_original),
             SelfTraining(self.rounds, self.share, "observed" if paper else "gaps", relabel=paper),
             self.epochs,
             self.epsilon,

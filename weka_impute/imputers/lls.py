@@ -8,9 +8,8 @@ import numpy as np
 from weka_impute.core.cost import Cost, covariance_cost, search_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.gaussian import Gaussian
-from weka_impute.learners.gaussian_fit import fit_gaussian
-from weka_impute.learners.least_squares import block_size, combine
+from weka_impute.learners.gaussian import Gaussian, fit_gaussian
+from weka_impute.learners.linear_models import block_size, combine
 from weka_impute.learners.neighbours import Donors
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option
@@ -36,9 +35,9 @@ class LLSModel(Model):
         return map_rows(lambda rows: self.gaussian.complete(cells[rows]), len(cells), 1, stage=None)
 
     def _fill(self, cells: Floats, completed: Floats) -> Floats:
-        coordinates = self.gaussian.coordinates
+        encoding = self.gaussian.encoding
         nearest = self.donors.for_rows(cells, self.n_neighbors).donors
-        rows, gaps = coordinates.encode(cells), np.isnan(cells)
+        rows, gaps = encoding.encode(cells), np.isnan(cells)
 
         def fit(part: slice) -> Floats:
             chosen = nearest[part]
@@ -54,8 +53,8 @@ class LLSModel(Model):
             ridge = self.ridge * spread * (shares**2).sum(axis=1)
             return centre[:, 0] + combine(basis, rows[part] - centre[:, 0], ridge)
 
-        return coordinates.decode(
-            map_rows(fit, len(rows), 1, block_size(nearest.shape[1], coordinates.width), None)
+        return encoding.decode(
+            map_rows(fit, len(rows), 1, block_size(nearest.shape[1], encoding.width), None)
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from weka_impute.core.view import Scope
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.learners.centres import centres, mean, median
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
@@ -50,25 +51,10 @@ class MeanModeImputer(Imputer):
         return self.statistic != "mean" or self.per_class
 
     def _learn(self, table: Table) -> Model:
-        overall = self._centres(table)
-        by_class = [self._centres(rows) for rows in _classes(table)] if self.per_class else []
-        centres = np.array([*by_class, overall])
-        return CentresModel(np.where(np.isnan(centres), overall, centres))
-
-    def _centres(self, table: Table) -> Floats:
-        centres = np.full(len(table.attributes), np.nan)
-        for index, attribute in enumerate(table.attributes):
-            known = ~np.isnan(table.cells[:, index]) & (table.row_weights > 0)
-            values, weights = table.cells[known, index], table.row_weights[known]
-            if not len(values):
-                continue
-            if attribute.is_nominal:
-                centres[index] = np.bincount(values.astype(np.intp), weights).argmax()
-            elif self.statistic == "median":
-                centres[index] = _weighted_median(values, weights)
-            else:
-                centres[index] = (values * (weights / weights.sum())).sum()
-        return centres
+        statistic = median if self.statistic == "median" else mean
+        groups = [*(_classes(table) if self.per_class else []), table]
+        found = np.array([centres(rows, statistic) for rows in groups])
+        return CentresModel(np.where(np.isnan(found), found[-1], found))
 
 
 def _classes(table: Table) -> list[Table]:
@@ -78,11 +64,3 @@ def _classes(table: Table) -> list[Table]:
         )
     classes = table.cells[:, table.class_index]
     return [table.take(classes == label) for label in range(table.label_counts[table.class_index])]
-
-
-def _weighted_median(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values)
-    reached = np.cumsum(weights[order])
-    # Half the weight may be reached exactly, up to rounding; the median then lies between two values.
-    low, high = values[order[np.searchsorted(reached, reached[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))]]
-    return float(low / 2 + high / 2)

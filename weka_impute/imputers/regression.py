@@ -11,9 +11,8 @@ from weka_impute.common.parallel import thread_map
 from weka_impute.core.cost import Cost, covariance_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.coordinates import Coordinates
-from weka_impute.learners.gaussian import Gaussian
-from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.encoding import Encoding
+from weka_impute.learners.gaussian import Gaussian, fit_gaussian
 from weka_impute.learners.linear_models import fit_linear, fit_logistic
 from weka_impute.learners.patterns import common_patterns, pattern_keys
 from weka_impute.learners.rowwise import map_rows
@@ -48,9 +47,9 @@ class RegressionModel(Model):
         return map_rows(lambda rows: self._fill(table.cells[rows]), len(table), jobs)
 
     def _fill(self, cells: Floats) -> Floats:
-        coordinates, gaps = self.gaussian.coordinates, np.isnan(cells)
+        encoding, gaps = self.gaussian.encoding, np.isnan(cells)
         completed, patterns = self.gaussian.complete(cells), pattern_keys(gaps)
-        fills, encoding = coordinates.decode(completed), coordinates.encoding
+        fills = encoding.decode(completed)
         for regression, key in zip(self.regressions, self._patterns, strict=True):
             column, coefficients = regression.column, regression.coefficients
             rows = gaps[:, column] if key is None else patterns == key
@@ -120,11 +119,11 @@ class RegressionImputer(Imputer):
         sample = Table(table.cells[chosen], table.attributes, relative_weights(table)[chosen])
         jobs = self._jobs if sample.cells.size >= _CELLS_FOR_THREADS else 1
         shared = _shared_logistic(gaussian, sample, jobs)
-        coordinates = gaussian.coordinates
-        matrix = coordinates.encode(sample.cells)
+        encoding = gaussian.encoding
+        matrix = encoding.encode(sample.cells)
         own = thread_map(
-            lambda task: _fit(task, sample, coordinates, matrix, self.ridge or 0.0),
-            _own_tasks(sample, coordinates, self.max_patterns),
+            lambda task: _fit(task, sample, encoding, matrix, self.ridge or 0.0),
+            _own_tasks(sample, encoding, self.max_patterns),
             jobs,
         )
         training = Training(chosen={"own_regressions": len(own)})
@@ -137,16 +136,16 @@ class _Task(NamedTuple):
     pattern: Mask | None = None
 
 
-def _fit(task: _Task, table: Table, coordinates: Coordinates, matrix: Floats, ridge: float) -> Regression:
+def _fit(task: _Task, table: Table, encoding: Encoding, matrix: Floats, ridge: float) -> Regression:
     column, rows, pattern = task
-    used = coordinates.owners != column if pattern is None else ~pattern[coordinates.owners]
+    used = encoding.owners != column if pattern is None else ~pattern[encoding.owners]
     predictors, weights = matrix[rows][:, used], table.row_weights[rows]
     if count := table.label_counts[column]:
         labels = table.cells[rows, column].astype(np.intp)
         fitted = fit_logistic(predictors, labels, count, weights, _LOGISTIC_RIDGE)
     else:
-        fitted = fit_linear(predictors, matrix[rows, coordinates.starts[column]], weights, ridge)
-    coefficients = np.zeros((coordinates.width + 1, fitted.shape[1]))
+        fitted = fit_linear(predictors, matrix[rows, encoding.starts[column]], weights, ridge)
+    coefficients = np.zeros((encoding.width + 1, fitted.shape[1]))
     coefficients[np.append(used, True)] = fitted
     return Regression(int(column), coefficients, pattern)
 
@@ -159,9 +158,9 @@ def _shared_logistic(gaussian: Gaussian, table: Table, jobs: int) -> list[Regres
         # The absent predictors must be estimated without the target, as they will be when it is a gap.
         hidden = known.cells.copy()
         hidden[:, column] = np.nan
-        return _fit(_Task(column, slice(None)), known, gaussian.coordinates, gaussian.complete(hidden), 0.0)
+        return _fit(_Task(column, slice(None)), known, gaussian.encoding, gaussian.complete(hidden), 0.0)
 
-    gaps, widths = table.gaps, np.diff(gaussian.coordinates.starts)
+    gaps, widths = table.gaps, np.diff(gaussian.encoding.starts)
     # A column whose rare labels share a dummy is too wide for a logistic model.
     targets = np.flatnonzero((widths == table.label_counts - 1) & ~gaps.all(axis=0))
     missing = (gaps @ widths).astype(np.float64)
@@ -171,14 +170,14 @@ def _shared_logistic(gaussian: Gaussian, table: Table, jobs: int) -> list[Regres
     return thread_map(fit, targets.tolist(), jobs, "Fitting logistic models")
 
 
-def _own_tasks(table: Table, coordinates: Coordinates, most: int) -> Iterator[_Task]:
+def _own_tasks(table: Table, encoding: Encoding, most: int) -> Iterator[_Task]:
     """The paper's regressions that have enough rows, for the commonest patterns first."""
     gaps = table.gaps
     patterns = common_patterns(gaps)[0]
     patterns = patterns[patterns.any(axis=1) & ~patterns.all(axis=1)][:most]
     usable = ~patterns @ gaps.T.astype(np.float32) == 0
     counts = usable @ (~gaps).astype(np.float32)
-    widths = ~patterns @ np.diff(coordinates.starts)
+    widths = ~patterns @ np.diff(encoding.starts)
     enough = (2 * counts >= (~gaps).sum(axis=0)) & (counts >= _ROWS_PER_PREDICTOR * widths[:, None])
     work = 0.0
     for index, column in np.argwhere(patterns & enough):

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.common.columns import Columns
-from weka_impute.core.cost import Cost
+from weka_impute.core.cost import Cost, committee_cost
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.base.engines import FOREST, PLAIN_LINEAR, LearnerImputer, PanelModel
-from weka_impute.imputers.learner_costs import panel_cost
+from weka_impute.imputers.base.engines import FOREST, PLAIN_LINEAR, ColumnModels, LearnerImputer
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
 
 @dataclass(frozen=True, eq=False)
-class SupervisedModel(PanelModel):
+class SupervisedModel(ColumnModels):
     def predict(self, table: Table, jobs: int) -> Floats:
         gaps, cells = table.gaps, table.cells.copy()
         for column, model in self.models(np.flatnonzero(gaps.any(axis=0)).tolist(), jobs).items():
@@ -61,10 +60,10 @@ class SupervisedImputer(LearnerImputer):
     )
 
     def _cost(self, table: Table) -> Cost:
-        return panel_cost(self._panel(self.nominal_classifier, [self.numeric_classifier]), table, 1)
+        return committee_cost(self._committee(self.nominal_classifier, [self.numeric_classifier]), table, 1)
 
     def _learn(self, table: Table) -> Model:
-        panel = self._panel(self.nominal_classifier, [self.numeric_classifier])
-        model = SupervisedModel(panel.prepared(table), table)
+        committee = self._committee(self.nominal_classifier, [self.numeric_classifier])
+        model = SupervisedModel(committee.prepared(table), table)
         model.keep_models(np.flatnonzero(table.gaps.any(axis=0)).tolist(), self._jobs)
         return model

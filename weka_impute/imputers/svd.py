@@ -8,8 +8,8 @@ from weka_impute.common import progress
 from weka_impute.core.cost import Cost, covariance_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
-from weka_impute.learners.coordinates import Coordinates, observed_mean
-from weka_impute.learners.least_squares import block_size, combine
+from weka_impute.learners.encoding import Encoding, observed_mean
+from weka_impute.learners.linear_models import block_size, combine
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
@@ -23,14 +23,14 @@ _NOISE_ALLOWANCE = 1.5
 
 @dataclass(frozen=True, eq=False)
 class SVDModel(Model):
-    coordinates: Coordinates
+    encoding: Encoding
     mean: Floats
     vectors: Floats  # singular vectors as rows, each as long as the spread that it explains
     noise: float  # the variance that they leave, per coordinate
 
     def predict(self, table: Table, jobs: int) -> Floats:
         def fill(rows: slice) -> Floats:
-            return self.coordinates.decode(self.rebuild(self.coordinates.encode(table.cells[rows])))
+            return self.encoding.decode(self.rebuild(self.encoding.encode(table.cells[rows])))
 
         return map_rows(fill, len(table), jobs, block_size(*self.vectors.shape))
 
@@ -73,18 +73,19 @@ class SVDImputer(Imputer):
         return covariance_cost(table, min(self.max_iter, 4))
 
     def _learn(self, table: Table) -> Model:
-        coordinates, chosen = Coordinates.of(table), sample_rows(table, _MOST_ROWS, self._seed)
-        rows, weights = coordinates.encode(table.cells[chosen]), relative_weights(table)[chosen]
+        encoding = Encoding.standard(table).full_rank(table)
+        chosen = sample_rows(table, _MOST_ROWS, self._seed)
+        rows, weights = encoding.encode(table.cells[chosen]), relative_weights(table)[chosen]
         shares, gaps = weights / weights.sum(), np.isnan(rows)
-        wanted = self.n_components or min(np.clip(coordinates.width // 3, *_COMPONENTS), len(rows) // 4)
-        rank = int(max(1, min(wanted, coordinates.width - 1)))
+        wanted = self.n_components or min(np.clip(encoding.width // 3, *_COMPONENTS), len(rows) // 4)
+        rank = int(max(1, min(wanted, encoding.width - 1)))
         filled = np.where(gaps, observed_mean(rows, weights), rows)
-        model = _decompose(coordinates, filled, shares, rank, 0.0)
+        model = _decompose(encoding, filled, shares, rank, 0.0)
         changes: list[float] = []
         for done in range(self.max_iter if gaps.any() else 0):
             progress.report("Fitting singular vectors", done, self.max_iter)
             previous, filled = filled, np.where(gaps, self._rebuild(model, rows), rows)
-            model = _decompose(coordinates, filled, shares, rank, (shares @ gaps) * model.noise)
+            model = _decompose(encoding, filled, shares, rank, (shares @ gaps) * model.noise)
             size = max(float(np.linalg.norm(filled - model.mean)), 1e-300)
             changes.append(float(np.linalg.norm(filled - previous)) / size)
             if changes[-1] < self.tol:
@@ -97,7 +98,7 @@ class SVDImputer(Imputer):
 
 
 def _decompose(
-    coordinates: Coordinates, filled: Floats, shares: Floats, rank: int, hidden: Floats | float
+    encoding: Encoding, filled: Floats, shares: Floats, rank: int, hidden: Floats | float
 ) -> SVDModel:
     """`hidden` is the variance that the fills lack, without which the noise would shrink round by round."""
     mean = shares @ filled
@@ -106,5 +107,5 @@ def _decompose(
     noise = max(float(values[:-rank].mean()), 0.0)
     lengths = np.sqrt((values[-rank:] - noise).clip(0))
     return SVDModel(
-        coordinates, mean, np.ascontiguousarray((vectors[:, -rank:] * lengths).T), noise * _NOISE_ALLOWANCE
+        encoding, mean, np.ascontiguousarray((vectors[:, -rank:] * lengths).T), noise * _NOISE_ALLOWANCE
     )

@@ -1,13 +1,16 @@
-"""Linear models of a numeric column: one equation, or a model tree with one in each leaf."""
+"""Native column learners that are linear: a regression, a model tree, a robust and a logistic regression."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from weka_impute.learners.design import Design
+from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.interface import ROUND_ROWS, Learner, Predictor, Round
-from weka_impute.learners.partition import Partition
+from weka_impute.learners.linear_models import fit_logistic
+from weka_impute.learners.rowwise import ordered_product
 from weka_impute.learners.sampling import relative_weights
+from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Table
 
 # Penalties are in rows' worth of evidence.
@@ -16,16 +19,85 @@ _PULL_TO_PARENT = 10.0
 _ROBUST_STEPS = 20
 _BISQUARE = 4.685  # Tukey's constant for 95% efficiency
 _MAD_TO_DEVIATION = 1.4826
+_LOGISTIC_RIDGE = 1.0
+_FEWEST_ROWS = 15
+_LEAST_GAIN = 0.02  # of a node's sum of squares
+
+
+@dataclass(frozen=True, eq=False)
+class Partition(Stored):
+    """A binary tree, numbered level by level. A row goes to `lefts[node]`, or the next if above the cut."""
+
+    features: Ints
+    cuts: Floats  # infinite at a leaf
+    lefts: Ints  # a leaf's is itself
+
+    @classmethod
+    def grow(cls, inputs: Floats, values: Floats, depth: int) -> "Partition":
+        # A leaf needs enough rows for its equation.
+        fewest = max(_FEWEST_ROWS, inputs.shape[1])
+        nodes = [(np.arange(len(inputs)), 0)]
+        splits = []
+        for number, (rows, level) in enumerate(nodes):
+            split = _best_split(inputs[rows], values[rows], fewest) if level < depth else None
+            splits.append((*split, len(nodes)) if split else (0, np.inf, number))
+            if split:
+                above = inputs[rows, split[0]] > split[1]
+                nodes += [(rows[~above], level + 1), (rows[above], level + 1)]
+        return cls(*map(np.array, zip(*splits, strict=True)))
+
+    @cached_property
+    def parents(self) -> Ints:
+        """Each node's parent; the root is its own."""
+        return np.concatenate([[0], np.repeat(np.flatnonzero(np.isfinite(self.cuts)), 2)])
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        levels = [slice(0, 1)]
+        while count := 2 * int(np.isfinite(self.cuts[levels[-1]]).sum()):
+            levels.append(slice(levels[-1].stop, levels[-1].stop + count))
+        return levels
+
+    def leaves(self, inputs: Floats) -> Ints:
+        rows = np.arange(len(inputs))
+        nodes: Ints = np.zeros(len(inputs), dtype=np.intp)
+        for _ in self.levels[1:]:
+            nodes = self.lefts[nodes] + (inputs[rows, self.features[nodes]] > self.cuts[nodes])
+        return nodes
+
+    def ancestry(self) -> Floats:
+        """1 where the row's node is the column's node or above it."""
+        above = np.eye(len(self.lefts))
+        for node in range(len(self.lefts) - 1, 0, -1):
+            above[self.parents[node]] += above[node]
+        return above
+
+
+def _best_split(inputs: Floats, values: Floats, fewest: int) -> tuple[int, float] | None:
+    count = len(values)
+    if count < 2 * fewest or values.min() == values.max():
+        return None
+    centred = (values - values.mean()) / np.ptp(values)
+    order = np.argsort(inputs.T, axis=1)
+    ordered = np.take_along_axis(inputs.T, order, axis=1)
+    sizes = np.arange(fewest, count - fewest + 1)
+    gains = np.cumsum(centred[order], axis=1)[:, sizes - 1] ** 2 * (count / (sizes * (count - sizes)))
+    gains[ordered[:, sizes - 1] == ordered[:, sizes]] = 0
+    feature, place = np.unravel_index(gains.argmax(), gains.shape)
+    if gains[feature, place] <= _LEAST_GAIN * (centred @ centred):
+        return None
+    return int(feature), float(ordered[feature, sizes[place] - 1 : sizes[place] + 1].mean())
 
 
 @dataclass(frozen=True, eq=False)
 class LinearPredictor(Predictor):
-    design: Design
+    encoding: Encoding
+    target: int
     partition: Partition
     equations: Floats  # a row of coefficients for each node of the partition
 
     def predict(self, cells: Floats) -> Floats:
-        inputs = self.design(cells)
+        inputs = _design(self.encoding, cells, self.target)
         return (inputs * self.equations[self.partition.leaves(inputs)]).sum(axis=1)
 
 
@@ -38,20 +110,20 @@ class LinearLearner(Learner):
     """
 
     depth: int = 0
-    design: Design | None = None
+    encoding: Encoding | None = None
 
     def prepared(self, table: Table) -> Learner:
-        return replace(self, design=Design.fit(table, 0))
+        return replace(self, encoding=Encoding.for_regression(table))
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
-        design = self._design(table, target)
-        inputs, values = design(table.cells), table.cells[:, target]
+        encoding = self.encoding or Encoding.for_regression(table)
+        inputs, values = _design(encoding, table.cells, target), table.cells[:, target]
         fit = _Fit(inputs, relative_weights(table), Partition.grow(inputs, values, self.depth), values)
-        return LinearPredictor(design, fit.partition, fit.add(np.arange(len(table)), values))
+        return LinearPredictor(encoding, target, fit.partition, fit.add(np.arange(len(table)), values))
 
     def rounds(self, table: Table, target: int, jobs: int) -> Round:
         """The first round's splits stay for the visit; every round solves the equations again."""
-        inputs = self._design(table, target)(table.cells)
+        inputs = _design(self.encoding or Encoding.for_regression(table), table.cells, target)
         fit: _Fit | None = None
 
         def play(rows: Ints, labels: Floats, wanted: Ints) -> Floats:
@@ -65,17 +137,15 @@ class LinearLearner(Learner):
 
         return play
 
-    def _design(self, table: Table, target: int) -> Design:
-        return replace(self.design, target=target) if self.design else Design.fit(table, target)
-
 
 @dataclass(frozen=True, eq=False)
 class RobustLearner(Learner):
     """A regression that discounts outliers: least absolute deviations, refined with Tukey's bisquare."""
 
     def train(self, table: Table, target: int, jobs: int) -> Predictor:
-        design = Design.fit(table, target)
-        inputs, values, everyone = design(table.cells), table.cells[:, target], np.arange(len(table))
+        encoding = Encoding.for_regression(table)
+        inputs, values = _design(encoding, table.cells, target), table.cells[:, target]
+        everyone = np.arange(len(table))
         trust, root = np.ones(len(table)), Partition.grow(inputs, values, depth=0)
         tiny = 1e-9 * np.abs(values - np.median(values)).mean()
         for step in range(2 * _ROBUST_STEPS):
@@ -88,7 +158,43 @@ class RobustLearner(Learner):
                 np.maximum(1 - (misses / _BISQUARE) ** 2, 0) ** 2,
             )
             trust = absolute if step < _ROBUST_STEPS else bisquare
-        return LinearPredictor(design, root, equations)
+        return LinearPredictor(encoding, target, root, equations)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticPredictor(Predictor):
+    encoding: Encoding
+    target: int
+    equations: Floats  # a column of coefficients for each label
+
+    def predict(self, cells: Floats) -> Floats:
+        inputs = _design(self.encoding, cells, self.target)
+        scores = np.ascontiguousarray(ordered_product(inputs, self.equations))
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticLearner(Learner):
+    def train(self, table: Table, target: int, jobs: int) -> Predictor:
+        encoding, labels = Encoding.for_regression(table), table.cells[:, target].astype(np.intp)
+        seen, codes = np.unique(labels, return_inverse=True)
+        ridge = _LOGISTIC_RIDGE * (2 if len(seen) == 2 else 1)  # two labels share one set of slopes
+        inputs = _design(encoding, table.cells, target)[:, 1:]
+        fitted = fit_logistic(inputs, codes, len(seen), relative_weights(table), ridge)
+        equations = np.zeros((len(fitted), table.label_counts[target]))
+        equations[0] = -np.inf
+        equations[:, seen] = np.roll(fitted, 1, axis=0)  # the design has its ones first
+        return LogisticPredictor(encoding, target, equations)
+
+
+def _design(encoding: Encoding, cells: Floats, target: int) -> Floats:
+    """A column of ones, then the coordinates of every column but the target, with 0 for a gap."""
+    others = encoding.owners != target
+    inputs = np.ones((len(cells), 1 + others.sum()))
+    inputs[:, 1:] = encoding.encode(cells)[:, others]
+    inputs[np.isnan(inputs)] = 0
+    return inputs
 
 
 class _Fit:

@@ -1,12 +1,17 @@
-"""Linear and logistic regression on complete rows. Coefficients have the intercept as their last row."""
+"""Linear, ridge and logistic regression on matrices. Coefficients have the intercept as their last row."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from weka_impute.learners.blas import one_blas_thread
+from weka_impute.learners.rowwise import ordered_product
 from weka_impute.table import Floats, Ints
 
 _MOST_STEPS = 100
 _SMALLEST_SHARE = 1e-9
+_SMALLEST_RIDGE = 1e-10
+_RIDGES = 10.0 ** np.arange(-2, 4.1, 0.5)  # in rows' worth of noise
 
 
 def fit_linear(predictors: Floats, target: Floats, weights: Floats, ridge: float) -> Floats:
@@ -18,6 +23,39 @@ def fit_linear(predictors: Floats, target: Floats, weights: Floats, ridge: float
     penalty = max(ridge, 1e-10 * weights.sum()) * np.eye(len(centre))
     slopes = np.linalg.solve(weighted @ centred + penalty, weighted @ (target - level))
     return np.append(slopes, level - centre @ slopes)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """A regression of several outputs, with the penalty whose leave-one-out error is least."""
+
+    centre: Floats
+    slopes: Floats
+    level: Floats
+
+    @classmethod
+    def fit(
+        cls, inputs: Floats, outputs: Floats, weights: Floats, penalties: Floats = _RIDGES
+    ) -> tuple["Ridge", Floats, Floats]:
+        """Also gives each row's leave-one-out predictions, and its leverage."""
+        weights = weights / weights.mean()
+        centre, level = weights @ inputs / len(weights), weights @ outputs / len(weights)
+        centred, wanted = inputs - centre, outputs - level
+        weighted = centred.T * weights
+        variances, axes = np.linalg.eigh(weighted @ centred)
+        turned, pulls = centred @ axes, axes.T @ (weighted @ wanted)
+        inverses = 1 / (variances.clip(0) + penalties[:, None])
+        leverages = np.minimum(weights * (inverses @ np.square(turned).T + 1 / len(weights)), 1 - 1e-9)
+
+        def errors(at: int) -> Floats:
+            return (turned @ (pulls * inverses[at, :, None]) - wanted) / (1 - leverages[at, :, None])
+
+        best = min(range(len(penalties)), key=lambda at: weights @ np.square(errors(at)).sum(axis=1))
+        slopes = axes @ (pulls * inverses[best, :, None])
+        return cls(centre, slopes, level), outputs + errors(best), leverages[best]
+
+    def predict(self, inputs: Floats) -> Floats:
+        return ordered_product(inputs - self.centre, self.slopes) + self.level
 
 
 def fit_logistic(predictors: Floats, labels: Ints, count: int, weights: Floats, ridge: float) -> Floats:
@@ -57,3 +95,33 @@ def fit_logistic(predictors: Floats, labels: Ints, count: int, weights: Floats, 
     coefficients = (start + step.reshape(unit.shape) * unit).T
     coefficients[-1] -= centre @ coefficients[:-1]
     return coefficients
+
+
+def combine(basis: Floats, rows: Floats, ridge: Floats | float) -> Floats:
+    """Regress each row's observed cells on the basis vectors, and give the fitted row, gaps included.
+
+    `basis` is vectors by columns, shared or one for each row; so is `ridge`, the penalty on the coefficients.
+    Every product and solve is one small matrix per row, so a row's result does not depend on its batch.
+    """
+    gaps = np.isnan(rows)
+    seen = basis * ~gaps[:, None, :]
+    targets = np.where(gaps, 0, rows)[:, :, None]
+    flipped = seen.swapaxes(1, 2)
+    # The two forms are equal; the smaller system is the cheaper.
+    if basis.shape[-2] <= basis.shape[-1]:
+        coefficients = np.linalg.solve(_with_ridge(seen @ flipped, ridge), seen @ targets)
+    else:
+        coefficients = seen @ np.linalg.solve(_with_ridge(flipped @ seen, ridge), targets)
+    return (coefficients.swapaxes(1, 2) @ basis)[:, 0]
+
+
+def _with_ridge(grams: Floats, ridge: Floats | float) -> Floats:
+    diagonals = np.einsum("...ii->...i", grams)
+    least = _SMALLEST_RIDGE * (diagonals.max(axis=1) + _SMALLEST_RIDGE)
+    diagonals += np.maximum(ridge, least)[:, None]
+    return grams
+
+
+def block_size(vectors: int, columns: int) -> int:
+    """How many rows to combine at a time, for the scratch arrays to stay in the cache."""
+    return max(1, min(1024, 150_000 // (vectors * columns)))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from weka_impute.common.parallel import thread_map
-from weka_impute.learners.encoding import Encoding
+from weka_impute.learners.encoding import Encoding, observed_mean
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -83,7 +83,7 @@ def fit_machines(
     from sklearn.svm import SVR
 
     coded = encoding.encode(table.cells)
-    centre = np.nansum(coded, axis=0) / np.maximum((~np.isnan(coded)).sum(axis=0), 1)
+    centre = observed_mean(coded)
     inputs = _inputs(coded, centre)
     products = inputs @ inputs.T
     gamma = _WIDTHS[settings.kernel] / max(float(np.trace(products)) / max(len(inputs), 1), 1)

@@ -17,7 +17,7 @@ from typing import Any, get_type_hints
 
 _ATTRIBUTE = "name kind labels integer ordered date_format weight children inferred"
 _FITTED = "view model summary by_name"
-_COLUMN_MODELS = "training learners=panel table trained"
+_COLUMN_MODELS = "training committee table trained"
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ RECORDS = {
     # The methods' models.
     "auto": _("imputers.auto.AutoModel", "training rows columns effort seed recipe"),
     "chain": _("imputers.base.chained.Chain", f"{_COLUMN_MODELS} visits plan recipe"),
-    "visit": _("algorithms.chained.visit.Visit", "column adopted labels values model"),
+    "visit": _("algorithms.chained.Visit", "column adopted labels values model"),
     "constant": _("imputers.constant.ConstantModel", "training values"),
     "em": _("imputers.em.EMModel", "training gaussian"),
-    "fuzzy-kmeans": _("imputers.fuzzy_kmeans.FuzzyKMeansModel", "training coordinates centroids fuzziness"),
+    "fuzzy-kmeans": _("imputers.fuzzy_kmeans.FuzzyKMeansModel", "training encoding centroids fuzziness"),
     "hot-deck": _("imputers.hot_deck.HotDeckModel", "training donors"),
     "knn": _("imputers.knn.KNNModel", "training donors n_neighbors by_distance"),
     "lls": _("imputers.lls.LLSModel", "training donors gaussian n_neighbors ridge"),
@@ -77,13 +77,11 @@ RECORDS = {
         "imputers.simple_nearest_neighbor.SearchModel", "training table search count as_original"
     ),
     "supervised": _("imputers.supervised.SupervisedModel", _COLUMN_MODELS),
-    "svd": _("imputers.svd.SVDModel", "training coordinates mean vectors noise"),
+    "svd": _("imputers.svd.SVDModel", "training encoding mean vectors noise"),
     "svm": _("imputers.svm.SVMModel", "training selection machines"),
     # Learners, and what they learn.
-    "encoding": _("learners.encoding.Encoding", "label_counts shift scale"),
-    "coordinates": _("learners.coordinates.Coordinates", "encoding kept remainder"),
-    "design": _("learners.design.Design", "encoding target centre"),
-    "gaussian": _("learners.gaussian.Gaussian", "coordinates mean covariance precision"),
+    "encoding": _("learners.encoding.Encoding", "label_counts shift scale remainder centre limit"),
+    "gaussian": _("learners.gaussian.Gaussian", "encoding mean covariance precision"),
     "donors": _("learners.neighbours.Donors", "cells weights label_counts scale squared", holds_rows=True),
     "support-vectors": _(
         "learners.support_vectors.Machines",
@@ -97,17 +95,17 @@ RECORDS = {
         "learners.forest_trees.Trees",
         "width n_outputs roots children tests leaf_starts leaf_labels leaf_values",
     ),
-    "partition": _("learners.partition.Partition", "features cuts lefts"),
-    "committee": _("learners.panel.Panel", "nominal numeric bounded"),
-    "column-model": _("learners.panel.ColumnModel", "predictors aggregator=verdict"),
-    "aggregator": _("learners.panel.Verdict", "low high unseen"),
+    "partition": _("learners.linear.Partition", "features cuts lefts"),
+    "committee": _("learners.committee.Committee", "nominal numeric bounded"),
+    "column-model": _("learners.committee.ColumnModel", "predictors aggregator"),
+    "aggregator": _("learners.committee.Aggregator", "low high unseen"),
     "forest-learner": _("learners.voting.ForestLearner", "n_trees seed bins"),
     "forest-predictor": _("learners.voting.ForestPredictor", "forest"),
-    "linear-learner": _("learners.linear.LinearLearner", "depth design"),
+    "linear-learner": _("learners.linear.LinearLearner", "depth encoding"),
     "robust-learner": _("learners.linear.RobustLearner"),
-    "linear-predictor": _("learners.linear.LinearPredictor", "design partition equations"),
-    "logistic-learner": _("learners.label_regression.LogisticLearner"),
-    "logistic-predictor": _("learners.label_regression.LogisticPredictor", "design equations"),
+    "linear-predictor": _("learners.linear.LinearPredictor", "encoding target partition equations"),
+    "logistic-learner": _("learners.linear.LogisticLearner"),
+    "logistic-predictor": _("learners.linear.LogisticPredictor", "encoding target equations"),
     "weka-learner": _("bridge.learner.WekaLearner", "spec seed as_original"),
     "weka-spec": _("bridge.spec.WekaSpec", "text"),
     # Injectors, which WEKA saves inside its filters.

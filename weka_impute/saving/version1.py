@@ -24,8 +24,6 @@ _TAGS = {
     "Column": "column",
     "ColumnModel": "column-model",
     "ConstantModel": "constant",
-    "Coordinates": "coordinates",
-    "Design": "design",
     "Donors": "donors",
     "Duration": "duration",
     "EMModel": "em",
@@ -68,8 +66,8 @@ _TAGS = {
     "WekaLearner": "weka-learner",
     "WekaSpec": "weka-spec",
 }
-_OLD_AUTO = ("Ensemble", "Group", "Mixtures", "Overview", "Planting")  # read here, and never built
-_FIELDS = {"panel": "learners", "verdict": "aggregator"}
+_DISSOLVED = ("Design", "Ensemble", "Group", "Mixtures", "Overview", "Planting")  # into what holds them
+_FIELDS = {"coordinates": "encoding", "panel": "committee", "verdict": "aggregator"}
 
 
 def fitted_record(node: Any, arrays: Sequence[NDArray[Any]]) -> Any:
@@ -78,18 +76,26 @@ def fitted_record(node: Any, arrays: Sequence[NDArray[Any]]) -> Any:
 
 
 def _migrate(old: Record) -> Record:
-    if old.tag in _OLD_AUTO:
+    if old.tag in _DISSOLVED:
         return old
+    if old.tag == "Coordinates":
+        fields = old.fields["encoding"].fields | {"remainder": old.fields["remainder"], "limit": 1e9}
+        return Record("encoding", fields)
     if old.tag not in _TAGS:
         raise unknown_part(f"a part {old.tag!r}")
     new = Record(_TAGS[old.tag], {_FIELDS.get(name, name): value for name, value in old.fields.items()})
     match new:
+        case Record("linear-learner" | "linear-predictor" | "logistic-predictor"):
+            if design := new.fields.pop("design"):
+                centred = design.fields["encoding"].fields | {"centre": design.fields["centre"]}
+                new.fields["encoding"] = Record("encoding", centred)
+                new.fields |= {} if new.tag == "linear-learner" else {"target": design.fields["target"]}
         case Record("table"):
             del new.fields["source"]
         case Record("fitted-with-donors", {"model": Record("auto")}):
             new.fields["model"] = _auto(**new.fields)
         case Record("fitted", {"model": Record("chain", chain), "summary": Record(_, {"method": "irssi"})}):
-            if chain["learners"].fields["nominal"].tag != "weka-learner":
+            if chain["committee"].fields["nominal"].tag != "weka-learner":
                 chain["recipe"] = _RECIPE
     return new
 

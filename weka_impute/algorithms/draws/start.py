@@ -9,8 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.algorithms.draws.luck import bootstrap, pick, row_luck
-from weka_impute.learners.gaussian import Gaussian
-from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.gaussian import Gaussian, fit_gaussian
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -32,8 +31,8 @@ def draw_start(donors: Table, cells: Floats, positions: Ints, rng: np.random.Gen
     def start(rows: slice) -> Floats:
         gaps = np.isnan(cells[rows])
         lent = completed[_best_informed(candidates[:, rows], donor_gaps, gaps)]
-        errors = gaussian.coordinates.encode(lent) - gaussian.complete(np.where(gaps, np.nan, lent))
-        drawn = gaussian.coordinates.decode(gaussian.complete(cells[rows]) + errors)
+        errors = gaussian.encoding.encode(lent) - gaussian.complete(np.where(gaps, np.nan, lent))
+        drawn = gaussian.encoding.decode(gaussian.complete(cells[rows]) + errors)
         return np.where(gaps, drawn.clip(low, high), cells[rows])
 
     return map_rows(start, len(cells), 1, stage=None)

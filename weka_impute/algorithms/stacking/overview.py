@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.algorithms.stacking.axes import Axes, axis_counts, rescale
-from weka_impute.learners.gaussian import Gaussian
-from weka_impute.learners.gaussian_fit import fit_gaussian
+from weka_impute.learners.gaussian import Gaussian, fit_gaussian
 from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.stored import Stored
@@ -46,7 +45,7 @@ class Overview(Stored):
         axes = Axes(own)
         own = own.with_cells(rescale(own.cells, axes.shifts, axes.scales))
         fit = fit_gaussian(own, seed=seed, jobs=jobs)
-        encoding, owners = fit.gaussian.coordinates.encoding, axes.owners
+        encoding, owners = fit.gaussian.encoding.full, axes.owners
         overview = cls(
             columns,
             axes.shifts,
@@ -68,7 +67,7 @@ class Overview(Stored):
 
         def complete(rows: slice) -> Floats:
             own = rescale(cells[rows, self.columns], self.shifts, self.scales)
-            return self._hints(self.gaussian.coordinates.expand(self.gaussian.complete(own)))
+            return self._hints(self.gaussian.encoding.expand(self.gaussian.complete(own)))
 
         return map_rows(complete, len(cells), jobs, _BLOCK_ROWS, None).astype(np.float32)
 

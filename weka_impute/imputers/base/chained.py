@@ -6,24 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.algorithms.chained.loop import Loop
-from weka_impute.algorithms.chained.start import centres, first_guess
-from weka_impute.algorithms.chained.visit import Visit
-from weka_impute.core.cost import Cost
+from weka_impute.algorithms.chained import Loop, Visit, first_guess, starting_values
+from weka_impute.core.cost import Cost, committee_cost
 from weka_impute.core.layout import IDENTIFIER
 from weka_impute.core.summary import Training
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
-from weka_impute.imputers.base.engines import LearnerImputer, PanelModel
-from weka_impute.imputers.learner_costs import panel_cost
-from weka_impute.learners.panel import ColumnModel
+from weka_impute.imputers.base.engines import ColumnModels, LearnerImputer
+from weka_impute.learners.committee import ColumnModel
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(PanelModel):
+class Chain(ColumnModels):
     """The fitted table and every visit made to it.
 
     Visits that kept their models are made again for each row. Before them, every other column is filled by
@@ -53,7 +50,7 @@ class Chain(PanelModel):
         for column, source in plan:
             fill(column, models[source])
         for column in replayed:
-            cells[gaps[:, column], column] = self._centres[column]
+            cells[gaps[:, column], column] = self._starting_values[column]
         for column, model in kept:
             fill(column, model)
         return cells
@@ -68,7 +65,7 @@ class Chain(PanelModel):
         if last is not None:
             cells[self.visits[last].adopted, column] = self.visits[last].labels
             rows = np.concatenate([rows, self.visits[last].adopted])
-        if self.panel.native:
+        if self.committee.native:
             # The model will be asked about rows with gaps, so it must learn from such rows.
             gaps[:, column] = False
             cells[gaps] = np.nan
@@ -79,8 +76,8 @@ class Chain(PanelModel):
         return first_guess(self.table)
 
     @cached_property
-    def _centres(self) -> Floats:
-        return centres(self.table)
+    def _starting_values(self) -> Floats:
+        return starting_values(self.table)
 
 
 class ChainedImputer(LearnerImputer):
@@ -120,9 +117,9 @@ class ChainedImputer(LearnerImputer):
         loop = self._loop()
         rounds = loop.self_training.rounds
         # The native engine learns again only when the labelled rows have grown by a tenth.
-        each_visit = (min(rounds, 0.5) if loop.panel.native else rounds) + loop.self_training.relabel
+        each_visit = (min(rounds, 0.5) if loop.committee.native else rounds) + loop.self_training.relabel
         epochs = min(loop.epochs, 15 if rounds else 5)  # after which most columns are stable
-        return panel_cost(loop.panel, table, epochs * each_visit + bool(epochs))
+        return committee_cost(loop.committee, table, epochs * each_visit + bool(epochs))
 
     def _learn(self, table: Table) -> Model:
         loop = self._loop()
@@ -135,7 +132,9 @@ class ChainedImputer(LearnerImputer):
         complete = [] if self.as_original else [column for column in known if not counts[column]]
         plan = tuple((column, sources[column]) for column in incomplete + complete if loop.epochs)
         training = Training(rounds=len(changes), convergence=tuple(changes))
-        chain = Chain(loop.panel.prepared(table), table, tuple(visits), plan, self.recipe, training=training)
+        chain = Chain(
+            loop.committee.prepared(table), table, tuple(visits), plan, self.recipe, training=training
+        )
         chain.keep_models(sorted({visit.column for visit in visits if not visit.model}), self._jobs)
         if borrowed := [repr(table.names[column]) for column, source in plan if source != column]:
             source = next(source for column, source in plan if source != column)

@@ -11,10 +11,9 @@ from weka_impute.bridge.spec import WekaSpec
 from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.learners.committee import ColumnModel, Committee
 from weka_impute.learners.interface import Learner
-from weka_impute.learners.label_regression import LogisticLearner
-from weka_impute.learners.linear import LinearLearner
-from weka_impute.learners.panel import ColumnModel, Panel
+from weka_impute.learners.linear import LinearLearner, LogisticLearner
 from weka_impute.learners.voting import ForestLearner
 from weka_impute.options import option
 from weka_impute.table import Table
@@ -32,10 +31,10 @@ class LearnerImputer(Imputer):
         help="Whose learners to use: WEKA's own, or much faster native counterparts that need no JVM.",
     )
 
-    def _panel(self, nominal: str, numeric: Sequence[str], as_original: bool = False) -> Panel:
+    def _committee(self, nominal: str, numeric: Sequence[str], as_original: bool = False) -> Committee:
         if not numeric:
             raise ImputeError("the list of regressors is empty: name at least one")
-        return Panel(
+        return Committee(
             self._learner(nominal, True, as_original),
             tuple(self._learner(text, False, as_original) for text in numeric),
             bounded=not as_original,
@@ -72,10 +71,10 @@ def _native_learner(text: str, nominal: bool, seed: int) -> Learner:
 
 
 @dataclass(frozen=True, eq=False)
-class PanelModel(Model):
+class ColumnModels(Model):
     """A model for each column, trained from stored rows when it is first needed."""
 
-    panel: Panel
+    committee: Committee
     table: Table
     trained: dict[str, ColumnModel] = field(default_factory=dict, kw_only=True)  # by column name; saved
 
@@ -84,7 +83,7 @@ class PanelModel(Model):
 
     def models(self, columns: Sequence[int], jobs: int) -> dict[int, ColumnModel]:
         def train(column: int) -> ColumnModel:
-            return self.panel.train(self.training_rows(column), column, max(1, jobs // len(untrained)))
+            return self.committee.train(self.training_rows(column), column, max(1, jobs // len(untrained)))
 
         untrained = [column for column in columns if column not in self._models]
         self._models.update(zip(untrained, thread_map(train, untrained, jobs, "final models"), strict=True))
@@ -92,7 +91,7 @@ class PanelModel(Model):
 
     def keep_models(self, columns: Sequence[int], jobs: int) -> None:
         """Train these columns' models as part of the fit, if they are of a kind that can be saved."""
-        if self.panel.native:
+        if self.committee.native:
             self.trained.update(
                 {self.table.names[c]: model for c, model in self.models(columns, jobs).items()}
             )
