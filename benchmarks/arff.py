@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.timing import best_time
 from weka_impute.bridge.jvm import java_class
 from weka_impute.io.files import read, write
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Source, Table
 
 SHAPES = ("mixed", "gaps", "quoted", "dates", "strings", "decimals", "wide", "sparse")
 MEGABYTES = 20
@@ -93,7 +93,7 @@ def measure(path: Path, output: Path, timed: Callable[[Callable[[], object]], fl
     table = table.with_cells(filled(table.cells))
     reading, loading = timed(lambda: read(path, n_jobs=jobs)), timed(lambda: weka_read(path))
     patching = timed(lambda: write(table, output, n_jobs=jobs))
-    rendering = timed(lambda: write(replace(table, source=None), output, n_jobs=jobs))
+    rendering = timed(lambda: write(replace(table, source=Source()), output, n_jobs=jobs))
     saving = timed(partial(weka_write, weka_read(path), output))
     figures = f"{reading:.3f} | {loading:.3f} | {loading / reading:.1f} | {patching:.3f} | {rendering:.3f}"
     return f"| {path.stem} | {figures} | {saving:.3f} |"

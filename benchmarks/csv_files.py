@@ -17,6 +17,7 @@ import pandas as pd
 from benchmarks import timing
 from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.io.files import read, write
+from weka_impute.table import Source
 
 # Rows, columns, the kinds of column in turn, and pandas' options for the dialect.
 CASES = {
@@ -67,7 +68,7 @@ def measure(case: str, folder: Path) -> str:
     pairs = [
         (our_read, their_read),
         (best_time(lambda: write(filled, out)), their_write),
-        (best_time(lambda: write(replace(filled, source=None), out)), their_write),
+        (best_time(lambda: write(replace(filled, source=Source()), out)), their_write),
         (process_time(OUR_COPY, folder), process_time(THEIR_COPY.format(dialect), folder)),
     ]
     figures = " | ".join(f"{ours:.3f} s ({theirs / ours:.1f}x)" for ours, theirs in pairs)

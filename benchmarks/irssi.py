@@ -20,7 +20,7 @@ import numpy as np
 from benchmarks.plain_irssi import plain_irssi
 from benchmarks.yardstick import hide, load, relative_error
 from weka_impute import IRSSIImputer, write
-from weka_impute.table import Attribute, Table
+from weka_impute.table import Attribute, Source, Table
 
 SETS = {
     "exact": ("vote", "soybean", "cleveland", "credit-rating"),
@@ -72,7 +72,7 @@ def processes(name: str) -> None:
     table = hide(table.take(np.random.default_rng(0).permutation(len(table))[:1000]))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "holed.arff")
-        write(replace(table, source=None), path)
+        write(replace(table, source=Source()), path)
         command = [sys.executable, "-m", "weka_impute", "impute", str(path), "--class=none", "--method=irssi"]
         _timed([*command, "--engine=native"])
         quick, slow = (_timed([*command, f"--engine={engine}"])[0] for engine in ("native", "weka"))

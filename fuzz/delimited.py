@@ -20,7 +20,7 @@ def target(data):
     table = delimited.read_table(data, "t.csv", ReadOptions())
     layout, fields = table.source.layout, table.source.layout.grid.fields
     # A fill may change what the encoding, separator and header of a tiny file seem to be.
-    header_line = 0 if layout.header is None else fields.line_number(layout.header)
+    header_line = fields.line_number(layout.header[0]) if layout.header else 0
     settled = {
         "encoding": table.source.storage.codec,
         "separator": fields.separator,

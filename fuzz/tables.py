@@ -8,12 +8,13 @@ from weka_impute import MeanModeImputer
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
 from weka_impute.io.read_options import ReadOptions
+from weka_impute.table import Source
 
 
 def check_round_trips(table, module, name, **options):
     """It reads back the same from its own format and from fresh ARFF, and it can be filled and written."""
     assert values_of(_again(table, module, name, **options)) == values_of(table)
-    assert values_of(_again(replace(table, source=None), arff, "t.arff")) == values_of(table)
+    assert values_of(_again(replace(table, source=Source()), arff, "t.arff")) == values_of(table)
     filled = values_of(_again(MeanModeImputer().fit_transform(table), module, name, **options))
     for before, after in zip(values_of(table), filled, strict=True):
         assert all(old is None or old == new for old, new in zip(before, after, strict=True)), (before, after)

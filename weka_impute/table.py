@@ -29,6 +29,24 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
+class Notation(Stored):
+    """How a file wrote a column, so that a fitted imputer reads the next file alike. Empty means unknown."""
+
+    na_values: tuple[str, ...] = ()  # as the user named them
+    not_na: tuple[str, ...] = ()
+    decimal_mark: str = ""
+    date_order: str = ""
+    prefix: str = ""  # a currency
+    suffix: str = ""  # a unit, a currency or %
+    clock: str = ""  # in a column of times, whether 10:30 is "h:m" or "m:s"
+    first_year: int = 0  # of the hundred that two digits stand for
+
+    @property
+    def unit(self) -> str:
+        return (self.prefix + self.suffix).strip()
+
+
+@dataclass(frozen=True)
 class Attribute(Stored):
     """A column's name and type.
 
@@ -44,6 +62,8 @@ class Attribute(Stored):
     weight: float = 1.0
     children: tuple["Attribute", ...] = ()  # the columns of a relational attribute
     inferred: bool = False  # the type was guessed from text, so a fitted imputer's type overrules it
+    output: bool = False  # the file names it as a target, as KEEL and MEKA do
+    notation: Notation = field(default=Notation(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", Kind(self.kind))
@@ -64,12 +84,32 @@ class Attribute(Stored):
         return self.kind in (Kind.STRING, Kind.RELATIONAL)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Source:
+    """What a reader kept of a file beyond the cells, so that a writer can give it back.
+
+    It matches columns by name and rows by position. This one kept nothing.
+    """
+
+    format: str = "arff"  # in which the table is written if nothing names another
+    gap_words: tuple[str, ...] = ()  # the texts that were read as gaps
+
+    def gap_rows(self, name: str) -> Ints:
+        """The rows in which a numeric column had a gap."""
+        return np.empty(0, np.intp)
+
+    def exact_text(self, name: str) -> tuple[Ints, list[str]] | None:
+        """The rows and texts of a numeric column's cells that float64 cannot hold."""
+        return None
+
+    def nanoseconds(self, name: str) -> Ints | None:
+        """What a date column's cells have beyond their milliseconds."""
+        return None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table(Stored):
     """Rows of float64 cells in which NaN is a gap. Nothing in the package changes a table in place.
-
-    `source` is what a reader kept of the file beyond the cells (comments, dialect, digits that float64
-    cannot hold), so that a writer can give it back. It matches columns by name and rows by position.
 
     >>> table = Table(np.array([[1.5, 0], [np.nan, 1]]), (Attribute("x"), Attribute("c", "nominal", "ab")))
     >>> table
@@ -81,7 +121,7 @@ class Table(Stored):
     weights: Floats | None = None  # None when every row weighs 1
     class_index: int | None = None
     relation: str = "data"
-    source: Any = field(default=None, kw_only=True)
+    source: Source = field(default=Source(), kw_only=True)
     index: "Table | None" = field(default=None, kw_only=True)  # a frame's dated or named index levels
 
     def __post_init__(self) -> None:
@@ -104,6 +144,13 @@ class Table(Stored):
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(attribute.name for attribute in self.attributes)
+
+    @property
+    def class_indices(self) -> tuple[int, ...]:
+        """The class and, if it is one of several targets that the file names, the others."""
+        if self.class_index is None or not self.attributes[self.class_index].output:
+            return () if self.class_index is None else (self.class_index,)
+        return tuple(index for index, attribute in enumerate(self.attributes) if attribute.output)
 
     @cached_property
     def label_counts(self) -> Ints:
@@ -135,4 +182,4 @@ class Table(Stored):
         """Some of the rows, no longer tied to the source."""
         weights = None if self.weights is None else self.weights[rows]
         index = None if self.index is None else self.index.take(rows)
-        return replace(self, cells=self.cells[rows], weights=weights, source=None, index=index)
+        return replace(self, cells=self.cells[rows], weights=weights, source=Source(), index=index)

@@ -10,6 +10,7 @@ from tests.io.arff_support import content_of, parse, values_of, weka_content, wr
 from tests.support import SHARED, needs_shared
 from weka_impute.errors import ImputeError
 from weka_impute.io.files import read
+from weka_impute.table import Source
 
 pytestmark = needs_shared
 
@@ -51,7 +52,7 @@ def test_an_invalid_file_gets_its_line_and_cause(name):
 @pytest.mark.parametrize("name", VALID)
 def test_weka_and_liac_arff_read_back_what_is_written(name, keep_source):
     table = read(FORMS / f"{name}.arff")
-    text = written(table if keep_source else replace(table, source=None))
+    text = written(table if keep_source else replace(table, source=Source()))
     assert weka_content(text) == content_of(table) == content_of(parse(text))
     try:
         loaded = liac.loads(text)

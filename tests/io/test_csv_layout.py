@@ -122,7 +122,7 @@ def test_the_separator_and_the_header_line_can_be_given():
 
 
 def test_a_row_of_separators_is_a_record_where_every_column_has_gaps():
-    assert filled("a,b\n1,\n,2\n,\n") == "a,b\n1,2\n1,2\n1,2\n"
+    assert filled("a,b\n1,\n,\n,2\n") == "a,b\n1,2\n1,2\n1,2\n"
     assert filled("a\n1\n\n3\n\n") == "a\n1\n2\n3\n\n"
 
 

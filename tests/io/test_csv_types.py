@@ -221,7 +221,7 @@ def test_a_cell_that_is_no_date_like_the_others_is_named(cell):
 
 def test_one_row_is_read_as_the_fitted_table_was():
     big = "zip,country,when,ok,x,c\n01,NA,13/02/2024,TRUE,1.5,a\n2,DE,01/02/2024,FALSE,2,a\n"
-    imputer = MeanModeImputer().fit(parse(big, not_na="NA"))
+    imputer = MeanModeImputer().fit(parse(big, not_na="country=NA"))
     like = [column.attribute for column in imputer.fitted_.view.columns]
     row = parse("zip,country,when,ok,x,c\n2,NA,01/02/2024,true,,NA\n", like=like)
     assert list(columns(row).values()) == [["2"], ["NA"], [moment(2024, 2, 1)], ["TRUE"], [None], [None]]

@@ -51,9 +51,10 @@ def test_a_label_that_the_encoding_lacks_is_refused():
 
 
 def test_the_ending_decides_between_tabs_and_commas():
-    assert written(parse("sep=;\na;b\n1,5;x\ty\n"), separator="\t") == b'a\tb\n1,5\t"x\ty"\n'
+    assert written(parse("sep=;\na;b\n1,5;x\ty\n"), format="tsv") == b'a\tb\n1,5\t"x\ty"\n'
     tabs = delimited.read_table(b"a\tb\n1,5\tx\n", "in.tsv", ReadOptions())
-    assert written(tabs) == b'a,b\n"1,5",x\n'
+    assert written(tabs, format="csv") == b'a,b\n"1,5",x\n'
+    assert written(tabs) == b"a\tb\n1,5\tx\n"
 
 
 @pytest.mark.parametrize("label", ["=cmd|' /C calc'!A0", "@SUM(A1)", "+1+1", "-2+3", "\t=1", "'=1", "-ve"])
@@ -79,11 +80,13 @@ NUMBERS = st.floats(allow_nan=False) | st.integers(-9, 9).map(float)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.lists(st.tuples(st.none() | LABELS, st.none() | NUMBERS), max_size=4), st.sampled_from(",\t"))
-def test_any_table_reads_back_as_it_was_written(rows, separator):
+@given(
+    st.lists(st.tuples(st.none() | LABELS, st.none() | NUMBERS), max_size=4), st.sampled_from(["csv", "tsv"])
+)
+def test_any_table_reads_back_as_it_was_written(rows, format):
     rows = [*rows, (None, 1.0)]  # without a bare number, quotes around digits would mean nothing
     table = table_of(c=[row[0] for row in rows], x=[row[1] for row in rows])
-    assert columns(parse(written(table, separator=separator))) == columns(table)
+    assert columns(parse(written(table, format=format))) == columns(table)
 
 
 def test_threads_and_blocks_change_nothing():

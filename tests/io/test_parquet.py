@@ -11,7 +11,7 @@ import pytest
 from tests.io.csv_support import columns
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.mean_mode import MeanModeImputer
-from weka_impute.io import parquet, pieces
+from weka_impute.io import parquet, streaming
 from weka_impute.io.files import read
 from weka_impute.io.read_options import ReadOptions
 
@@ -155,7 +155,7 @@ def test_sparks_timestamps_keep_their_values_and_their_type(column, unit):
 
 def test_sparks_timestamps_keep_their_values_in_a_file_that_streams(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pieces, "CELLS", 20)
+    monkeypatch.setattr(streaming, "CELLS", 20)
     arrow = pa.table({"t": [datetime(2000, 1, 1)] * 99 + [FAR], "x": [1.0, None] * 50})
     pq.write_table(arrow, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
     MeanModeImputer().fit(read("in.parquet")).transform_file("in.parquet", "out.parquet")

@@ -17,8 +17,7 @@ from weka_impute.cli.main import main
 from weka_impute.imputers.constant import ConstantImputer
 from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.imputers.svd import SVDImputer
-from weka_impute.io import incoming, pieces
-from weka_impute.io.delimited import witnesses
+from weka_impute.io import incoming, streaming, text
 
 ROWS = 1500
 HEADER = "% remark\n@relation r\n@attribute n integer\n@attribute x real\n@attribute c {a,b}\n"
@@ -27,8 +26,8 @@ HEADER = "% remark\n@relation r\n@attribute n integer\n@attribute x real\n@attri
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(incoming, "BLOCK_BYTES", 4096)
-    monkeypatch.setattr(pieces, "LINES", 60)
-    monkeypatch.setattr(pieces, "CELLS", 1000)
+    monkeypatch.setattr(text, "LINES", 60)
+    monkeypatch.setattr(streaming, "CELLS", 1000)
 
 
 @pytest.fixture
@@ -214,9 +213,10 @@ def test_gzip_and_a_change_of_separator_stream(both):
     both(gzip.compress(arff().encode()), "t.arff.gz")
 
 
-def test_a_column_with_more_kinds_of_cell_than_witnesses_is_not_misread(tmp_path, monkeypatch):
-    monkeypatch.setattr(witnesses, "MOST_KINDS", 1)
-    (tmp_path / "in.csv").write_text("a,b\n" + lines(lambda i: "1,1.234", {1000: '1,"2.000,5"'}))
+@pytest.mark.parametrize("late", ["1;2,5", "1;2.5 lb"])
+def test_a_column_that_changes_its_notation_between_pieces_is_refused(tmp_path, monkeypatch, late):
+    top = "a;b\n" + lines(lambda i: "1;1.5", rows=682)  # one piece
+    (tmp_path / "in.csv").write_text(top + lines(lambda i: late))
     with pytest.raises(ImputeError, match="column 'b' is written in another way"):
         fitted(tmp_path, "a,b\n1,2\n", "t.csv").transform_file(tmp_path / "in.csv", tmp_path / "out.csv")
 

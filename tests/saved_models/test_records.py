@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from weka_impute.saving.codec import Encoder, Record, build, decode
+from weka_impute.saving.codec import Encoder, Record, build, decode, map_records
 from weka_impute.saving.records import RECORDS, Declaration, tag_of
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute
@@ -35,7 +35,7 @@ def test_a_field_keeps_its_stored_name_when_its_attribute_is_renamed(monkeypatch
     monkeypatch.setitem(RECORDS, "attribute", Declaration("table.Attribute", words))
     node = Encoder().encode(Attribute("x"))
     assert node["fields"]["title"] == "x"
-    assert build(decode(node, [])) == Attribute("x")
+    assert map_records(build, decode(node, [])) == Attribute("x")
 
 
 def test_a_field_that_an_older_file_lacks_gets_its_default():

@@ -1,40 +1,40 @@
 """The effect of `--type` and `--na` on a table whose format declares its own types."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from weka_impute.common.recoding import number_codes, number_label
 from weka_impute.errors import ImputeError
-from weka_impute.io.read_options import KINDS, ReadOptions, Wishes, as_number
-from weka_impute.io.sources import exact_text
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.io.read_options import KINDS, ColumnOptions, ReadOptions, as_number
+from weka_impute.table import Attribute, Floats, Kind, Source, Table
 
 
 def adjust(table: Table, options: ReadOptions) -> Table:
     """Apply the named gap markers and types to a table from a format that declares its own."""
-    if not options.types and not options.na_values:
+    if not options.types and not options.names_gaps:
         return table
     cells, attributes = table.cells.copy(order="F"), list(table.attributes)
-    for index, wishes in enumerate(options.wishes(table.names)):
-        attribute, values = _blank(attributes[index], cells[:, index], wishes)
-        if wishes.type:
-            attribute, values = _retype(attribute, values, wishes.type, table.source)
-        attributes[index], cells[:, index] = attribute, values
+    for index, own in enumerate(options.by_column(table.names)):
+        attribute, values = _blank(attributes[index], cells[:, index], own)
+        if own.type:
+            attribute, values = _retype(attribute, values, own.type, table.source)
+        attributes[index], cells[:, index] = replace(attribute, notation=own.notation), values
     return replace(table, cells=cells, attributes=tuple(attributes))
 
 
-def _blank(attribute: Attribute, values: Floats, wishes: Wishes) -> tuple[Attribute, Floats]:
+def _blank(attribute: Attribute, values: Floats, own: ColumnOptions) -> tuple[Attribute, Floats]:
     if attribute.kind is Kind.NUMERIC:
-        return attribute, np.where(np.isin(values, wishes.gap_numbers), np.nan, values)
+        return attribute, np.where(np.isin(values, own.gap_numbers), np.nan, values)
     if attribute.kind in (Kind.NOMINAL, Kind.STRING):
-        codes = [code for code, label in enumerate(attribute.labels) if label.strip() in wishes.gaps]
+        codes = [
+            code for code, label in enumerate(attribute.labels) if label.strip() in own.notation.na_values
+        ]
         return attribute, np.where(np.isin(values, codes), np.nan, values)
     return attribute, values
 
 
-def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> tuple[Attribute, Floats]:
+def _retype(attribute: Attribute, values: Floats, wanted: str, source: Source) -> tuple[Attribute, Floats]:
     kind, values = KINDS[wanted], values.copy()
     flag = f"--type {attribute.name}={wanted}"
     observed = ~np.isnan(values)
@@ -56,7 +56,7 @@ def _retype(attribute: Attribute, values: Floats, wanted: str, source: Any) -> t
         return replace(attribute, kind=kind), values
     distinct, values = number_codes(values)
     labels = {number_label(number): code for code, number in enumerate(distinct)}
-    if exact := exact_text(source, attribute.name):
+    if exact := source.exact_text(attribute.name):
         for row, text in zip(*exact, strict=True):
             if observed[row]:
                 values[row] = labels.setdefault(text, len(labels))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from weka_impute.io.values import EXACT_LIMIT, Values, has_long_integers, is_gap, is_number
-from weka_impute.table import Attribute, Floats, Ints, Table
+from weka_impute.table import Attribute, Floats, Ints, Source, Table
 
 
 @dataclass(frozen=True, eq=False)
-class ExactNumbers:
+class ExactNumbers(Source):
     """A table's `source`: the columns whose numbers float64 may have rounded."""
 
     columns: dict[str, Values]
@@ -48,5 +48,5 @@ class Assembly:
             self._exact[attribute.name] = values
 
     def table(self, relation: str = "data") -> Table:
-        source = ExactNumbers(self._exact) if self._exact else None
+        source = ExactNumbers(self._exact) if self._exact else Source()
         return Table(self._cells, tuple(self._attributes), relation=relation, source=source)

@@ -77,7 +77,7 @@ def write(
     table = to_table(data)
     named = named_format(path, format)
     with outgoing(path) as stream, _refusing_surrogates():
-        format = named or getattr(table.source, "format", "arff")
+        format = named or table.source.format
         if format == "arff":
             arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
         elif format == "parquet":
@@ -87,10 +87,7 @@ def write(
         else:
             from weka_impute.io import delimited
 
-            separator = "\t" if named == "tsv" else None
-            delimited.write_table(
-                table, stream, decimals=decimals, separator=separator, jobs=count_jobs(n_jobs)
-            )
+            delimited.write_table(table, stream, format=named, decimals=decimals, jobs=count_jobs(n_jobs))
 
 
 @contextmanager

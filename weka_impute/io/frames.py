@@ -12,9 +12,8 @@ import pandas as pd
 from weka_impute.io import times
 from weka_impute.io.assembly import Assembly
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
-from weka_impute.io.sources import exact_text
 from weka_impute.io.values import Change, Values, is_number, old_positions, read_values, write_values
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Source, Table
 
 
 def frame_to_table(frame: Any) -> Table:
@@ -72,7 +71,7 @@ def _read_index(index: Any, taken: Sequence[str]) -> Table | None:
         if (is_time or level.name is not None) and str(name) not in taken:
             names.append(name)
             levels.append(pd.Series(level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level))
-    return replace(_assemble(len(index), labels_for(names), levels), source=None) if levels else None
+    return replace(_assemble(len(index), labels_for(names), levels), source=Source()) if levels else None
 
 
 def _is_all_float64(frame: Any) -> bool:
@@ -223,7 +222,7 @@ def _new_numbers(table: Table, attribute: Attribute, cells: Floats) -> Any:
     gaps = np.isnan(cells)
     if not attribute.integer or not (gaps | (np.isfinite(cells) & (cells == np.round(cells)))).all():
         return cells
-    exact = exact_text(table.source, attribute.name)
+    exact = table.source.exact_text(attribute.name)
     if exact is None and not (np.abs(cells) >= 2**63).any():
         return pd.arrays.IntegerArray(np.where(gaps, 0, cells).astype(np.int64), gaps)
     numbers = [None if gap else int(cell) for gap, cell in zip(gaps, cells.tolist(), strict=True)]

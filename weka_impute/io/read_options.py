@@ -1,7 +1,7 @@
 """What the user may say about a file to be read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from weka_impute.common.columns import find_columns
 from weka_impute.errors import ImputeError
 from weka_impute.options import Configurable, Option, option
-from weka_impute.table import Attribute, Kind
+from weka_impute.table import Attribute, Kind, Notation
 
 KINDS = {
     "numeric": Kind.NUMERIC,
@@ -21,14 +21,13 @@ KINDS = {
 _ASSIGNMENTS = ("types", "na_values", "not_na")
 
 
-@dataclass
-class Wishes:
+@dataclass(frozen=True)
+class ColumnOptions:
     """What the options say about one column."""
 
-    type: str | None = None
-    gaps: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    like: Attribute | None = None
+    type: str | None
+    like: Attribute | None
+    notation: Notation
 
     @property
     def kind(self) -> Kind | None:
@@ -38,17 +37,17 @@ class Wishes:
 
     @property
     def gap_numbers(self) -> list[float]:
-        return [number for number in map(as_number, self.gaps) if number is not None]
+        return [number for number in map(as_number, self.notation.na_values) if number is not None]
 
 
 class ReadOptions(Configurable):
     """How to read a file. In Python `types`, `na_values` and `not_na` may also be dicts keyed by column.
 
-    `like` takes the attributes that an imputer was fitted on. They decide what a small CSV file cannot
-    show by itself: the types, the order of day and month, and whether NA is a label.
+    `like` takes the attributes that an imputer was fitted on. They decide what a small file cannot show
+    by itself: the types, the gap markers, the decimal mark and the order of day and month.
 
-    >>> ReadOptions(types={"zip": "nominal"}, na_values=[-999, "dose=0"]).wishes(["zip", "dose"])[1].gaps
-    ['-999', '0']
+    >>> ReadOptions(na_values=[-999, "dose=0"]).by_column(["zip", "dose"])[1].notation.na_values
+    ('-999', '0')
     """
 
     encoding: str | None = option(
@@ -94,26 +93,41 @@ class ReadOptions(Configurable):
             setattr(self, name, tuple(_as_words(getattr(self, name))))
         self.check_options()
 
+    @property
+    def names_gaps(self) -> bool:
+        return bool(self.na_values) or any(attribute.notation.na_values for attribute in self.like)
+
     @classmethod
     def options(cls) -> dict[str, Option]:  # type: ignore[override]
         """The options that a command line can give, which `like` is not."""
         return {name: declared for name, declared in super().options().items() if name != "like"}
 
-    def wishes(self, names: Sequence[str]) -> list[Wishes]:
-        """The options, column by column."""
+    def by_column(self, names: Sequence[str]) -> list[ColumnOptions]:
+        """The options of each column. The gap markers named at fit hold, unless they are revoked."""
         like = {attribute.name: attribute for attribute in self.like}
-        wishes = [Wishes(like=like.get(name)) for name in names]
-        for index, word in _assign(self.types, names, "--type"):
-            if word.lower() not in KINDS:
+        columns = []
+        for name, types, gaps, labels in zip(
+            names,
+            _assign(self.types, names, "--type"),
+            _assign(self.na_values, names, "--na"),
+            _assign(self.not_na, names, "--not-na"),
+            strict=True,
+        ):
+            if unknown := [word for word in types if word.lower() not in KINDS]:
                 raise ImputeError(
-                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(KINDS)}, not {word!r}"
+                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(KINDS)}, not {unknown[0]!r}"
                 )
-            wishes[index].type = word.lower()
-        for index, word in _assign(self.na_values, names, "--na"):
-            wishes[index].gaps.append(word)
-        for index, word in _assign(self.not_na, names, "--not-na"):
-            wishes[index].labels.append(word)
-        return wishes
+            fitted = like[name].notation if name in like else Notation()
+            not_na = {*labels, *set(fitted.not_na).difference(gaps)}
+            na_values = {*gaps, *fitted.na_values} - not_na
+            notation = Notation(
+                tuple(sorted(na_values)),
+                tuple(sorted(not_na)),
+                self.decimal_mark or "",
+                self.date_order or "",
+            )
+            columns.append(ColumnOptions(types[-1].lower() if types else None, like.get(name), notation))
+        return columns
 
 
 def _as_words(value: Any) -> Iterator[str]:
@@ -128,14 +142,18 @@ def _as_words(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _assign(items: Any, names: Sequence[str], flag: str) -> Iterator[tuple[int, str]]:
+def _assign(items: Any, names: Sequence[str], flag: str) -> list[list[str]]:
+    """For each column, the words that are said of it."""
+    words: list[list[str]] = [[] for _ in names]
     for item in _as_words(items):
         columns, _, word = item.rpartition("=")
         try:
             positions = find_columns(columns, names) if columns else range(len(names))
         except ImputeError as error:
             raise ImputeError(f"{flag} {item}: {error}") from None
-        yield from ((position, (word if columns else item).strip()) for position in positions)
+        for position in positions:
+            words[position].append((word if columns else item).strip())
+    return words
 
 
 def as_number(text: str) -> float | None:

@@ -4,18 +4,17 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
 from weka_impute.common.recoding import label_codes, recode
-from weka_impute.table import Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
 
 WEIGHT_COLUMN = "weka_row_weight"
 
 
 @dataclass(frozen=True, eq=False)
-class TableSource:
+class TableSource(Source):
     """A source that keeps the table as it was read, and so can tell what has changed since."""
 
     table: Table
@@ -25,7 +24,6 @@ class TableSource:
         return {name: position for position, name in enumerate(self.table.names)}
 
     def gap_rows(self, name: str) -> Ints:
-        """The rows in which a column had a gap."""
         if name not in self.positions:
             return np.empty(0, np.intp)
         return np.flatnonzero(np.isnan(self.table.cells[:, self.positions[name]]))
@@ -45,7 +43,7 @@ def rounded(table: Table, index: int, decimals: int | None) -> Floats:
     """One column's cells, with the fills rounded. Without a source, no cell is known to be a fill."""
     values = np.ascontiguousarray(table.cells[:, index])
     attribute = table.attributes[index]
-    if decimals is None or attribute.kind is not Kind.NUMERIC or not hasattr(table.source, "gap_rows"):
+    if decimals is None or attribute.kind is not Kind.NUMERIC:
         return values
     filled = np.isin(np.arange(len(table)), table.source.gap_rows(attribute.name))
     values = values.copy()
@@ -54,14 +52,9 @@ def rounded(table: Table, index: int, decimals: int | None) -> Floats:
     return values
 
 
-def exact_text(source: Any, name: str) -> tuple[Ints, list[str]] | None:
-    """The rows and texts of a numeric column's cells that float64 cannot hold, if the source kept any."""
-    return source.exact_text(name) if hasattr(source, "exact_text") else None
-
-
 def exact_cells(table: Table, index: int) -> tuple[Ints, list[str]]:
     """`exact_text` for the cells that are still as they were read."""
-    exact = exact_text(table.source, table.names[index])
+    exact = table.source.exact_text(table.names[index])
     pairs = zip(*exact, strict=True) if exact else ()
     kept = {row: text for row, text in pairs if row < len(table) and table.cells[row, index] == float(text)}
     return np.array(list(kept), dtype=np.intp), list(kept.values())
@@ -71,7 +64,7 @@ def nanoseconds(table: Table, index: int) -> Ints:
     """What each cell of a date column has beyond its whole milliseconds."""
     values = np.nan_to_num(table.cells[:, index])
     own = np.minimum(np.round((values - np.floor(values)) * 1000), 999).astype(np.int64) * 1000
-    kept = table.source.nanoseconds(table.names[index]) if hasattr(table.source, "nanoseconds") else None
+    kept = table.source.nanoseconds(table.names[index])
     return own if kept is None or len(kept) != len(table) else np.where(kept > 0, kept, own)
 
 

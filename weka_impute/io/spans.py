@@ -75,6 +75,9 @@ class Spans:
         """Of texts that are not empty."""
         return self.buffer.take(self.starts)
 
+    def last_bytes(self) -> Bytes:
+        return self.buffer.take(self.ends - 1)
+
     def texts(self) -> list[str]:
         data = self.buffer.tobytes()
         return [

@@ -2,22 +2,37 @@
 
 import os
 from collections.abc import Callable, Collection
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from typing import BinaryIO
 
 from weka_impute.common import progress
 from weka_impute.io import files
 from weka_impute.io.incoming import Incoming, incoming
-from weka_impute.io.pieces import Filling
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.table import Table
 
+CELLS = 1_000_000  # in a piece of a format whose bytes do not bound them
 _DELIMITED = {"csv", "tsv"}
+
+
+@dataclass(frozen=True)
+class Filling:
+    """A file's way through a fitted imputer, whose columns are `options.like`."""
+
+    options: ReadOptions
+    fill: Callable[[Table], Table]
+    fractional: Collection[str]  # the columns that may get fractions even if they are declared integer
+    output: Callable[[], BinaryIO]  # opened at the first call
+    decimals: int | None
+    jobs: int
 
 
 def fill_file(
     source: str | os.PathLike[str],
     target: str | os.PathLike[str],
-    fill: Callable[[Table, slice], Table],
+    fill: Callable[[Table], Table],
     options: ReadOptions,
     fractional: Collection[str],
     decimals: int | None,
@@ -26,8 +41,10 @@ def fill_file(
     """See `Filling` for the arguments. Without `options.like`, the file is read whole."""
     files.check_decimals(decimals)
     format, wanted = files.named_format(source, None), files.named_format(target, None)
-    filling = Filling(options, fill, fractional, partial(files.outgoing, target), decimals, jobs)
-    with incoming(source) as opened:
+    # The input closes first: it may be the target, and Windows does not replace an open file.
+    with ExitStack() as closing, incoming(source) as opened:
+        output = cache(lambda: closing.enter_context(files.outgoing(target)))
+        filling = Filling(options, fill, fractional, output, decimals, jobs)
         format = format or files.format_of_content(opened)
         same_format = wanted in (None, format) or {wanted, format} == _DELIMITED
         if same_format and options.like and (format == "parquet" or not opened.is_short):
@@ -39,7 +56,7 @@ def fill_file(
                 )
             whole = files.read_whole(opened, format, options, jobs)
     if whole is not None:
-        files.write(fill(whole, slice(None)), target, decimals=decimals, n_jobs=jobs)
+        files.write(fill(whole), target, decimals=decimals, n_jobs=jobs)
 
 
 def _stream(source: Incoming, format: str, wanted: str | None, filling: Filling) -> Table | None:
@@ -53,4 +70,4 @@ def _stream(source: Incoming, format: str, wanted: str | None, filling: Filling)
         return parquet.stream(source, filling)
     from weka_impute.io.delimited import streaming as delimited
 
-    return delimited.stream(source, filling, "\t" if wanted == "tsv" else None)
+    return delimited.stream(source, filling, wanted)

@@ -15,7 +15,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, get_type_hints
 
-_ATTRIBUTE = "name kind labels integer ordered date_format weight children inferred"
+_ATTRIBUTE = "name kind labels integer ordered date_format weight children inferred output notation"
 _FITTED = "view model summary by_name"
 _COLUMN_MODELS = "training committee table trained"
 
@@ -48,6 +48,9 @@ class Declaration:
 _ = Declaration
 RECORDS = {
     # Tables, and what every fitted imputer has.
+    "notation": _(
+        "table.Notation", "na_values not_na decimal_mark date_order prefix suffix clock first_year"
+    ),
     "attribute": _("table.Attribute", _ATTRIBUTE),
     "duration": _("io.times.Duration", _ATTRIBUTE),
     "table": _("table.Table", "cells attributes weights class_index relation index -source", holds_rows=True),

@@ -115,11 +115,11 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
         view, total = self._fitted.view, list[Summary]()
 
-        def fill(table: Table, own: slice) -> Table:
+        def fill(table: Table) -> Table:
             # Each piece would start the bar again.
             with progress.listen(None) if total else nullcontext():
                 filled = self._complete(table, configured=False)
-            total[:] = [added([*total, self.summarize(table.take(own))], table.names)]
+            total[:] = [added([*total, self.summarize(table)], table.names)]
             return filled
 
         like = [column.attribute for column in view.columns if self._fitted.by_name]

@@ -53,7 +53,7 @@ def read_piece(
     """The rows from `header.end` on, in whole lines of UTF-8."""
     if not data.endswith((b"\n", b"\r")):
         data += (header.newline or "\n").encode()
-    gap_words = [wishes.gaps for wishes in options.wishes([a.name for a in header.attributes])]
+    gap_words = [own.notation.na_values for own in options.by_column([a.name for a in header.attributes])]
     with naming_lines(data, name, lines_above):
         attributes, decoded = _read_rows(data, header.end, header.attributes, gap_words, jobs)
     limits.check_unpacked(8 * len(attributes) * sum(len(part.sparse) for part in decoded), name)
@@ -65,7 +65,7 @@ def read_piece(
         cells, attributes, weights if (weights != 1).any() else None, None, header.relation, source=source
     )
     table = adjust(table, options)
-    return replace(table, source=replace(source, marked_gaps=table.gaps)) if options.na_values else table
+    return replace(table, source=replace(source, marked_gaps=table.gaps)) if options.names_gaps else table
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from weka_impute.io.arff.numbers import plain_number
 from weka_impute.io.arff.rows import Rows, split_rows
 from weka_impute.io.arff.words import unquote
 from weka_impute.io.spans import Positions, Spans
-from weka_impute.table import Attribute, Floats, Kind, Mask
+from weka_impute.table import Attribute, Floats, Kind, Mask, Source
 
 Cells = dict[str, tuple[Positions, Floats, Spans]]
 """Rows, values and words, by the name of their column."""
@@ -32,9 +31,7 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ArffSource:
-    format: ClassVar[str] = "arff"
-
+class ArffSource(Source):
     data: bytes  # in UTF-8
     header: Header
     attributes: tuple[Attribute, ...]  # the header's, with the strings that the rows hold
@@ -51,7 +48,6 @@ class ArffSource:
         return split_rows(self.data[block.start : block.end], len(self.attributes))
 
     def exact_text(self, name: str) -> tuple[Positions, list[str]] | None:
-        """The rows and texts of a numeric column's cells that float64 cannot hold."""
         if name not in self._long_numbers:
             return None
         rows, values, words = self._long_numbers[name]
@@ -62,7 +58,6 @@ class ArffSource:
         return (np.array(list(exact)), list(exact.values())) if exact else None
 
     def gap_rows(self, name: str) -> Positions:
-        """The rows in which a numeric column had a gap."""
         if self.marked_gaps is not None and name in self.columns:
             return np.flatnonzero(self.marked_gaps[:, self.columns[name]])
         return self._gaps[name][0] if name in self._gaps else np.empty(0, np.intp)

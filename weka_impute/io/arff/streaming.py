@@ -9,13 +9,13 @@ from typing import BinaryIO, cast
 import numpy as np
 
 from weka_impute.common import limits
-from weka_impute.io import pieces
+from weka_impute.io import streaming, text
 from weka_impute.io.arff.header import Header, Unfinished, read_header
 from weka_impute.io.arff.reader import naming_lines, read_piece, with_last_as_class
 from weka_impute.io.arff.writer import write_header, write_piece
 from weka_impute.io.incoming import Incoming, joined, spooling
-from weka_impute.io.pieces import Filling, Text
-from weka_impute.io.text import count_lines
+from weka_impute.io.streaming import Filling
+from weka_impute.io.text import Text, count_lines
 from weka_impute.table import Attribute, Kind, Table
 
 
@@ -26,8 +26,8 @@ def stream(source: Incoming, filling: Filling) -> Table | None:
     fitted = {attribute.name: attribute for attribute in filling.options.like}
     pairs = [(own, fitted[own.name]) for own in header.attributes if own.name in fitted]
     if filling.options.types or not all(_keeps_type(*pair) for pair in pairs):
-        text = joined(chain([top], runs), source.name)
-        return with_last_as_class(read_piece(text, header, source.name, filling.options, filling.jobs))
+        whole = joined(chain([top], runs), source.name)
+        return with_last_as_class(read_piece(whole, header, source.name, filling.options, filling.jobs))
     tables = _tables(chain([top], runs), header, source.name, filling)
     if any(_may_be_redeclared(*pair, filling) for pair in pairs):
         _write_header_last(tables, fitted, filling)
@@ -64,13 +64,13 @@ def _may_be_redeclared(own: Attribute, fitted: Attribute, filling: Filling) -> b
 
 
 def _tables(runs: Iterable[bytes], header: Header, name: str, filling: Filling) -> Iterator[Table]:
-    lines_above, most_lines = 0, max(pieces.LINES, pieces.CELLS // len(header.attributes))
+    lines_above, most_lines = 0, max(text.LINES, streaming.CELLS // len(header.attributes))
     for run in runs:
-        for text in _cut(run, header.end, most_lines):
-            table = read_piece(text, header, name, filling.options, filling.jobs, lines_above)
-            lines_above += count_lines(text)
+        for piece in _cut(run, header.end, most_lines):
+            table = read_piece(piece, header, name, filling.options, filling.jobs, lines_above)
+            lines_above += count_lines(piece)
             # A string that a sparse row omits is the column's first in the whole file.
-            firsts = (replace(a, labels=a.labels[:1]) if a.is_text else a for a in table.source.attributes)
+            firsts = (replace(a, labels=a.labels[:1]) if a.is_text else a for a in table.attributes)
             header = replace(header, attributes=tuple(firsts), end=0)
             yield with_last_as_class(table)
 
@@ -84,14 +84,12 @@ def _cut(run: bytes, start: int, most_lines: int) -> Iterator[bytes]:
 
 
 def _write_at_once(tables: Iterator[Table], filling: Filling) -> None:
-    filled = (filling.fill(table, slice(None)) for table in tables)
-    table: Table | None = next(filled)
-    with filling.output() as output:
-        write_header(cast(Table, table), output)
-        while table is not None:
-            write_piece(table, output, filling.decimals, filling.jobs)
-            output.flush()
-            table = next(filled, None)
+    for number, table in enumerate(map(filling.fill, tables)):
+        output = filling.output()
+        if not number:
+            write_header(table, output)
+        write_piece(table, output, filling.decimals, filling.jobs)
+        output.flush()
 
 
 def _write_header_last(tables: Iterator[Table], fitted: dict[str, Attribute], filling: Filling) -> None:
@@ -100,9 +98,7 @@ def _write_header_last(tables: Iterator[Table], fitted: dict[str, Attribute], fi
     broken, came_broken = set[str](), set[str]()  # integer columns with fractions
     with spooling() as rows:
         for table in tables:
-            last = write_piece(
-                filling.fill(table, slice(None)), cast(BinaryIO, rows), filling.decimals, filling.jobs
-            )
+            last = write_piece(filling.fill(table), cast(BinaryIO, rows), filling.decimals, filling.jobs)
             own = {attribute.name: attribute for attribute in table.attributes}
             for attribute in last.attributes:
                 was = own.get(attribute.name, attribute)
@@ -121,6 +117,5 @@ def _write_header_last(tables: Iterator[Table], fitted: dict[str, Attribute], fi
             return replace(attribute, integer=name in came_broken) if name in broken else attribute
 
         rows.seek(0)
-        with filling.output() as output:
-            write_header(replace(last, attributes=tuple(map(declared, last.attributes))), output)
-            shutil.copyfileobj(rows, output)
+        write_header(replace(last, attributes=tuple(map(declared, last.attributes))), filling.output())
+        shutil.copyfileobj(rows, filling.output())

@@ -164,7 +164,7 @@ def _words_to_keep(table: Table, source: ArffSource | None) -> tuple[Positions, 
     places, parts, count = [np.empty(0, np.intp)], [], 0
     for column, attribute in enumerate(table.attributes):
         name = attribute.name
-        if attribute.kind is Kind.NUMERIC and (exact := sources.exact_text(table.source, name)):
+        if attribute.kind is Kind.NUMERIC and (exact := table.source.exact_text(name)):
             rows, values, words = (
                 np.asarray(exact[0]),
                 np.array(list(map(float, exact[1]))),

@@ -66,7 +66,7 @@ def read_iso(texts: Texts) -> Dates | None:
         values = arrays.to_numpy(texts.cast(pa.timestamp("ms")), np.int64).astype(np.float64)
     except pa.ArrowInvalid:
         return None
-    style = _style(first, _DATE, "ymd", padded=True)
+    style = _style(first, "ymd", padded=True)
     return Dates(style, values, np.zeros(len(texts), np.int64), np.ones(len(texts), dtype=bool))
 
 
@@ -77,7 +77,7 @@ def readings(texts: Texts, compact: bool = False) -> dict[str, Dates]:
     {'dmy': array([ True,  True]), 'mdy': array([ True, False])}
     """
     texts = pc.utf8_trim_whitespace(texts)
-    layout = _COMPACT if compact and re.match(_COMPACT, texts[0].as_py()) else _DATE
+    layout = _layout(texts[0].as_py()) if compact else _DATE
     found = pc.extract_regex(texts, layout)
     shaped = arrays.to_mask(found.is_valid())
     parts = {field.name: _Part(found.field(field.name)) for field in found.type}
@@ -93,7 +93,7 @@ def readings(texts: Texts, compact: bool = False) -> dict[str, Dates]:
         if (valid := valid & shaped).any():
             fullest = texts[int(np.argmax(lengths * valid))].as_py()
             padded = not ((month.lengths[valid] == 1) | (day.lengths[valid] == 1)).any()
-            style = _style(fullest, layout, order, padded)
+            style = _style(fullest, order, padded)
             result[order] = Dates(style, (days * DAY + clock).astype(np.float64), nanoseconds, valid)
     return result
 
@@ -149,8 +149,12 @@ def _offset(zone: str) -> int:
     return (int(digits[:2]) * 60 + int(digits[2:])) * (-60_000 if "-" in zone else 60_000)
 
 
-def _style(example: str, layout: str, order: str, padded: bool) -> DateStyle:
-    found = re.match(layout, example)
+def _layout(text: str) -> str:
+    return _COMPACT if re.match(_COMPACT, text) else _DATE
+
+
+def _style(example: str, order: str, padded: bool) -> DateStyle:
+    found = re.match(_layout(example), example)
     assert found is not None
     tokens = []
     for letter, text in zip(order.replace("m", "M"), found.group("a", "b", "c"), strict=True):
@@ -163,6 +167,13 @@ def _style(example: str, layout: str, order: str, padded: bool) -> DateStyle:
         pattern += "." + "S" * len(found["S"]) if found["S"] else ""
         pattern += found["half"][:-2] + "a" if found["half"] else ""
     return DateStyle(pattern, found["zone"] or "")
+
+
+def style_like(examples: list[str], order: str) -> DateStyle:
+    """The style of the fullest of these dates."""
+    found = [re.match(_layout(text), text) for text in examples]
+    padded = all(len(part) > 1 for date in found if date for part in date.group("a", "b", "c"))
+    return _style(max(examples, key=len), order, padded)
 
 
 def iso_style(values: Floats, nanoseconds: Ints, zoned: bool = False) -> DateStyle:

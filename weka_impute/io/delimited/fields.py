@@ -2,27 +2,63 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import cast
 
 import numpy as np
 import pyarrow.compute as pc
 
 from weka_impute.common.parallel import thread_map
 from weka_impute.io import arrow_arrays as arrays
-from weka_impute.io.delimited.stretches import QUOTE, Stretches, byte_set
+from weka_impute.io.arrow_arrays import Texts
+from weka_impute.io.spans import Positions, Spans
 from weka_impute.io.text import count_lines
 from weka_impute.table import Ints, Mask
 
-_LF, _CR = b"\n\r"
+_LF, _CR, _QUOTE = b'\n\r"'
 _BLOCK = 1 << 19  # bytes searched at a time, which stay in the cache
+
+
+@lru_cache
+def byte_set(members: bytes) -> Mask:
+    """A look-up table over all byte values."""
+    return np.isin(np.arange(256), list(members))
+
+
+def texts_of(spans: Spans) -> Texts:
+    """Spans in rising order as Arrow's strings."""
+    return arrays.take(
+        arrays.in_place(spans.buffer, spans.starts, spans.ends), np.arange(1, 2 * len(spans), 2)
+    )
+
+
+def trimmed(spans: Spans) -> Spans:
+    padding = byte_set(b" \t")
+    rows = np.flatnonzero(padding[spans.first_bytes()] | padding[spans.last_bytes()])
+    if not len(rows):
+        return spans
+    left = pc.ascii_ltrim(texts_of(spans.take(rows)), " \t")
+    starts, lengths = spans.starts.copy(), spans.lengths.copy()
+    starts[rows] += lengths[rows] - np.diff(arrays.offsets_of(left))
+    lengths[rows] = np.diff(arrays.offsets_of(pc.ascii_rtrim(left, " \t")))
+    return Spans(spans.buffer, starts, lengths)
+
+
+def unquoted(spans: Spans) -> tuple[Spans, Mask]:
+    """The spans without their outer quotes, and which had them."""
+    quoted = spans.first_bytes() == _QUOTE
+    if not quoted.any():
+        return spans, quoted
+    quoted &= (spans.last_bytes() == _QUOTE) & (spans.lengths > 1)
+    return Spans(spans.buffer, spans.starts + quoted, spans.lengths - quoted - quoted), quoted
 
 
 class Fields:
     """A text cut into lines and fields. A quoted field may hold separators and line ends."""
 
-    def __init__(self, data: bytes, separator: str, jobs: int = 1) -> None:
+    def __init__(self, data: bytes, separator: str, jobs: int = 1, lines_above: int = 0) -> None:
         self.data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
-        self.separator = separator
+        self.separator, self.lines_above = separator, lines_above
         self._bytes = np.frombuffer(self.data, np.uint8)
         self.has_quotes = b'"' in data
         self.has_blanks = b" " in data or (separator != "\t" and b"\t" in data)
@@ -31,72 +67,65 @@ class Fields:
         self._marks, line_ends = self._find_marks(jobs)
         self._first = np.concatenate([[0], line_ends[:-1]])
         self.counts: Ints = line_ends - self._first
-        self.numbers: Ints | None = None  # of the lines, if they were picked from a longer text
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    def span(self, lines: Ints, start: int = 0, stop: int | None = None) -> Stretches:
+    def span(self, lines: Ints, start: int = 0, stop: int | None = None) -> Spans:
         """Fields `start` up to `stop` of each of the lines, run together; empty where a line has none."""
         first, counts = self._first[lines], self.counts[lines]
         ends = self._before_line_end(
             self._marks[first + (counts if stop is None else np.minimum(counts, stop))]
         )
-        return Stretches(
-            self.data, np.minimum(self._marks[first + np.minimum(counts, start)] + 1, ends), ends
-        )
+        return self.spans(np.minimum(self._marks[first + np.minimum(counts, start)] + 1, ends), ends)
+
+    def spans(self, starts: Ints, ends: Ints) -> Spans:
+        return Spans(self._bytes, cast(Positions, starts), cast(Positions, ends - starts))
 
     def columns(self, lines: Ints) -> "Grid":
         return Grid(self, lines, self._first[lines], self.counts[lines])
 
-    def between(self, marks: Ints | slice) -> Stretches:
+    def between(self, marks: Ints | slice) -> Spans:
         """The field after each of these marks."""
-        return Stretches(self.data, self._marks[marks] + 1, self._before_line_end(self._marks[1:][marks]))
+        return self.spans(self._marks[marks] + 1, self._before_line_end(self._marks[1:][marks]))
 
-    def line(self, line: int) -> Stretches:
+    def line(self, line: int) -> Spans:
         return self.between(slice(self._first[line], self._first[line] + self.counts[line]))
 
-    def lines(self, lines: Ints) -> Stretches:
+    def lines(self, lines: Ints) -> Spans:
         """The fields of these lines, one line after another."""
         counts = self.counts[lines]
         return self.between(
             np.repeat(self._first[lines] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         )
 
-    def is_blank(self, spans: Stretches) -> Mask:
-        """Which stretches hold only separators and blanks."""
+    def is_blank(self, spans: Spans) -> Mask:
+        """Which spans hold only separators and blanks."""
         filler = self.separator + " \t"
-        blank = spans.starts == spans.ends
-        rows = np.flatnonzero(byte_set(filler.encode())[spans.byte_at(spans.starts)] & ~blank)
-        blank[rows] = np.diff(arrays.offsets_of(pc.ascii_ltrim(spans[rows].texts(), filler))) == 0
+        blank = spans.lengths == 0
+        rows = np.flatnonzero(byte_set(filler.encode())[spans.first_bytes()] & ~blank)
+        blank[rows] = np.diff(arrays.offsets_of(pc.ascii_ltrim(texts_of(spans.take(rows)), filler))) == 0
         return blank
 
     def line_number(self, line: int) -> int:
         """The number that an editor shows, which also counts the line ends inside quotes."""
-        if self.numbers is not None:
-            return int(self.numbers[line])
-        return 1 + count_lines(self.data[: self._marks[self._first[line]] + 1])
+        return self.lines_above + 1 + count_lines(self.data[: self._marks[self._first[line]] + 1])
 
-    @cached_property
-    def line_starts(self) -> Ints:
-        """Where each line starts, and where the last one ends."""
-        return np.append(self._marks[self._first] + 1, len(self.data))
-
-    def finished_lines(self) -> int:
-        """How many lines stay as they are whatever text follows, which may close a quote that is open."""
-        quotes = np.flatnonzero(self._bytes == QUOTE) if self.has_quotes else np.empty(0, np.intp)
+    def finished_bytes(self) -> int:
+        """The length of the lines that no later text can change by closing a quote."""
+        quotes = np.flatnonzero(self._bytes == _QUOTE) if self.has_quotes else np.empty(0, np.intp)
         runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
         unpaired = quotes[runs[np.diff(runs, append=len(quotes)) % 2 == 1]]
         if len(unpaired):
             mark = np.searchsorted(self._marks, unpaired[-1]) - 1
             if not self.data[self._marks[mark] + 1 : unpaired[-1]].strip(b" "):
-                return int(np.searchsorted(self._first, mark, side="right")) - 1
-        return len(self)
+                return int(self._marks[self._first[self._first <= mark][-1]]) + 1
+        return len(self.data)
 
     def _before_line_end(self, ends: Ints) -> Ints:
         if self._has_returns:
             return ends - ((self._bytes[ends - 1] == _CR) & (self._bytes[ends] == _LF) & (ends > 0))
-        return np.ascontiguousarray(ends)
+        return ends
 
     def _find_marks(self, jobs: int) -> tuple[Ints, Ints]:
         """The positions of separators and line ends after a first mark at -1, and which are line ends."""
@@ -111,7 +140,7 @@ class Fields:
         marks = np.concatenate([np.array([-1], position), *(found for found, _ in blocks)])
         is_end = np.concatenate([[False], *(is_end for _, is_end in blocks)])
         if self.has_quotes:
-            opens, closes = np.searchsorted(marks, self._quoted_stretches().astype(position)).reshape(-1, 2).T
+            opens, closes = np.searchsorted(marks, self._quote_pairs().astype(position)).reshape(-1, 2).T
             if (holds_marks := opens < closes).any():
                 depth = np.zeros(len(marks) + 1, np.int8)
                 depth[opens[holds_marks]] += 1
@@ -132,9 +161,9 @@ class Fields:
             is_mark[returns] = self._bytes.take(start + returns + 1, mode="clip") != _LF
         return is_mark
 
-    def _quoted_stretches(self) -> Ints:
+    def _quote_pairs(self) -> Ints:
         """The positions of opening and closing quotes, in turn."""
-        quotes = np.flatnonzero(self._bytes == QUOTE)
+        quotes = np.flatnonzero(self._bytes == _QUOTE)
         at_edge = byte_set(b'\r\n"' + self.separator.encode())
         before, after = self._bytes[quotes[::2] - 1], self._bytes[quotes[1::2] + 1]
         if len(quotes) % 2 == 0 and at_edge[before].all() and at_edge[after].all():
@@ -169,13 +198,10 @@ class Grid:
         steps = np.diff(self._first)
         return int(steps[0]) if len(steps) and steps[0] > 0 and (steps == steps[0]).all() else 0
 
-    def rows_in(self, lines: range) -> slice:
-        return slice(*np.searchsorted(self.lines, [lines.start, lines.stop]).tolist())
-
     def take(self, rows: Ints | slice) -> "Grid":
         return Grid(self.fields, self.lines[rows], self._first[rows], self._counts[rows])
 
-    def raw(self, column: int) -> Stretches:
+    def raw(self, column: int) -> Spans:
         """A column's cells as the file has them, with their blanks and quotes."""
         if column < self._fewest and self._step:
             start, last = self._first[[0, -1]] + column
@@ -184,7 +210,7 @@ class Grid:
             return self.fields.between(self._first + column)
         return self.fields.span(self.lines, column, column + 1)
 
-    def content(self, column: int) -> tuple[Stretches, Mask]:
+    def content(self, column: int) -> tuple[Spans, Mask]:
         """A column's cells without outer blanks and quotes, and which were quoted."""
-        spans = self.raw(column).trimmed() if self.fields.has_blanks else self.raw(column)
-        return spans.unquoted() if self.fields.has_quotes else (spans, np.zeros(len(spans), dtype=bool))
+        spans = trimmed(self.raw(column)) if self.fields.has_blanks else self.raw(column)
+        return unquoted(spans) if self.fields.has_quotes else (spans, np.zeros(len(spans), dtype=bool))

@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -12,20 +13,41 @@ from weka_impute.common import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.delimited import dates, numbers, quoting
-from weka_impute.io.delimited.fields import Fields, Grid
+from weka_impute.io.delimited.fields import Fields, Grid, texts_of, trimmed, unquoted
 from weka_impute.io.delimited.separators import SAMPLE_LINES, is_remark
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Ints, Mask
+from weka_impute.table import Ints
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """The table in a file, or in one piece of it."""
+
     grid: Grid
-    header: int | None  # its line
+    header: list[int]  # its lines
     names: list[str]  # empty where a column has none
+    empty_rows: Ints  # the lines of bare separators, which are not in the grid
     row_names: bool = False  # the header has no field for the first column, as R writes it
+    has_totals: bool = False
+
+    def continued(self, fields: Fields, name: str) -> "Layout":
+        """The layout of a later piece of the same file."""
+        lines, width = np.arange(len(fields)), len(self.names)
+        blank = fields.is_blank(fields.span(lines))
+        records = _without_remarks(fields, lines[~blank], width - self.row_names)
+        _check_lengths(fields, records, width, name)
+        empty = lines[blank & (fields.counts >= width)]
+        return replace(self, grid=fields.columns(records), header=[], empty_rows=empty)
+
+    def with_empty_records(self, records_follow: bool) -> "Layout":
+        """With the empty rows as records of gaps, but for those that nothing follows."""
+        fields, records = self.grid.fields, self.grid.lines
+        empty = (
+            self.empty_rows if records_follow else self.empty_rows[self.empty_rows < records.max(initial=0)]
+        )
+        return replace(self, grid=fields.columns(np.union1d(records, empty))) if len(empty) else self
 
 
 def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
@@ -41,16 +63,16 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
         below, names = lines[min(top) :], [""] * len(top[min(top)])
     else:
         below, names = lines[header + 1 :], cells_of(fields, header)
-    filled = without_remarks(fields, below[~blank[below]], len(names))
+    filled = _without_remarks(fields, below[~blank[below]], len(names))
     row_names = header is not None and _has_row_names(fields, filled, len(names))
     names = [""] * row_names + names
     while len(names) > 1 and not names[-1] and fields.is_blank(fields.span(filled, len(names) - 1)).all():
         names.pop()
     _check_lengths(fields, filled, len(names), name)
-    filled = filled[:-1] if _ends_in_totals(fields, filled, len(names)) else filled
-    empty = _empty_records(fields, below[blank[below]], filled, len(names), name, options)
-    records = np.union1d(filled, empty) if len(empty) else filled
-    return Layout(fields.columns(records), header, names, row_names)
+    has_totals = _ends_in_totals(fields, filled, len(names))
+    grid = fields.columns(filled[: len(filled) - has_totals])
+    empty = below[blank[below] & (fields.counts[below] >= len(names))]
+    return Layout(grid, [] if header is None else [header], names, empty, row_names, has_totals)
 
 
 def cells_of(fields: Fields, line: int) -> list[str]:
@@ -58,8 +80,8 @@ def cells_of(fields: Fields, line: int) -> list[str]:
 
 
 def _cells_by_line(fields: Fields, lines: Ints) -> dict[int, list[str]]:
-    spans, quoted = fields.lines(lines).trimmed().unquoted()
-    cells = iter(quoting.from_fields(spans.texts(), quoted).to_pylist())
+    spans, quoted = unquoted(trimmed(fields.lines(lines)))
+    cells = iter(quoting.from_fields(texts_of(spans), quoted).to_pylist())
     return {line: list(islice(cells, fields.counts[line])) for line in lines.tolist()}
 
 
@@ -108,7 +130,7 @@ def _below_titles(top: dict[int, list[str]]) -> int:
 
 def _could_be_record(fields: Fields, line: int, cells: list[str], rows: list[list[str]]) -> bool:
     """Whether the line has values in it, and no word above a column of values."""
-    quoted = fields.line(line).trimmed().unquoted()[1]
+    quoted = unquoted(trimmed(fields.line(line)))[1]
     values = [
         cell for cell, in_quotes in zip(cells, quoted, strict=True) if not in_quotes and _is_value(cell)
     ]
@@ -128,10 +150,9 @@ def _could_be_record(fields: Fields, line: int, cells: list[str], rows: list[lis
     return True
 
 
-def without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
+def _without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
     odd = lines[fields.counts[lines] != width]
-    spans = fields.span(odd)
-    odd = odd[np.isin(spans.byte_at(spans.starts), list(b"#`\x1a"))]
+    odd = odd[np.isin(fields.span(odd).first_bytes(), list(b"#`\x1a"))]
     remarks = [line for line in odd if is_remark(cells_of(fields, line))]
     return np.setdiff1d(lines, remarks) if remarks else lines
 
@@ -139,11 +160,11 @@ def without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
 def _has_row_names(fields: Fields, lines: Ints, width: int) -> bool:
     if not len(lines) or (fields.counts[lines] != width + 1).any():
         return False
-    spans, quoted = fields.span(lines, 0, 1).unquoted()
+    spans, quoted = unquoted(fields.span(lines, 0, 1))
     return bool(
         (fields.separator != "," or quoted.all())
         and not fields.is_blank(fields.span(lines, width)).all()
-        and len(spans.texts().unique()) == len(lines)
+        and len(texts_of(spans).unique()) == len(lines)
     )
 
 
@@ -176,31 +197,26 @@ def _ends_in_totals(fields: Fields, lines: Ints, width: int) -> bool:
     grid = fields.columns(lines)
     for column in range(width):
         spans = grid.content(column)[0]
-        if spans.starts[-1] < spans.ends[-1]:
-            texts = spans.texts()
+        if spans.lengths[-1]:
+            texts = texts_of(spans)
             for found in numbers.readings(arrays.take(texts, np.flatnonzero(arrays.matches(texts, r"\d")))):
                 if len(found.values) > 2 and np.isclose(found.values[:-1].sum(), found.values[-1], rtol=1e-3):
                     return True
     return False
 
 
-def _empty_records(
-    fields: Fields, blank: Ints, filled: Ints, width: int, name: str, options: ReadOptions
-) -> Ints:
-    """The blank lines that are records in which every cell is a gap."""
-    inside: Mask = blank < filled.max(initial=0)
-    bare = fields.counts[blank] >= width if width > 1 else inside
-    if not bare.any() or options.empty_rows == "skip":
-        return blank[:0]
-    grid = fields.columns(filled)
-    has_gaps = (fields.is_blank(grid.content(column)[0]).any() for column in range(width))
-    if options.empty_rows == "fill" or width == 1 or not len(filled) or all(has_gaps):
-        return blank[bare]
-    if (bare & inside).any():
-        warnings.warn(
-            f"{name}, line {fields.line_number(blank[bare][0])} holds only separators and is taken for a "
-            "blank row: --empty-rows fill makes such rows records, and --empty-rows skip hides this warning",
-            ImputeWarning,
-            stacklevel=2,
-        )
-    return blank[:0]
+def empty_rows_are_records(
+    name: str, first_line: int, has_empty_cells: Iterable[bool], width: int, options: ReadOptions
+) -> bool:
+    """What the rows of bare separators among the records are, from which columns have empty cells."""
+    if options.empty_rows:
+        return options.empty_rows == "fill"
+    if width == 1 or all(has_empty_cells):
+        return True
+    warnings.warn(
+        f"{name}, line {first_line} holds only separators and is taken for a blank row: "
+        "--empty-rows fill makes such rows records, and --empty-rows skip hides this warning",
+        ImputeWarning,
+        stacklevel=2,
+    )
+    return False

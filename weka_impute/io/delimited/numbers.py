@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.table import Floats, Ints, Mask
+from weka_impute.table import Floats, Ints, Mask, Notation
 
 _CURRENCY = "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺])"
 _SPACES = " \u00a0\u202f"
@@ -24,18 +24,11 @@ _DRESSED = re.compile(
 _SAMPLE = 12
 
 
-@dataclass(frozen=True)
-class NumberStyle:
-    mark: str | None = None  # the decimal mark, if the column shows which it is
-    prefix: str = ""
-    suffix: str = ""
-
-
 @dataclass(frozen=True, eq=False)
 class Numbers:
     """One way to read a column as numbers."""
 
-    style: NumberStyle
+    notation: Notation  # with a decimal mark only if the column shows one
     values: Floats
     plain: Texts  # the texts as a program would write them
 
@@ -61,14 +54,14 @@ def readings(texts: Texts) -> list[Numbers]:
     sample = texts[:_SAMPLE].to_pylist()
     if not all(map(looks_numeric, sample)):
         return []
-    style = _style(sample[0]) if sample else NumberStyle()
+    notation = _unit(sample[0]) if sample else Notation()
     if found := _undressed_reading(texts, sample):
         return [found]
-    bare, dressed = _undress(texts, style)
+    bare, dressed = _undress(texts, notation)
     data = arrays.bytes_of(bare)
-    marks = [".", ","] if b"." in data or b"," in data else [None]
+    marks = [".", ","] if b"." in data or b"," in data else [""]
     return [
-        _read(bare, replace(style, mark=mark))
+        _read(bare, replace(notation, decimal_mark=mark))
         for mark in marks
         if dressed.all() and _all_match(bare, _pattern(mark or "."))
     ]
@@ -94,7 +87,7 @@ def _undressed_reading(texts: Texts, sample: list[str]) -> Numbers | None:
         offsets = arrays.offsets_of(texts)
         texts = arrays.from_offsets(data.replace(b",", b"."), offsets - offsets[0])
     try:
-        return Numbers(NumberStyle(marks[0] if marks else None), _cast(texts), texts)
+        return Numbers(Notation(decimal_mark="".join(marks)), _cast(texts), texts)
     except pa.ArrowInvalid:
         return None
 
@@ -103,47 +96,47 @@ def _cast(plain: Texts) -> Floats:
     return arrays.to_numpy(plain.cast(pa.float64()), np.float64)
 
 
-def _style(text: str) -> NumberStyle:
+def _unit(text: str) -> Notation:
     found = _DRESSED.fullmatch(text.strip())
-    return NumberStyle(None, found["prefix"] or "", found["suffix"] or "") if found else NumberStyle()
+    return Notation(prefix=found["prefix"] or "", suffix=found["suffix"] or "") if found else Notation()
 
 
-def _undress(texts: Texts, style: NumberStyle) -> tuple[Texts, Mask]:
+def _undress(texts: Texts, notation: Notation) -> tuple[Texts, Mask]:
     """The texts with a plain minus in front and no currency or unit, and which had the column's."""
     dressed = np.ones(len(texts), dtype=bool)
-    for affix in filter(None, (style.prefix.strip(), style.suffix.strip())):
+    for affix in filter(None, (notation.prefix.strip(), notation.suffix.strip())):
         dressed &= arrays.to_mask(pc.match_substring(texts, affix))
         texts = pc.replace_substring(texts, affix, "", max_replacements=1)
     texts = pc.utf8_trim_whitespace(texts)
     data = arrays.bytes_of(texts)
     if not data.isascii():
         texts = pc.replace_substring(texts, "\u2212", "-")
-    if b"(" in data or b"-" in data or style.prefix:
+    if b"(" in data or b"-" in data or notation.prefix:
         texts = pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$|^-[\s\x{a0}]+(.+)$", r"-\1\2\3")
         texts = pc.utf8_trim_whitespace(texts)
     return texts, dressed
 
 
-def _read(bare: Texts, style: NumberStyle) -> Numbers:
+def _read(bare: Texts, notation: Notation) -> Numbers:
     data = arrays.bytes_of(bare)
-    for grouper in _GROUPERS + ("." if style.mark == "," else ","):
+    for grouper in _GROUPERS + ("." if notation.decimal_mark == "," else ","):
         if grouper.encode() in data:
             bare = pc.replace_substring(bare, grouper, "")
-    plain = pc.replace_substring(bare, ",", ".") if style.mark == "," else bare
-    return Numbers(style, _cast(plain), plain)
+    plain = pc.replace_substring(bare, ",", ".") if notation.decimal_mark == "," else bare
+    return Numbers(notation, _cast(plain), plain)
 
 
 def which_are_numbers(texts: Texts, weights: Ints) -> Mask:
     """The texts that are numbers in the style that most of them share."""
-    styles = [_style(text) for text in texts[:_SAMPLE].to_pylist() if looks_numeric(text)]
-    bare, dressed = _undress(texts, max(styles, key=styles.count, default=NumberStyle()))
+    styles = [_unit(text) for text in texts[:_SAMPLE].to_pylist() if looks_numeric(text)]
+    bare, dressed = _undress(texts, max(styles, key=styles.count, default=Notation()))
     by_mark = [dressed & arrays.matches(bare, _pattern(mark)) for mark in ".,"]
     return max(by_mark, key=lambda mask: weights[mask].sum())
 
 
 def are_codes(numbers: Numbers) -> bool:
     """Digits that name something: postcodes with leading zeros, or identifiers too long for a float."""
-    if numbers.style != NumberStyle() or not len(numbers.values):
+    if numbers.notation != Notation() or not len(numbers.values):
         return False
     offsets = arrays.offsets_of(numbers.plain)
     lengths, data = np.diff(offsets), arrays.bytes_of(numbers.plain)
@@ -181,9 +174,9 @@ def spell(values: Floats) -> Texts:
     return arrays.put(texts, rows, spell(values[rows]))
 
 
-def spell_like(values: Floats, style: NumberStyle, examples: list[str]) -> Texts:
+def spell_like(values: Floats, notation: Notation, examples: list[str]) -> Texts:
     """Numbers in full, with the mark, grouping, fewest decimals, currency and unit of the examples."""
-    mark = style.mark or "."
+    mark = notation.decimal_mark or "."
     texts = spell(values)
     fractions = [re.search(rf"[{mark}]([0-9]*)", example) for example in examples]
     places = {len(found[1]) if found else 0 for found in fractions}
@@ -196,9 +189,9 @@ def spell_like(values: Floats, style: NumberStyle, examples: list[str]) -> Texts
     ):
         for _ in range(int(np.log10(np.abs(values[np.isfinite(values)]).max(initial=1))) // 3):
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)(\d{3})", rf"\1{grouped[1]}\2")
-    if style.prefix:
-        texts = pc.replace_substring_regex(texts, "^(-?)(.+)", rf"\1{style.prefix}\2")
-    return arrays.join(texts, style.suffix) if style.suffix else texts
+    if notation.prefix:
+        texts = pc.replace_substring_regex(texts, "^(-?)(.+)", rf"\1{notation.prefix}\2")
+    return arrays.join(texts, notation.suffix) if notation.suffix else texts
 
 
 def _pad(texts: Texts, places: int) -> Texts:

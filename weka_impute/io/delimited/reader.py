@@ -1,29 +1,61 @@
-"""Bytes to a table."""
+"""Bytes to a table, and what is kept of them so that the file can be written back."""
 
-from dataclasses import replace
+import codecs
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from weka_impute.common import limits
-from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
-from weka_impute.io.delimited import dates, numbers
-from weka_impute.io.delimited.cells import Cells
-from weka_impute.io.delimited.dates import DateStyle
-from weka_impute.io.delimited.evidence import Habits, Typed, Undecided
-from weka_impute.io.delimited.fields import Fields
-from weka_impute.io.delimited.gaps import AMONG_VALUES
-from weka_impute.io.delimited.inference import infer
-from weka_impute.io.delimited.layout import Layout, find_layout
-from weka_impute.io.delimited.numbers import NumberStyle
-from weka_impute.io.delimited.separators import SAMPLE_LINES, find_separator
-from weka_impute.io.delimited.source import DelimitedSource, Storage
+from weka_impute.io.delimited import numbers
+from weka_impute.io.delimited.columns import Reading
+from weka_impute.io.delimited.dialect import Dialect
+from weka_impute.io.delimited.fields import Fields, texts_of
+from weka_impute.io.delimited.layout import Layout, empty_rows_are_records, find_layout
+from weka_impute.io.delimited.separators import find_separator
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.io.sources import relation_name, unique_names, weights_from_column
+from weka_impute.io.sources import TableSource, relation_name, weights_from_column
 from weka_impute.io.text import decode
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Notation, Table
 
-_ROWS_WORTH_THREADS = 10_000
+
+@dataclass(frozen=True)
+class Storage:
+    """How the text was put into bytes."""
+
+    codec: str = "utf-8"  # one that writes no byte-order mark
+    byte_order_mark: bool = False
+    final_line_end: bool = True
+
+    @classmethod
+    def of(cls, first_bytes: bytes, encoding: str, last_text: bytes) -> "Storage":
+        codec = codecs.lookup(encoding).name.removesuffix("-sig")
+        if codec in ("utf-16", "utf-32"):
+            codec += "-be" if first_bytes.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
+        marked = codec.startswith("utf") and first_bytes.startswith("\ufeff".encode(codec, "replace"))
+        return cls(codec, marked, last_text.endswith((b"\n", b"\r")))
+
+
+@dataclass(frozen=True, eq=False)
+class DelimitedSource(TableSource):
+    layout: Layout
+    readings: dict[int, Reading]
+    storage: Storage
+
+    def exact_text(self, name: str) -> tuple[Ints, list[str]] | None:
+        position = self.positions.get(name)
+        if position is None or (attribute := self.table.attributes[position]).kind is not Kind.NUMERIC:
+            return None
+        spans = self.layout.grid.content(position)[0]
+        rows = np.flatnonzero((spans.lengths > 15) & ~np.isnan(self.table.cells[:, position]))
+        if not len(rows) or not (readings := numbers.readings(texts_of(spans.take(rows)))):
+            return None
+        mark = attribute.notation.decimal_mark
+        long, texts = numbers.inexact(max(readings, key=lambda found: found.notation.decimal_mark == mark))
+        return (rows[long], texts) if texts else None
+
+    def nanoseconds(self, name: str) -> Ints | None:
+        return self.readings[self.positions[name]].nanoseconds if name in self.positions else None
 
 
 def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> Table:
@@ -40,31 +72,15 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
         text = decoded.encode()
         del decoded
     check_start(text, name, decoded=True)
-    fields = Fields(text, find_separator(text, options.separator, name), jobs)
-    return read_fields(fields, Storage.of(data, codec, text), name, options, jobs)
-
-
-def read_fields(
-    fields: Fields, storage: Storage, name: str, options: ReadOptions, jobs: int, is_part: bool = False
-) -> Table:
-    """With `is_part`, a column that `options.like` lacks is text where its few cells show no other type."""
-    layout = find_layout(fields, name, options)
-    limits.check_unpacked(8 * len(layout.grid) * len(layout.names), name)
-    habits = Habits(
-        quotes_text=_quotes_text(layout), mark_given=options.decimal_mark, order_given=options.date_order
-    )
-    cells = np.empty((len(layout.grid), len(layout.names)), order="F")
-    columns = _read_columns(layout, name, options, habits, cells, jobs, is_part)
-    table = Table(cells, tuple(column.attribute for column in columns), relation=relation_name(name))
-    source = DelimitedSource(
-        table,
-        layout,
-        columns,
-        storage,
-        decimal_mark=options.decimal_mark or ("," if habits.marks == {","} else "."),
-        named_tsv=name.lower().removesuffix(".gz").endswith((".tsv", ".tab")),
-    )
-    return weights_from_column(replace(table, source=source))
+    layout = find_layout(Fields(text, find_separator(text, options.separator, name), jobs), name, options)
+    dialect = Dialect.given(layout, options, name)
+    layout = _with_empty_records(layout, name, options)
+    cells = empty_cells(layout, name)
+    readings = dialect.read(layout.grid, range(len(layout.names)), cells, jobs)
+    dialect = dialect.settled(readings)
+    misread = [at for at, reading in readings.items() if _differs(reading, dialect.columns[at].notation)]
+    readings |= dialect.read(layout.grid, misread, cells, jobs)
+    return to_table(layout, dialect, readings, cells, Storage.of(data, codec, text))
 
 
 def check_start(data: bytes, name: str, decoded: bool = False) -> None:
@@ -74,74 +90,55 @@ def check_start(data: bytes, name: str, decoded: bool = False) -> None:
         raise ImputeError(f"{name} starts with NUL bytes: if it is text, try --encoding utf-16-le")
 
 
-def _quotes_text(layout: Layout) -> bool:
-    """Whether the file leaves some things unquoted, so that quotes around a number or NA mean something."""
-    fields, lines = layout.grid.fields, layout.grid.lines[:SAMPLE_LINES]
-    if not fields.has_quotes:
-        return False
-    fractions = False
-    for line in lines:
-        spans, quoted = fields.line(line).trimmed().unquoted()
-        if not AMONG_VALUES.issuperset(spans[~quoted].texts().to_pylist()):
-            return True
-        fractions |= any("." in text and numbers.looks_numeric(text) for text in spans.texts().to_pylist())
-    if layout.header is None or fractions:
-        return False
-    spans, quoted = fields.line(layout.header).trimmed().unquoted()
-    return any(spans[~quoted].texts().to_pylist())
+def empty_cells(layout: Layout, name: str) -> Floats:
+    limits.check_unpacked(8 * len(layout.grid) * len(layout.names), name)
+    return np.empty((len(layout.grid), len(layout.names)), order="F")
 
 
-def _read_columns(
-    layout: Layout, name: str, options: ReadOptions, habits: Habits, out: Floats, jobs: int, is_part: bool
-) -> list[Typed]:
-    """Read each column by itself, then those in doubt in the light of the others."""
-    names = unique_names(layout.names)
-    wishes = options.wishes(names)
-
-    def read(index: int) -> tuple[Typed, set[str]]:
-        cells = Cells(layout.grid, index, names[index], wishes[index], name)
-        try:
-            return infer(cells, habits, out[:, index]), set(cells.markers)
-        except ImputeError as error:
-            if not is_part or wishes[index].kind or (isinstance(error, Undecided) and not habits.complete):
-                raise
-        cells.wishes.like = Attribute(names[index], Kind.STRING)
-        return infer(cells, habits, out[:, index]), set(cells.markers)
-
-    def attempt(index: int) -> tuple[Typed, set[str]] | None:
-        try:
-            return read(index)
-        except Undecided:
-            return None
-
-    jobs = jobs if len(layout.grid) >= _ROWS_WORTH_THREADS else 1
-    attempts = thread_map(attempt, range(len(names)), jobs)
-    for index, found in enumerate(attempts):
-        if found and found[0].style and not np.isnan(out[:, index]).all():
-            _learn(habits, *found)
-    habits.complete = True
-    columns = [(found or read(index))[0] for index, found in enumerate(attempts)]
-    if layout.header is not None and not layout.names[0] and not wishes[0].kind:
-        columns[0] = _as_row_names(layout, columns[0], out[:, 0])
-    return columns
+def to_table(
+    layout: Layout, dialect: Dialect, readings: dict[int, Reading], cells: Floats, storage: Storage
+) -> Table:
+    attributes = [
+        replace(readings[at].attribute, notation=own.notation) for at, own in enumerate(dialect.columns)
+    ]
+    if layout.header and not layout.names[0] and not dialect.columns[0].kind:
+        attributes[0] = _as_row_names(layout, attributes[0], cells[:, 0])
+    table = Table(cells, tuple(attributes), relation=relation_name(dialect.file_name))
+    named_tsv = dialect.file_name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
+    gap_words = tuple(
+        sorted({word for reading in readings.values() for word in reading.gaps if word.strip()})
+    )
+    source = DelimitedSource(
+        table, layout, readings, storage, format="tsv" if named_tsv else "csv", gap_words=gap_words
+    )
+    return weights_from_column(replace(table, source=source))
 
 
-def _learn(habits: Habits, column: Typed, markers: set[str]) -> None:
-    habits.gap_markers |= markers
-    if isinstance(column.style, NumberStyle) and column.style.mark:
-        habits.marks.add(column.style.mark)
-    elif isinstance(column.style, DateStyle) and "MMM" not in column.style.pattern:
-        habits.date_orders |= {dates.order_of(column.style.pattern)} - {"ymd"}
+def _with_empty_records(layout: Layout, name: str, options: ReadOptions) -> Layout:
+    """Empty rows at the end are a spreadsheet's leftovers, unless the user says otherwise."""
+    grid, width = layout.grid, len(layout.names)
+    with_them = layout.with_empty_records(options.empty_rows == "fill" and width > 1)
+    if with_them is layout:
+        return layout
+    has_empty_cells = (not grid.content(column)[0].lengths.all() for column in range(width))
+    first = grid.fields.line_number(layout.empty_rows[0])
+    return with_them if empty_rows_are_records(name, first, has_empty_cells, width, options) else layout
 
 
-def _as_row_names(layout: Layout, column: Typed, out: Floats) -> Typed:
+def _differs(reading: Reading, settled: Notation) -> bool:
+    choice = settled.date_order if reading.attribute.kind is Kind.DATE else settled.decimal_mark
+    is_other = bool(reading.question) and choice != reading.choices[0]
+    return is_other or not reading.doubtful.keys().isdisjoint(settled.not_na)
+
+
+def _as_row_names(layout: Layout, attribute: Attribute, out: Floats) -> Attribute:
     """The unnamed index that R and pandas write first is not data: it would predict from the rows' order."""
     named = np.flatnonzero(~np.isnan(out))
     is_key = len(np.unique(out[named])) == len(out) > 0
-    has_fractions = column.attribute.kind is Kind.NUMERIC and not column.attribute.integer
+    has_fractions = attribute.kind is Kind.NUMERIC and not attribute.integer
     if not layout.row_names and (has_fractions or not is_key):
-        return column
-    if not (labels := column.attribute.labels):
-        labels = layout.grid.content(0)[0][named].texts().to_pylist()
+        return attribute
+    if not (labels := attribute.labels):
+        labels = texts_of(layout.grid.content(0)[0].take(named)).to_pylist()
         out[named] = np.arange(len(named))
-    return Typed(replace(column.attribute, kind=Kind.STRING, labels=labels, integer=False, date_format=None))
+    return Attribute(attribute.name, Kind.STRING, labels, inferred=True, notation=attribute.notation)

@@ -8,7 +8,7 @@ import numpy as np
 
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
-from weka_impute.io.delimited.fields import Fields
+from weka_impute.io.delimited.fields import Fields, unquoted
 from weka_impute.io.delimited.numbers import looks_numeric
 
 SAMPLE_LINES = 50
@@ -65,4 +65,4 @@ def _agreement(sample: bytes, separator: str) -> tuple[int, int]:
     # A single column may have the character in a few of its cells.
     if not cut or (counts[0] == 1 and 2 * counts.count(1) > len(counts) and counts[-2:].count(1)):
         return 0, 0
-    return max(cut.values()), int(fields.between(np.arange(sum(counts))).unquoted()[1].sum())
+    return max(cut.values()), int(unquoted(fields.between(np.arange(sum(counts))))[1].sum())

@@ -1,8 +1,7 @@
 """A column's cells as fields: afresh, or in the manner of the column that they were read from."""
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,17 +10,15 @@ from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
-from weka_impute.io.delimited.dates import DateStyle
-from weka_impute.io.delimited.fields import Grid
-from weka_impute.io.delimited.gaps import ALWAYS, AMONG_VALUES
-from weka_impute.io.delimited.numbers import NumberStyle
-from weka_impute.io.delimited.source import DelimitedSource
+from weka_impute.io.delimited.columns import GAPS, GAPS_AMONG_VALUES
+from weka_impute.io.delimited.fields import Grid, texts_of
+from weka_impute.io.delimited.reader import DelimitedSource
 from weka_impute.io.times import is_zoned
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
-TOP_ROWS = 200  # all their cells are examples of how to spell a fill
+_TOP_ROWS = 200  # all their cells are examples of how to spell a fill
 
-Column = Callable[[slice], Texts]
+Speller = Callable[[slice], Texts]
 """Gives a column's fields for a block of rows, so that those of all rows are never held at once."""
 
 
@@ -42,7 +39,7 @@ def _spread(texts: Texts, values: Floats, gap: str = "") -> Texts:
 def _label_fields(attribute: Attribute, separator: str, always: bool = False) -> Texts:
     """All labels are quoted if one of them would otherwise read as a number, a truth value or a gap."""
     labels = arrays.to_texts(attribute.labels)
-    always = always or not AMONG_VALUES.isdisjoint(attribute.labels)
+    always = always or not GAPS_AMONG_VALUES.isdisjoint(attribute.labels)
     always = always or len({label.lower() for label in attribute.labels[:6]}) < len(attribute.labels[:6])
     always = always or bool(arrays.matches(labels, r"^[^\pL]*\d|^[-+]?(?i:inf)").any())
     return quoting.to_fields(labels, separator, always)
@@ -65,19 +62,84 @@ def spell_afresh(table: Table, index: int, values: Floats, separator: str, mark:
     return _spread(quoting.quote(texts, quoting.holding(texts, separator)), values)
 
 
-def respell(source: DelimitedSource, attribute: Attribute, values: Floats, separator: str) -> Column:
+class Examples:
+    """Fields of a column that show how to spell its fills. They can be gathered piece by piece."""
+
+    def __init__(self) -> None:
+        self.values: dict[tuple[str, float], str] = {}  # the top rows, and the first of each length and size
+        self.labels: dict[str, str] = {}  # the first field that has each
+
+    def add(
+        self,
+        grid: Grid,
+        position: int,
+        attribute: Attribute,
+        cells: Floats,
+        labels: Collection[str],
+        rows_above: int = 0,
+    ) -> None:
+        spans, observed = grid.raw(position), np.flatnonzero(~np.isnan(cells))
+
+        def field(row: int) -> str:
+            return spans.buffer[spans.starts[row] :][: spans.lengths[row]].tobytes().decode()
+
+        rows = {("row", rows_above + row): row for row in observed[observed < _TOP_ROWS - rows_above]}
+        rows |= {
+            ("length", spans.lengths[row]): row for row in observed[_first_of_each(spans.lengths[observed])]
+        }
+        if attribute.kind is Kind.NUMERIC:
+            rows |= {
+                ("size", size): row
+                for size in (1e3, 1e4)
+                for row in np.flatnonzero(np.abs(cells) >= size)[:1]
+            }
+        self.values |= {key: field(row) for key, row in rows.items() if key not in self.values}
+        if attribute.labels and (wanted := set(labels) - self.labels.keys()):
+            firsts = zip(
+                attribute.labels, observed[_first_of_each(cells[observed].astype(np.intp))], strict=False
+            )
+            self.labels |= {label: field(row) for label, row in firsts if label in wanted}
+
+    def all_start(self, pattern: str) -> bool:
+        return bool(self.values) and all(re.match(pattern, text) for text in self.values.values())
+
+
+def respell(
+    source: DelimitedSource, attribute: Attribute, values: Floats, separator: str, examples: Examples | None
+) -> Speller:
     """The file's own fields, but for the cells that have changed."""
-    own = partial(_own_fields, source.layout.grid, source.positions[attribute.name], separator)
+    position, grid = source.positions[attribute.name], source.layout.grid
+
+    def own(rows: Ints | slice) -> Texts:
+        return _for_separator(texts_of(grid.take(rows).raw(position)), grid, separator)
+
     rows = source.changed_rows(attribute, values)
     if not len(rows):
         return own
-    column = _Original(source, source.positions[attribute.name], own, separator)
-    changed = values[rows]
-    present = changed[~np.isnan(changed)]
-    texts = (
-        column.quantities(attribute, present) if attribute.is_quantity else column.labels(attribute, present)
-    )
-    texts = _spread(texts, changed, column.gap_marker(attribute))
+    was, cells, changed = source.table.attributes[position], source.table.cells[:, position], values[rows]
+    present, labels = changed[~np.isnan(changed)], []
+    if not attribute.is_quantity:
+        used, codes = np.unique(present.astype(np.intp), return_inverse=True)
+        labels = [attribute.labels[code] for code in used]
+    if examples is None:
+        (examples := Examples()).add(grid, position, was, cells, labels)
+    quoted = examples.all_start(r' *"') and not all(separator in text for text in examples.values.values())
+    indent = " " * (examples.all_start(" ") and separator == grid.fields.separator)
+    if attribute.is_quantity:
+        texts = _quantities(attribute.kind, present, was, examples)
+        texts = _indented(quoting.quote(texts, quoting.holding(texts, separator) | quoted), indent)
+    else:
+        markers = np.array([label in GAPS_AMONG_VALUES for label in labels], dtype=bool)
+        texts = _indented(quoting.to_fields(arrays.to_texts(labels), separator, markers | quoted), indent)
+        # A label that the column has already is copied from its first cell.
+        copies = _for_separator(
+            arrays.to_texts([examples.labels.get(x, "") for x in labels]), grid, separator
+        )
+        sound = np.flatnonzero(np.diff(arrays.offsets_of(copies)) * ~quoting.opens_quote(copies))
+        texts = arrays.take(arrays.put(texts, sound, arrays.take(copies, sound)), codes)
+    gaps = own(np.flatnonzero(np.isnan(cells))[:_TOP_ROWS]).to_pylist()
+    usual = GAPS_AMONG_VALUES if attribute.is_quantity else GAPS
+    texts = _spread(texts, changed, next((text for text in gaps if text.strip() in usual), ""))
 
     def patched(block: slice) -> Texts:
         inside = slice(*np.searchsorted(rows, [block.start, block.stop]).tolist())
@@ -86,79 +148,21 @@ def respell(source: DelimitedSource, attribute: Attribute, values: Floats, separ
     return patched
 
 
-def _own_fields(grid: Grid, position: int, separator: str, rows: Ints | slice) -> Texts:
-    """The fields of some rows, which are in rising order."""
-    grid = grid.take(rows)
-    fields = grid.raw(position).texts()
+def _for_separator(fields: Texts, grid: Grid, separator: str) -> Texts:
     if separator == grid.fields.separator:
         return fields
     fields = pc.ascii_trim(fields, " \t")
-    return quoting.quote(fields, quoting.holding(fields, separator) & ~grid.content(position)[1])
+    return quoting.quote(fields, quoting.holding(fields, separator) & ~arrays.matches(fields, '(?s)^".*"$'))
 
 
-class _Original:
-    """A column as the file has it, which shows how to spell new cells."""
+def _quantities(kind: Kind, values: Floats, was: Attribute, examples: Examples) -> Texts:
+    texts = [field.strip().strip('"').strip() for field in examples.values.values()]
+    if kind is Kind.NUMERIC:
+        return numbers.spell_like(values, was.notation, texts)
+    if was.kind is Kind.DATE and texts:
+        return dates.spell(values, dates.style_like(texts, was.notation.date_order))
+    return dates.spell(values, dates.iso_style(values, np.zeros(1, np.int64)))
 
-    def __init__(
-        self, source: DelimitedSource, position: int, fields: Callable[[Ints], Texts], separator: str
-    ) -> None:
-        self._source, self._fields, self._separator = source, fields, separator
-        self._typed, self._cells = source.columns[position], source.table.cells[:, position]
-        self._observed = np.flatnonzero(~np.isnan(self._cells))
-        self._examples: list[str] = fields(self._example_rows(position)).to_pylist()
-        self._quoted = self._all_examples(r' *"') and not all(separator in text for text in self._examples)
-        self._indent = " " * self._all_examples(" ")
 
-    def _example_rows(self, position: int) -> Ints:
-        """The first rows, and the first cell of each length and size, which a file that streams keeps."""
-        spans, observed = self._source.layout.grid.raw(position), self._observed
-        chosen = [
-            observed[observed < TOP_ROWS],
-            observed[_first_of_each((spans.ends - spans.starts)[observed])],
-        ]
-        if self._typed.attribute.kind is Kind.NUMERIC:
-            sizes = np.abs(self._cells)
-            chosen += [np.flatnonzero(sizes >= grouped)[:1] for grouped in (1e3, 1e4)]
-        return np.unique(np.concatenate(chosen))
-
-    def _all_examples(self, start: str) -> bool:
-        return bool(self._examples) and all(re.match(start, text) for text in self._examples)
-
-    def gap_marker(self, attribute: Attribute) -> str:
-        gaps = self._fields(np.flatnonzero(np.isnan(self._cells))[:TOP_ROWS]).to_pylist()
-        markers = AMONG_VALUES if attribute.is_quantity else ALWAYS
-        return next((text for text in gaps if text.strip() in markers), "")
-
-    def quantities(self, attribute: Attribute, values: Floats) -> Texts:
-        style = self._typed.style
-        if attribute.kind is Kind.DATE:
-            own = style if isinstance(style, DateStyle) else dates.iso_style(values, np.zeros(1, np.int64))
-            texts = dates.spell(values, own)
-        else:
-            style = style if isinstance(style, NumberStyle) else NumberStyle()
-            style = NumberStyle(style.mark or self._source.decimal_mark, style.prefix, style.suffix)
-            texts = numbers.spell_like(values, style, self._examples)
-        return self._indented(quoting.quote(texts, quoting.holding(texts, self._separator) | self._quoted))
-
-    def labels(self, attribute: Attribute, values: Floats) -> Texts:
-        """A label that the column has already is copied from its first cell."""
-        used, codes = np.unique(values.astype(np.intp), return_inverse=True)
-        names = [attribute.labels[code] for code in used]
-        markers = np.array([name in AMONG_VALUES for name in names], dtype=bool)
-        fields = self._indented(
-            quoting.to_fields(arrays.to_texts(names), self._separator, markers | self._quoted)
-        )
-        own = {label: code for code, label in enumerate(self._typed.attribute.labels)}
-        if own:
-            first_rows = np.full(len(own) + 1, -1)
-            first_rows[self._cells[self._observed[::-1]].astype(np.intp)] = self._observed[::-1]
-            rows = first_rows[[own.get(name, -1) for name in names]]
-            known = np.flatnonzero(rows >= 0)
-            known = known[np.argsort(rows[known])]
-            copies = self._fields(rows[known])
-            sound = np.flatnonzero(~quoting.opens_quote(copies))
-            fields = arrays.put(fields, known[sound], arrays.take(copies, sound))
-        return arrays.take(fields, codes)
-
-    def _indented(self, texts: Texts) -> Texts:
-        return arrays.join(self._indent, texts) if self._indent else texts
+def _indented(texts: Texts, indent: str) -> Texts:
+    return arrays.join(indent, texts) if indent else texts

@@ -1,7 +1,7 @@
 """A table to bytes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -14,10 +14,11 @@ from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
+from weka_impute.io.delimited.fields import texts_of
+from weka_impute.io.delimited.layout import cells_of
+from weka_impute.io.delimited.reader import DelimitedSource, Storage
 from weka_impute.io.delimited.separators import EXCEL_LINE
-from weka_impute.io.delimited.source import DelimitedSource, Storage
-from weka_impute.io.delimited.spelling import Column, respell, spell_afresh
-from weka_impute.io.delimited.stretches import Stretches
+from weka_impute.io.delimited.spelling import Examples, Speller, respell, spell_afresh
 from weka_impute.table import Table
 
 _BLOCK_ROWS = 20_000
@@ -30,33 +31,33 @@ class _Frame:
 
     top: bytes  # down to the first record
     row_ends: Texts  # with the blank rows, comments and totals that follow them
-    first_row: int = 0
 
 
 def write_table(
     table: Table,
     stream: BinaryIO,
     *,
+    format: str | None = None,
     decimals: int | None = None,
-    separator: str | None = None,
     jobs: int = 1,
-    lines: range | None = None,
+    examples: Sequence[Examples] = (),
 ) -> None:
     """Write a table that was read from a delimited file as that file was, and any other as plain CSV.
 
-    With `lines`, only those lines of that file are written.
+    `format` is the one that the output's ending names. `examples` are those of a file that comes in pieces.
     """
     table = sources.weights_as_column(table)
     if not table.attributes:
         raise ImputeError("a table without columns cannot be written as CSV")
-    source = table.source
-    if not isinstance(source, DelimitedSource) or len(source.table) != len(table):
-        source = None
-    separator = separator or (source.layout.grid.fields.separator if source and not source.named_tsv else ",")
-    frame = _own_frame(table, source, separator, lines) if source else _plain_frame(table, separator)
-    columns = _columns(table, source, separator, decimals, jobs)
+    own = table.source
+    source = own if isinstance(own, DelimitedSource) and len(own.table) == len(table) else None
+    separator = "\t" if format == "tsv" else ","
+    if source and format != "tsv" and (format, source.format) != ("csv", "tsv"):
+        separator = source.layout.grid.fields.separator
+    frame = _own_frame(table, source, separator) if source else _plain_frame(table, separator)
+    columns = _columns(table, source, separator, decimals, examples, jobs)
     storage = source.storage if source else Storage()
-    if storage.byte_order_mark and not (lines and lines.start):
+    if source and storage.byte_order_mark and not source.layout.grid.fields.lines_above:
         stream.write("\ufeff".encode(storage.codec))
     for block in _blocks(frame, columns, separator, jobs):
         stream.write(block if storage.codec == "utf-8" else _encode(block, storage.codec))
@@ -73,13 +74,21 @@ def _encode(block: bytes, codec: str) -> bytes:
 
 
 def _columns(
-    table: Table, source: DelimitedSource | None, separator: str, decimals: int | None, jobs: int
-) -> list[Column]:
-    def spell(index: int) -> Column:
+    table: Table,
+    source: DelimitedSource | None,
+    separator: str,
+    decimals: int | None,
+    examples: Sequence[Examples],
+    jobs: int,
+) -> list[Speller]:
+    marks = {a.notation.decimal_mark for a in source.table.attributes} - {""} if source else set()
+
+    def spell(index: int) -> Speller:
         attribute, values = table.attributes[index], sources.rounded(table, index, decimals)
         if source and attribute.name in source.positions:
-            return respell(source, attribute, values, separator)
-        texts = spell_afresh(table, index, values, separator, source.decimal_mark if source else ".")
+            own = examples[source.positions[attribute.name]] if examples else None
+            return respell(source, attribute, values, separator, own)
+        texts = spell_afresh(table, index, values, separator, "," if marks == {","} else ".")
         return lambda block: texts[block]
 
     first, *others = thread_map(spell, range(len(table.names)), jobs if len(table) > _BLOCK_ROWS else 1)
@@ -96,10 +105,10 @@ def _columns(
     return [never_blank, *others]
 
 
-def _blocks(frame: _Frame, columns: list[Column], separator: str, jobs: int) -> Iterator[bytes]:
+def _blocks(frame: _Frame, columns: list[Speller], separator: str, jobs: int) -> Iterator[bytes]:
     def join(start: int) -> bytes:
-        ends, first = frame.row_ends.slice(start, _BLOCK_ROWS), frame.first_row + start
-        *others, last = (column(slice(first, first + len(ends))) for column in columns)
+        ends = frame.row_ends.slice(start, _BLOCK_ROWS)
+        *others, last = (column(slice(start, start + len(ends))) for column in columns)
         return arrays.bytes_of(arrays.join(*others, arrays.join(last, ends), between=separator))
 
     yield frame.top
@@ -124,48 +133,46 @@ def _plain_frame(table: Table, separator: str) -> _Frame:
     return _Frame(f"{header}\n".encode(), _repeated("\n", len(table)))
 
 
-def _own_frame(table: Table, source: DelimitedSource, separator: str, lines: range | None) -> _Frame:
-    layout, fields = source.layout, source.layout.grid.fields
-    lines, width = lines or range(len(fields)), len(layout.names)
-    rows = layout.grid.rows_in(lines)
-    records = fields.span(layout.grid.lines[rows], 0, width)
-    begin, end = fields.line_starts[[lines.start, lines.stop]]
-    ends_file = lines.stop == len(fields)
-    # Where each record starts, and where the last line ends.
-    starts = np.append(records.starts, end - (ends_file and not source.storage.final_line_end))
-    row_ends = Stretches(fields.data, records.ends, starts[1:]).texts()
-    above, header, below = fields.data[begin : starts[0]], "", b""
-    if layout.header is not None and layout.header in lines:
-        span = fields.span(np.array([layout.header]), 0, width - layout.row_names)
-        above, below = above[: span.starts[0]], above[span.ends[0] :]
-        header = _own_header(table, source, separator)
+def _own_frame(table: Table, source: DelimitedSource, separator: str) -> _Frame:
+    layout, fields, width = source.layout, source.layout.grid.fields, len(source.layout.names)
+    headers = fields.span(np.array(layout.header, np.intp), 0, width - layout.row_names)
+    records = fields.span(layout.grid.lines, 0, width)
+    # What lies before, between and after those.
+    starts = np.concatenate([[0], headers.ends, records.ends])
+    ends = np.concatenate(
+        [headers.starts, records.starts, [len(fields.data) - (not source.storage.final_line_end)]]
+    )
+    rest = texts_of(fields.spans(starts, ends))
     if separator != fields.separator:
-        above = EXCEL_LINE.sub(b"", above, count=1)
-        above, below = (
-            text.replace(fields.separator.encode(), separator.encode()) for text in (above, below)
+        top = EXCEL_LINE.sub(b"", rest[0].as_py().encode(), count=1).decode()
+        rest = pc.replace_substring(
+            arrays.put(rest, np.zeros(1, np.intp), arrays.to_texts([top])), fields.separator, separator
         )
-        row_ends = pc.replace_substring(row_ends, fields.separator, separator)
-    if ends_file and (added := len(table.names) - width):
-        row_ends = _widen(row_ends, separator, added)
-    return _Frame(above + header.encode() + below, row_ends, rows.start)
+    top, *below = rest[: len(headers) + 1].to_pylist()
+    for line, after in zip(layout.header, below, strict=True):
+        top += _own_header(table, source, line, separator) + after
+    row_ends = rest[len(headers) + 1 :]
+    return _Frame(
+        top.encode(), _widen(row_ends, separator, len(table.names) - width) if layout.has_totals else row_ends
+    )
 
 
 def _widen(row_ends: Texts, separator: str, added: int) -> Texts:
     """Give a row of totals the cells that the records have gained."""
-    if not len(row_ends) or added < 0:
+    if added <= 0:
         return row_ends
     totals = rf"(?<=[\r\n])[^\r\n]*{re.escape(separator)}[^\r\n]*"
     last = re.sub(totals, lambda found: found[0] + separator * added, row_ends[-1].as_py())
     return arrays.put(row_ends, np.array([len(row_ends) - 1]), arrays.to_texts([last]))
 
 
-def _own_header(table: Table, source: DelimitedSource, separator: str) -> str:
+def _own_header(table: Table, source: DelimitedSource, line: int, separator: str) -> str:
     layout, fields = source.layout, source.layout.grid.fields
-    assert layout.header is not None
-    own = [""] * layout.row_names + fields.line(layout.header).texts().to_pylist()
+    own = texts_of(fields.line(line)).to_pylist()
     if separator != fields.separator:
-        own = _name_fields(tuple(layout.names), separator)
-    fresh = _name_fields(table.names, separator)
+        own = _name_fields(tuple(cells_of(fields, line)), separator)
+    own = [""] * layout.row_names + own + [""] * len(layout.names)
+    fresh = _name_fields(table.names, separator) if line == layout.header[0] else [""] * len(table.names)
     names = [
         own[source.positions[name]] if name in source.positions else new
         for name, new in zip(table.names, fresh, strict=True)

@@ -18,7 +18,7 @@ from weka_impute.io.parquet import columns, int96
 from weka_impute.io.parquet.sizes import unpacked_size
 from weka_impute.io.parquet.source import OURS, ParquetSource
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Source, Table
 
 _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4"}
 
@@ -76,7 +76,7 @@ def from_arrow(arrow: Any, file: Any, name: str, options: ReadOptions) -> Table:
     settings = {"compression": compression, "use_deprecated_int96_timestamps": int96.is_the_rule(file)}
     source = ParquetSource(table, arrow, settings)
     table = adjust(replace(table, source=source), options)
-    source = replace(source, table=replace(table, source=None))
+    source = replace(source, table=replace(table, source=Source()))
     return sources.weights_from_column(replace(table, source=source))
 
 

@@ -1,7 +1,7 @@
 """What is kept of a Parquet file so that it can be written back with only its gaps replaced."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Any
 
 from weka_impute.io import sources
 from weka_impute.io.parquet import columns
@@ -12,8 +12,7 @@ OURS = b"weka_impute"  # metadata for what ARFF declares and Arrow's types canno
 
 @dataclass(frozen=True, eq=False)
 class ParquetSource(sources.TableSource):
-    format: ClassVar[str] = "parquet"
-
+    format: str = field(default="parquet", kw_only=True)
     arrow: Any
     settings: dict[str, Any]  # for pyarrow's writer
 

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from weka_impute.common import progress
-from weka_impute.io import incoming, pieces
+from weka_impute.io import incoming, streaming
 from weka_impute.io.parquet import int96
 from weka_impute.io.parquet.reader import from_arrow, naming_damage, open_file, read_table
 from weka_impute.io.parquet.sizes import unpacked_size
+from weka_impute.io.parquet.source import ParquetSource
 from weka_impute.io.parquet.writer import to_arrow
-from weka_impute.io.pieces import Filling
+from weka_impute.io.streaming import Filling
 from weka_impute.table import Table
 
 
@@ -24,7 +25,7 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
     with naming_damage(name):
         file = open_file(content, name)
         total = file.metadata.num_rows
-        rows = max(1, total * 8 * pieces.CELLS // max(unpacked_size(content, file), 1))
+        rows = max(1, total * 8 * streaming.CELLS // max(unpacked_size(content, file), 1))
         streams = total > rows and not _may_outgrow_codes(file, filling)
         if streams:
             file = int96.unwrapped(content, file, name)
@@ -34,9 +35,10 @@ def stream(source: incoming.Incoming, filling: Filling) -> Table | None:
         writer, done = None, 0
         for part in _parts(file, rows, name):
             table = from_arrow(part, file, name, filling.options)
-            arrow = to_arrow(filling.fill(table, slice(None)), filling.decimals)
+            arrow = to_arrow(filling.fill(table), filling.decimals)
             if writer is None:
-                sink = _Sink(closing.enter_context(filling.output()))
+                sink = _Sink(filling.output())
+                assert isinstance(table.source, ParquetSource)
                 writer = pq.ParquetWriter(sink, arrow.schema, **table.source.settings)
                 closing.callback(writer.close)
                 # After an error there is no footer, with which a pipe's reader would take a part for all.
