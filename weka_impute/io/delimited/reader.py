@@ -115,12 +115,12 @@ def to_table(
 
 
 def _with_empty_records(layout: Layout, name: str, options: ReadOptions) -> Layout:
-    """Empty rows at the end are a spreadsheet's leftovers, unless the user says otherwise."""
+    """Empty rows at the end are a spreadsheet's leftovers, unless the file has no others or the user says so."""
     grid, width = layout.grid, len(layout.names)
-    with_them = layout.with_empty_records(options.empty_rows == "fill" and width > 1)
+    with_them = layout.with_empty_records(width > 1 and (options.empty_rows == "fill" or not len(grid)))
     if with_them is layout:
         return layout
-    has_empty_cells = (not grid.content(column)[0].lengths.all() for column in range(width))
+    has_empty_cells = (not (len(grid) and grid.content(column)[0].lengths.all()) for column in range(width))
     first = grid.fields.line_number(layout.empty_rows[0])
     return with_them if empty_rows_are_records(name, first, has_empty_cells, width, options) else layout
 

@@ -83,6 +83,8 @@ class _File:
                 readings[at] = joined(readings[at], found, place) if at in readings else found
                 self.examples[at].add(grid, at, found.attribute, cells[:, at], self._labels(at), rows)
             rows += len(grid)
+        if not rows:
+            return False
         self._dialect = self._dialect.settled(readings)
         self._fills_all = self._options.empty_rows == "fill" and width > 1
         has_empty_cells = ("" in reading.gaps for reading in readings.values())
