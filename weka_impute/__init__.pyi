@@ -3,7 +3,6 @@ from .core.cluster.mapping import on_cluster as on_cluster
 from .core.schemes import parse_scheme as parse_scheme
 from .core.summary import Summary as Summary
 from .core.summary import Training as Training
-from .core.summary import complaints as complaints
 from .errors import ImputeError as ImputeError
 from .errors import ImputeWarning as ImputeWarning
 from .evaluation.comparison import CompareOptions as CompareOptions

@@ -68,7 +68,7 @@ def test_a_row_of_gaps_alone_gets_labels():
 
 def test_dates_are_filled():
     array = np.array([["2024-01-01"], ["NaT"], ["2024-01-06"]], "datetime64[D]")
-    assert fill(array)[1, 0] == np.datetime64("2024-01-03")
+    assert fill(array)[1, 0] == np.datetime64("2024-01-04")
 
 
 @pytest.mark.parametrize(("first", "dtype"), [(7, float), (LONG, object)])

@@ -50,7 +50,7 @@ def test_levels_are_matched_by_name_and_label_and_an_absent_one_is_gaps():
     index = pd.MultiIndex.from_product([["a", "b", "c"], range(2000, 2040)], names=["firm", "year"])
     new = pd.DataFrame({"value": [np.nan] * 2}, pd.Index(["c", "z"], name="firm"))
     _, asked = seen(pd.DataFrame({"value": VALUES}, index), new)
-    np.testing.assert_array_equal(asked.index.cells, [[2, np.nan], [np.nan, np.nan]])
+    np.testing.assert_array_equal(asked.index.cells, [[2, np.nan], [3, np.nan]])
 
 
 @pytest.mark.parametrize(

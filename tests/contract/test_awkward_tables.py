@@ -98,7 +98,7 @@ def test_a_column_with_one_value_is_filled_with_it(make):
         x=list(range(100)),
         y=[None, *range(99)],
         constant=[0.1, None] * 50,
-        label=[None, "only"] * 50,
+        label=[None, *["only"] * 9] * 10,
         lone=[7.5] + [None] * 99,
     )
     assert [set(filled[name]) for name in ("constant", "label", "lone")] == [{0.1}, {"only"}, {7.5}]

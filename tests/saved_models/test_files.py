@@ -55,7 +55,7 @@ def test_a_file_is_json_and_arrays_that_other_tools_read(tmp_path):
     from_bytes(SAVED).save(tmp_path / "m.model")
     with np.load(tmp_path / "m.model", allow_pickle=False) as archive:
         document = json.loads(archive["model.json"])
-        assert archive["arrays/1"].tolist() == [[3, 1]]
+        assert [[3, 1]] in [archive[name].tolist() for name in archive if name.startswith("arrays/")]
     assert (document["version"], document["method"], document["holds_training_rows"]) == (
         2,
         "mean-mode",

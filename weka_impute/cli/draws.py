@@ -10,7 +10,6 @@ from pathlib import Path
 from weka_impute import ImputeError, Imputer, Summary, Table, Training, write
 from weka_impute.cli.console import say
 from weka_impute.cli.files import check_outputs
-from weka_impute.cli.summaries import summary_text
 from weka_impute.common.wording import count
 from weka_impute.imputers.base.drawing import Drawing, check_count
 from weka_impute.multiple_imputation import DrawsOnly
@@ -96,7 +95,7 @@ def _listed(paths: list[str]) -> str:
 
 def _summary(summary: Summary, paths: list[str], seconds: float) -> str:
     # The estimated errors are those of the single fill, not of a draw.
-    lines = [summary_text(replace(summary, method=count(len(paths), "draw"), training=Training()), seconds)]
+    lines = [replace(summary, method=count(len(paths), "draw"), training=Training()).text(seconds)]
     if summary.class_column is not None:
         lines.append(
             f"If your analysis relates {summary.class_column!r} to other columns, draw with --class none: "

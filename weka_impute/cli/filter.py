@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from weka_impute import ImputeError, Imputer, complaints, methods, parse_scheme, read, write
+from weka_impute import ImputeError, Imputer, methods, parse_scheme, read, write
 from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.files import check_in_place, check_outputs, digits
 from weka_impute.cli.parsing import Parser, listing
@@ -44,7 +44,7 @@ def run(words: list[str]) -> None:
     for (_, output), table, result in zip(batches, tables, results, strict=True):
         write(replace(result, relation=first.relation + suffix), output, decimals=arguments.decimal)
         if isinstance(scheme, Imputer) and scheme.name != "null":
-            for complaint in complaints(scheme.summarize(table)):
+            for complaint in scheme.summarize(table).warnings():
                 say(f"weka-impute: {complaint}")
 
 

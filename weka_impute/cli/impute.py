@@ -29,7 +29,6 @@ from weka_impute.cli.files import (
     read_input,
 )
 from weka_impute.cli.parsing import Parser, choose, given, listing, parse_for, peek
-from weka_impute.cli.summaries import summary_text
 from weka_impute.io.atomic import replacing
 
 DEFAULT_METHOD = "auto"
@@ -62,7 +61,7 @@ def run(words: list[str]) -> None:
             summary = _fill(imputer, table, arguments)
         _write_selection(imputer, arguments)
     if not arguments.quiet:
-        say(summary_text(summary, time.perf_counter() - started))
+        say(summary.text(time.perf_counter() - started))
 
 
 def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:

@@ -1,18 +1,18 @@
 """Matches a new table's columns and labels, by name, to those that an imputer was fitted on."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from weka_impute.common.recoding import label_codes, number_codes, number_label, recode
+from weka_impute.common.recoding import label_codes, recode
 from weka_impute.common.wording import listed
 from weka_impute.core.keys import read_keys
-from weka_impute.core.layout import CLASS, Column
+from weka_impute.core.layout import CLASS, Column, as_labels
 from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
+from weka_impute.io.times import Duration
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 
 
@@ -85,14 +85,14 @@ class Alignment:
                 # A column of gaps alone cannot show its type.
                 attribute = replace(fitted, name=attribute.name)
             elif attribute.kind is Kind.NUMERIC and fitted.is_nominal:
-                attribute, values[:] = _numbers_as_labels(attribute.name, values, fitted)
+                attribute, values[:] = as_labels(attribute.name, values, fitted)
             else:
                 raise ImputeError(
                     f"column {attribute.name!r} is {attribute.kind} here but was {fitted.kind} when the "
                     "imputer was fitted: give it the same type in both tables"
                 )
             self._attributes[position] = attribute
-        elif type(fitted) is not type(attribute) and self.gaps[:, position].all():
+        elif isinstance(fitted, Duration) and type(attribute) is Attribute and self.gaps[:, position].all():
             self._attributes[position] = replace(fitted, name=attribute.name)  # nor that it holds durations
         if fitted.is_nominal and attribute.labels != fitted.labels:
             return recode(values, label_codes(attribute.labels, fitted.labels))
@@ -115,14 +115,3 @@ def _match(table: Table, columns: Sequence[Column], by_name: bool) -> dict[int, 
             "Add them (they may be empty), or fit again without them"
         )
     return {index: positions[name] for index, name in enumerate(names) if name in positions}
-
-
-def _numbers_as_labels(name: str, values: Floats, fitted: Attribute) -> tuple[Attribute, Floats]:
-    """A batch whose labels all look like numbers was read as numeric."""
-    spellings: dict[float, str] = {}
-    for label in fitted.labels:
-        with suppress(ValueError):
-            spellings.setdefault(float(label), label)
-    numbers, codes = number_codes(values)
-    labels = tuple(spellings.get(number, number_label(number)) for number in numbers)
-    return Attribute(name, Kind.NOMINAL, labels), codes

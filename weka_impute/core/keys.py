@@ -5,46 +5,56 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from weka_impute.common.recoding import label_codes, recode
-from weka_impute.core.layout import CLASS, IGNORED, Column, survey
-from weka_impute.io.times import date_attribute, text_dates
+from weka_impute.core.layout import CLASS, IGNORED, Column, as_labels, survey
+from weka_impute.io.times import date_attribute, text_dates, unpack_dates
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 
 def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
-    """The levels of the table's index that are no identifiers, and its columns of dates as text."""
+    """The index levels that are no identifiers, the columns of dates as text, and the `named` columns."""
     keys = []
-    for index, column in enumerate(columns):
-        if column.unusable not in (CLASS, IGNORED) and (dates := _dates(table, index)) is not None:
-            keys.append(date_attribute(table.names[index], dates))
-    if table.index is not None:
-        for index, level in enumerate(survey(table.index, (), keys=named)):
-            if (dates := _dates(table.index, index)) is not None:
-                keys.append(date_attribute(level.attribute.name, dates))
-            elif level.varies and not level.unusable:
-                keys.append(level.attribute)
+    for part in filter(None, (table, table.index)):
+        for index, column in enumerate(columns if part is table else survey(part, (), named, original=True)):
+            attribute = part.attributes[index]
+            if column.unusable in (CLASS, IGNORED) and attribute.name not in named:
+                continue
+            wanted = attribute.name in named or (part is not table and column.varies and not column.unusable)
+            if (
+                dates := _dates(part, index) if attribute.labels or (wanted and column.packed) else None
+            ) is not None:
+                keys.append(date_attribute(attribute.name, dates))
+            elif wanted:
+                keys.append(
+                    Attribute(attribute.name, Kind.NOMINAL, attribute.labels)
+                    if attribute.is_text
+                    else attribute
+                )
     return tuple(keys)
 
 
 def read_keys(table: Table, keys: Sequence[Attribute]) -> Table | None:
-    """The fitted keys of any table, from its index or its columns. One that it lacks is all gaps."""
+    """The fitted keys of any table, from its index or its columns. One that it lacks is all gaps.
+
+    Labels that are new get the codes after the fitted ones, so that new entities can be told apart.
+    """
     if not keys:
         return None
     return Table(np.array([_read_key(table, key) for key in keys]).T, tuple(keys))
 
 
 def _read_key(table: Table, key: Attribute) -> Floats:
-    places = [
-        (part, part.names.index(key.name)) for part in (table.index, table) if part and key.name in part.names
-    ]
-    if (
-        table.index is not None and key.kind is Kind.DATE
-    ):  # a lone date index may have lost or gained its name
+    parts = filter(None, (table.index, table))
+    places = [(part, part.names.index(key.name)) for part in parts if key.name in part.names]
+    if table.index and key.kind is Kind.DATE:  # a lone date index may have lost or gained its name
         dated = [index for index, level in enumerate(table.index.attributes) if level.kind is Kind.DATE]
         places += [(table.index, dated[0])] if len(dated) == 1 else []
     for part, index in places:
         attribute, values = part.attributes[index], part.cells[:, index]
-        if key.is_nominal and not attribute.is_quantity:
-            return recode(values, label_codes(attribute.labels, key.labels))
+        if key.is_nominal:
+            if attribute.is_quantity:
+                attribute, values = as_labels(key.name, values, key)
+            labels = tuple(dict.fromkeys([*key.labels, *attribute.labels]))
+            return recode(values, label_codes(attribute.labels, labels))
         if attribute.kind is key.kind:
             return np.where(np.isinf(values), np.nan, values)
         if key.kind is Kind.DATE and (dates := _dates(part, index)) is not None:
@@ -53,5 +63,7 @@ def _read_key(table: Table, key: Attribute) -> Floats:
 
 
 def _dates(table: Table, index: int) -> Floats | None:
+    if table.attributes[index].is_quantity:
+        return unpack_dates(table.cells[:, index])
     dates = text_dates(table.attributes[index].labels)
     return None if dates is None else recode(table.cells[:, index], dates)

@@ -1,14 +1,22 @@
-"""What an imputer did, as data."""
+"""What an imputer did, as data and in words."""
 
+import html
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from weka_impute.common.wording import count
-from weka_impute.core.layout import CLASS, NOT_CHOSEN
+from weka_impute.common.recoding import number_label
+from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
+from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX, Column, as_labels
+from weka_impute.core.view import View
 from weka_impute.stored import Stored
-from weka_impute.table import Table
+from weka_impute.table import Attribute, Floats, Kind, Table
+
+_MOST_LISTED, _MOST_VALUES = 30, 5
+_SECONDS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1, "ms": 0.001}
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,23 @@ class Training(Stored):
 
 
 @dataclass(frozen=True)
+class OddCells(Stored):
+    """Observed cells of one column that deserve a look: their number, and a few of their values."""
+
+    cells: int
+    values: tuple[str, ...]
+
+    def __add__(self, other: "OddCells") -> "OddCells":
+        return OddCells(self.cells + other.cells, tuple(sorted({*self.values, *other.values}))[:_MOST_VALUES])
+
+    def __str__(self) -> str:
+        more = ", ..." * (len(self.values) == _MOST_VALUES < self.cells)
+        return f"{count(self.cells, 'cell')}: {listed(self.values)}{more}"
+
+
+@dataclass(frozen=True, repr=False)
 class Summary(Stored):
-    """The outcome for one table."""
+    """The outcome for one table. Printing it gives its readable form."""
 
     method: str
     rows: int
@@ -38,33 +61,198 @@ class Summary(Stored):
     skipped: dict[str, str]  # columns that pass through, and why
     left: dict[str, int]  # gaps that remain in those columns
     training: Training
+    wild: dict[str, OddCells] = field(default_factory=dict)  # like typing errors or missing-value codes
+    learns_from_wild: bool = True
+    unseen: dict[str, OddCells] = field(
+        default_factory=dict
+    )  # new labels, and values beyond the fitted range
+    seconds_per_unit: dict[str, float] = field(default_factory=dict)  # of the date and duration columns
+
+    def text(self, seconds: float | None = None) -> str:
+        """The whole summary, as the command line prints it after a run of so many seconds."""
+        return "\n".join([*self._findings(seconds), *self._error_table(), *self._notes()])
+
+    def warnings(self) -> list[str]:
+        """A sentence for each gap that stays, and each odd cell, that the user would not expect."""
+        kept = [
+            f"{name!r} keeps its {count(gaps, 'gap')}, since {self.skipped[name]}"
+            for name, gaps in self.left.items()
+            if self.skipped[name] not in (CLASS, NOT_CHOSEN)
+        ]
+        return kept + self._odd_notes()
+
+    def error_text(self, name: str, error: float) -> str:
+        """A column's error in three digits, and for dates and durations in a unit that suits its size."""
+        if name not in self.seconds_per_unit:
+            return f"{error:.3g}"
+        seconds = error * self.seconds_per_unit[name]
+        unit = next((unit for unit, length in _SECONDS.items() if seconds >= 2 * length), "ms")
+        return f"{seconds / _SECONDS[unit]:.3g} {unit}"
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each column that had gaps, passed through or holds odd cells."""
+        import pandas as pd
+
+        errors = {name: pair for name, pair in self.training.errors.items() if name in self.filled}
+        counts = {
+            "filled": self.filled,
+            "left": self.left,
+            "wild": {name: odd.cells for name, odd in self.wild.items()},
+            "unseen": {name: odd.cells for name, odd in self.unseen.items()},
+        }
+        names = pd.Index(
+            dict.fromkeys([*self.filled, *self.skipped, *self.wild, *self.unseen]), name="column"
+        )
+        frame = pd.DataFrame({title: [own.get(n, 0) for n in names] for title, own in counts.items()}, names)
+        for place, title in enumerate(["error", "mean_mode_error"]):
+            frame[title] = [errors[name][place] if name in errors else np.nan for name in names]
+        return frame.assign(skipped=[self.skipped.get(name) for name in names])
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        def tagged(tag: str, texts: Sequence[str]) -> str:
+            return "".join(f"<{tag}>{html.escape(text, quote=False)}</{tag}>" for text in texts)
+
+        header, *rows = self._error_rows()
+        table = f"<tr>{tagged('th', header)}</tr>" + "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
+        table = f"<table>{tagged('caption', [_ERRORS])}{table}</table>" * bool(rows)
+        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes())}</div>"
+
+    def _findings(self, seconds: float | None) -> list[str]:
+        training = self.training
+        method = self.method + f", {count(training.rounds, 'round')}" * bool(training.rounds)
+        method += "" if seconds is None else f", {seconds:.1f} s"
+        lines = [
+            f"Filled {count(sum(self.filled.values()), 'gap')} in {count(len(self.filled), 'column')} of "
+            f"{count(self.rows, 'row')} ({method})."
+        ]
+        if training.chosen:
+            lines.append(f"Chosen: {settings_text(training.chosen)}.")
+        keys = {"time": training.time, "group": training.group}
+        if found := [f"the {role} is {name!r}" for role, name in keys.items() if name is not None]:
+            lines.append(f"Used other rows: {' and '.join(found)}.")
+        lines += [f"Rule: {printable(rule, 200)}" for rule in training.rules[:_MOST_LISTED]]
+        hidden = len(training.rules) - _MOST_LISTED
+        return lines + [f"And {count(hidden, 'more rule')}."] * (hidden > 0)
+
+    def _error_rows(self) -> list[list[str]]:
+        """A header, and the estimated errors of the columns with the most fills."""
+        errors = self.training.errors
+        estimated = [name for name in self.filled if name in errors]
+        shown = set(sorted(estimated, key=lambda name: -self.filled[name])[:_MOST_LISTED])
+        rows = [["column", "gaps", "error", "mean/mode", "ratio"]]
+        for name in filter(shown.__contains__, estimated):
+            error, baseline = errors[name]
+            texts = [self.error_text(name, error), self.error_text(name, baseline)]
+            ratio = f"{error / baseline:.2f}" if baseline else "-"
+            rows.append([printable(name), f"{self.filled[name]:,}", *texts, ratio])
+        return rows
+
+    def _error_table(self) -> list[str]:
+        rows = self._error_rows()
+        width = max(len(row[0]) for row in rows)
+        lines = ["  {:{width}} {:>9} {:>10} {:>10} {:>6}".format(*row, width=width) for row in rows]
+        if hidden := len(self.filled.keys() & self.training.errors.keys()) - len(rows) + 1:
+            lines.append(f"  and {count(hidden, 'column')} with fewer gaps")
+        return [f"{_ERRORS}:", *lines] if len(rows) > 1 else []
+
+    def _notes(self) -> list[str]:
+        def title(name: str) -> str:
+            return f"{name!r} ({count(self.left[name], 'gap')})" if name in self.left else repr(name)
+
+        lines = []
+        if (target := self.class_column) is not None and target in self.skipped:
+            left = f" It keeps its {count(self.left[target], 'gap')}." if target in self.left else ""
+            lines.append(
+                f"The class is {target!r}: it is not filled (--class none makes it an ordinary column).{left}"
+            )
+        reasons = {title(name): why for name, why in self.skipped.items() if name != target}
+        for reason, titles in by_reason(reasons).items():
+            remedy = " Blanks there mean no; --columns fills them all the same." * (reason == TICK_BOX)
+            lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")
+        conditions = {repr(name): condition for name, condition in self.training.inapplicable.items()}
+        for condition, titles in by_reason(conditions).items():
+            lines.append(
+                f"Never observed where {printable(condition, 200)}, so its gaps may mean not applicable: "
+                f"{listed(titles, _MOST_LISTED)}."
+            )
+        return lines + [f"{note}." for note in self._odd_notes()]
+
+    def _odd_notes(self) -> list[str]:
+        def places(found: dict[str, OddCells]) -> str:
+            return listed([f"{name!r} ({odd})" for name, odd in found.items()], _MOST_LISTED, 400)
+
+        notes = []
+        if self.wild:
+            name, odd = next(iter(self.wild.items()))
+            effect = "they move the fills" if self.learns_from_wild else "nothing is learnt from them"
+            notes.append(
+                f"Cells that look like typing errors or missing-value codes: {places(self.wild)}. They are "
+                f"kept, and {effect}. To have them filled, name them as gaps: "
+                f"--na {shlex.quote(f'{printable(name)}={odd.values[0]}')} (na_values in Python)"
+            )
+        if self.unseen:
+            notes.append(f"Not seen at fit, as a label or within the range of values: {places(self.unseen)}")
+        return notes
+
+
+_ERRORS = "Estimated error of a fill (RMSE, or the share of wrong labels)"
 
 
 def added(parts: Sequence[Summary], names: Sequence[str]) -> Summary:
     """The outcome for a table with these columns, from those for its parts."""
 
-    def total(counts: list[dict[str, int]]) -> dict[str, int]:
-        return {name: gaps for name in names if (gaps := sum(part.get(name, 0) for part in counts))}
+    def total(key: str) -> dict[str, Any]:
+        found = {name: [own[name] for part in parts if name in (own := getattr(part, key))] for name in names}
+        return {name: sum(own[1:], own[0]) for name, own in found.items() if own}
 
-    if len(parts) == 1:
-        return parts[0]
-    filled, left = total([part.filled for part in parts]), total([part.left for part in parts])
-    return replace(parts[0], rows=sum(part.rows for part in parts), filled=filled, left=left)
-
-
-def complaints(summary: Summary) -> list[str]:
-    """A sentence for each column that keeps gaps which the user would expect to be filled."""
-    return [
-        f"{name!r} keeps its {count(gaps, 'gap')}, since {summary.skipped[name]}"
-        for name, gaps in summary.left.items()
-        if summary.skipped[name] not in (CLASS, NOT_CHOSEN)
-    ]
+    totals: dict[str, Any] = {key: total(key) for key in ("filled", "left", "wild", "unseen")}
+    return replace(parts[0], rows=sum(part.rows for part in parts), **totals)
 
 
-def tally(summary: Summary, names: tuple[str, ...], table: Table) -> Summary:
+def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) -> Summary:
     """The summary with the counts of this table, whose columns go by these names."""
     counts = (int(np.count_nonzero(np.isnan(column))) for column in table.cells.T)
     gaps = {name: number for name, number in zip(names, counts, strict=True) if number}
     left = {name: number for name, number in gaps.items() if name in summary.skipped}
     filled = {name: number for name, number in gaps.items() if name not in left}
-    return replace(summary, rows=len(table), filled=filled, left=left)
+
+    fitted = {column.attribute.name: index for index, column in enumerate(view.columns)}
+    used = {at: fitted[name] for at, name in enumerate(names) if name in fitted}
+    is_wild = view.wild_cells(table, used)
+    wild, unseen = {}, {}
+    for at, index in used.items():
+        column, attribute, values = view.columns[index], table.attributes[at], table.cells[:, at]
+        if is_wild[:, at].any():
+            wild[names[at]] = _odd_cells(attribute, values[is_wild[:, at]])
+            values = values[~is_wild[:, at]]
+        if (index in view.positions or names[at] not in summary.skipped) and not column.unusable:
+            unseen[names[at]] = _unseen(column, attribute, values)
+    unseen = {name: odd for name, odd in unseen.items() if odd.cells}
+    return replace(summary, rows=len(table), filled=filled, left=left, wild=wild, unseen=unseen)
+
+
+def _unseen(column: Column, attribute: Attribute, values: Floats) -> OddCells:
+    if column.seen is not None:
+        if attribute.kind is Kind.NUMERIC:
+            attribute, values = as_labels(attribute.name, values, column.attribute)
+        known = {column.attribute.labels[code] for code in column.seen}
+        new = [code for code, label in enumerate(attribute.labels) if label not in known]
+        return _odd_cells(attribute, values[np.isin(values, new)] if new else values[:0])
+    if attribute.kind is not column.attribute.kind:
+        return OddCells(0, ())
+    own = column.unpack(values)
+    return _odd_cells(attribute, values[((own < column.low) | (own > column.high)) & ~np.isinf(own)])
+
+
+def _odd_cells(attribute: Attribute, values: Floats) -> OddCells:
+    distinct = np.unique(values).tolist()
+    if not attribute.is_quantity:
+        texts = [str(attribute.labels[int(code)]) for code in distinct]
+    elif attribute.kind is Kind.DATE:
+        texts = [str(np.datetime_as_string(np.datetime64(int(value), "ms"), "auto")) for value in distinct]
+    else:
+        texts = list(map(number_label, distinct))
+    return OddCells(len(values), tuple(sorted(texts)[:_MOST_VALUES]))

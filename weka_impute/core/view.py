@@ -9,8 +9,9 @@ import numpy as np
 
 from weka_impute.common.recoding import recode
 from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, Column
+from weka_impute.learners.outliers import Fences
 from weka_impute.stored import Stored
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.table import Attribute, Floats, Kind, Mask, Table
 
 
 class Scope(StrEnum):
@@ -39,11 +40,15 @@ class View(Stored):
     class_index: int | None
     scope: Scope
     keys: tuple[Attribute, ...] = ()  # the columns of the view's index
+    fences: Fences | None = None  # of all columns
+    screens: bool = False  # whether wild cells are gaps to the method
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scope", Scope(self.scope))
         if self.class_index is not None and not 0 <= self.class_index < len(self.columns):
             raise ValueError("the class is not among the columns")
+        if self.fences and self.fences.limits.shape[1] != len(self.columns):
+            raise ValueError("the fences do not fit the columns")
 
     @cached_property
     def positions(self) -> dict[int, int]:
@@ -75,9 +80,20 @@ class View(Stored):
             # Arithmetic quiets a signalling NaN, such as R's NA, which np.nanmin would not skip.
             with np.errstate(invalid="ignore"):
                 np.multiply(self._encode_column(index, read), 1.0, out=visible[:, position])
+        if self.screens and self._visible_fences:
+            visible[self._visible_fences.find(visible)] = np.nan
         weights = None if weights is None else np.array(weights, dtype=np.float64)
         class_index = None if self.class_index is None else self.positions.get(self.class_index)
         return Table(visible, self.attributes, weights, class_index)
+
+    def wild_cells(self, table: Table, fitted: Mapping[int, int]) -> Mask:
+        """Of any table, in which the column at each position stands for that fitted one."""
+        alike = {
+            at: i for at, i in fitted.items() if table.attributes[at].kind is self.columns[i].attribute.kind
+        }
+        if self.fences is None:
+            return np.zeros(table.cells.shape, bool)
+        return self.fences.select([alike.get(at, -1) for at in range(len(table.names))]).find(table.cells)
 
     def decode(self, index: int, values: Floats) -> Floats:
         """A method's values for one column, in the fitted table's codes."""
@@ -91,6 +107,10 @@ class View(Stored):
     def _drops_labels(self) -> bool:
         return self.scope not in (Scope.HEADER, Scope.RAW)
 
+    @cached_property
+    def _visible_fences(self) -> Fences | None:
+        return self.fences and self.fences.select(list(self.positions))
+
     def _shows(self, column: Column) -> bool:
         if self.scope is Scope.RAW:
             return True
@@ -103,6 +123,8 @@ class View(Stored):
         attribute = column.attribute
         if attribute.is_text or column.unusable == IGNORED:
             return Attribute(attribute.name)
+        if column.packed and self.scope is not Scope.RAW:
+            return Attribute(attribute.name, Kind.DATE, date_format="yyyyMMdd", weight=attribute.weight)
         if column.seen is not None and self._drops_labels:
             return replace(attribute, labels=tuple(attribute.labels[code] for code in column.seen))
         return attribute
@@ -126,6 +148,7 @@ class View(Stored):
         values = read(index)
         if index in self._compact_codes:
             return recode(values, self._compact_codes[index])
-        if self.scope is not Scope.RAW and (infinite := np.isinf(values)).any():
-            return np.where(infinite, np.nan, values)
-        return values
+        if self.scope is Scope.RAW:
+            return values
+        infinite = np.isinf(values)
+        return column.to_model(np.where(infinite, np.nan, values) if infinite.any() else values)

@@ -9,7 +9,6 @@ import numpy as np
 from weka_impute.bridge.instances import checked
 from weka_impute.common import progress
 from weka_impute.core.schemes import parse_scheme
-from weka_impute.core.summary import complaints
 from weka_impute.errors import ImputeWarning
 from weka_impute.explorer.models import Models
 from weka_impute.explorer.wire import Outcome, Request
@@ -86,5 +85,5 @@ def _summarize(imputer: Imputer) -> None:
     filled = f"{summary.method} filled {sum(summary.filled.values()):,} missing values"
     name = summary.class_column
     progress.report(f"{filled}; the class, {name!r}, was left alone" if name in summary.skipped else filled)
-    for complaint in complaints(summary):
+    for complaint in summary.warnings():
         warnings.warn(complaint, ImputeWarning, stacklevel=1)

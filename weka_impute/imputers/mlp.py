@@ -82,6 +82,7 @@ class MLPImputer(SelectingImputer):
     """
 
     name = "mlp"
+    published = True
 
     rule: RuleName | None = option(
         default=None,

@@ -102,7 +102,7 @@ def _read_column(name: str, column: Any) -> tuple[Attribute, Floats, Values | No
         values = _unwrap(column)
         attribute, cells = read_values(name, values)
         if attribute.kind is Kind.DATE and _zone(dtype):
-            attribute = times.date_attribute(name, cells, zoned=True)
+            attribute = times.date_attribute(name, cells, _zone(dtype))
         return attribute, cells, values
     attribute = Attribute(name, Kind.NOMINAL, labels_for(distinct.tolist()), ordered=ordered)
     return attribute, np.where(codes < 0, np.nan, codes), None

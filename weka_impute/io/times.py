@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.io.dates import iso_pattern
-from weka_impute.table import Attribute, Floats, Kind
+from weka_impute.table import DAY, Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:-?Q([1-4])|[-/](\d\d)(?:[-/](\d\d)([ T]\d.*)?)?)")
@@ -19,13 +21,63 @@ class Duration(Attribute):
     """A numeric column of seconds that came from time spans."""
 
 
-def date_attribute(name: str, cells: Floats, zoned: bool = False) -> Attribute:
+@dataclass(frozen=True)
+class Zoned(Attribute):
+    """A date column from a container that names its time zone."""
+
+    zone: str = "UTC"
+
+
+def date_attribute(name: str, cells: Floats, zone: Any = None) -> Attribute:
     """A date column with the shortest format that shows all of its cells."""
-    return Attribute(name, Kind.DATE, date_format=iso_pattern(cells, zoned))
+    attribute = Attribute(name, Kind.DATE, date_format=iso_pattern(cells, zone is not None))
+    return attribute if zone is None or "/" not in str(zone) else Zoned(**vars(attribute), zone=str(zone))
 
 
 def is_zoned(attribute: Attribute) -> bool:
     return (attribute.date_format or "").endswith(("X", "Z", "z"))
+
+
+def clock_shifts(attribute: Attribute, start: float, days: int) -> Floats | None:
+    """For each day from `start` on, how much later that time of day comes in the column's zone, if known."""
+    try:
+        first = (_EPOCH + timedelta(milliseconds=start)).astimezone(ZoneInfo(getattr(attribute, "zone", "")))
+        moments = [first + timedelta(days=day) for day in range(days)]  # by the clock on the wall
+    except (KeyError, ValueError, OverflowError, OSError):
+        return None
+    return (
+        np.array([moment.timestamp() - first.timestamp() for moment in moments]) * 1000
+        - np.arange(days) * DAY
+    )
+
+
+def are_packed_dates(numbers: Floats) -> bool:
+    """Whether the numbers are dates such as 20240706, but for a few codes such as 0 or 99999999."""
+    sample = numbers[:: len(numbers) // 1000 + 1]
+    sample = sample[~np.isnan(sample)]
+    if not (sample >= 18_000_101).any():
+        return False
+    distinct = np.unique(sample)
+    valid = ~np.isnan(unpack_dates(distinct))
+    return bool(valid.sum() >= 2 and (~valid).sum() <= min(2, len(distinct) // 10))
+
+
+def unpack_dates(numbers: Floats) -> Floats:
+    """
+    >>> unpack_dates(np.array([19700102.0, 19700230.0])).tolist()
+    [86400000.0, nan]
+    """
+    inside = np.where((numbers > 18_000_000) & (numbers < 22_000_000), numbers, 0).astype(np.int64)
+    months = ((inside // 10_000 - 1970) * 12 + inside // 100 % 100 - 1).astype("datetime64[M]")
+    cells = time_cells(months) + (inside % 100 - 1) * DAY
+    return np.where((pack_dates(cells) == numbers) & (inside > 0), cells, np.nan)
+
+
+def pack_dates(cells: Floats) -> Floats:
+    days = cells.astype("datetime64[ms]").astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    years, month = np.divmod(months.view(np.int64), 12)
+    return (years + 1970) * 10_000 + (month + 1) * 100 + (days - months) / np.timedelta64(1, "D") + 1
 
 
 def time_cells(values: NDArray[Any]) -> Floats:

@@ -103,8 +103,8 @@ def _interpret(name: str, distinct: list[Any]) -> tuple[Attribute, dict[Any, flo
         return Attribute(name, integer=all_are(Integral)), {number: float(number) for number in distinct}
     if all_are(date, np.datetime64):
         cells = {moment: times.date_cell(moment) for moment in distinct}
-        zoned = getattr(distinct[0], "tzinfo", None) is not None
-        return times.date_attribute(name, np.array(list(cells.values())), zoned), cells
+        zone = getattr(distinct[0], "tzinfo", None)
+        return times.date_attribute(name, np.array(list(cells.values())), zone), cells
     labels = tuple(sorted(labels_for(distinct)))
     return Attribute(name, Kind.NOMINAL, labels), {value_of(label): code for code, label in enumerate(labels)}
 

@@ -94,10 +94,18 @@ def _migrate(old: Record) -> Record:
             del new.fields["source"]
         case Record("fitted-with-donors", {"model": Record("auto")}):
             new.fields["model"] = _auto(**new.fields)
+            _round_dates(new)
         case Record("fitted", {"model": Record("chain", chain), "summary": Record(_, {"method": "irssi"})}):
             if chain["committee"].fields["nominal"].tag != "weka-learner":
                 chain["recipe"] = _RECIPE
+                _round_dates(new)
     return new
+
+
+def _round_dates(fitted: Record) -> None:
+    """A model that learns again fills as today's do."""
+    for column in fitted.fields["view"].fields["columns"]:
+        column.fields["rounds_dates"] = True
 
 
 def _auto(model: Record, donors: Record, summary: Record, **_: Any) -> Record:

@@ -26,7 +26,9 @@ from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
+from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
+from weka_impute.learners.outliers import Fences
 from weka_impute.options import Configurable, option
 from weka_impute.saving.writing import to_bytes
 from weka_impute.table import Table
@@ -47,6 +49,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
     name: ClassVar[str]  # what `--method` takes
     weka_scheme: ClassVar[str | None] = None  # the class of the original packages that this stands in for
+    # Whether it is a paper's method, to which wild cells and codes are numbers like any other. So it is
+    # with every scheme of the original packages.
+    published: ClassVar[bool] = False
     min_columns: ClassVar[int] = 2  # with fewer columns in view, there is only the mean or mode
 
     class_column: str | int | None = class_option("is neither filled nor a predictor")
@@ -155,10 +160,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         table = containers.to_table(X)
         fitted_names, summary = self._fitted.names, self._fitted.summary
         if not self._matches_by_name(X, table):
-            return tally(summary, fitted_names, table)
+            return tally(summary, self._fitted.view, fitted_names, table)
         known = set(fitted_names)
         new = {name: "the imputer was fitted without it" for name in table.names if name not in known}
-        return tally(replace(summary, skipped=summary.skipped | new), table.names, table)
+        return tally(replace(summary, skipped=summary.skipped | new), self._fitted.view, table.names, table)
 
     # What a method defines.
 
@@ -228,13 +233,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self.check_options()
         self._input_names = table.names
         table = with_class(table, self.class_column)
-        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
-        named = self._named_keys() if self._scope() is Scope.WITH_KEYS else None
-        columns = survey(table, ignored, named)
-        keys = () if named is None else find_keys(table, columns, named)
-        view = View(columns, table.class_index, self._scope(), keys)
         chosen = self._chosen_columns(table)
-        enough = len(table) and view.positions and len(view.positions) + len(keys) >= self.min_columns
+        view = self._view(table, chosen)
+        enough = len(table) and view.positions and len(view.positions) + len(view.keys) >= self.min_columns
         learns = (enough or view.scope is Scope.RAW) and self._needs_model()
         model = self._announce_and_learn(view, table) if learns else Model()
         reasons = {index: NOT_CHOSEN for index in range(len(table.names)) if index not in chosen}
@@ -242,7 +243,35 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         skipped = {table.names[index]: reasons[index] for index in sorted(reasons)}
         class_name = None if table.class_index is None else table.names[table.class_index]
         summary = Summary(self.name, 0, class_name, {}, skipped, {}, model.training)
-        return Fitted(view.forgetting(reasons), model, tally(summary, table.names, table), by_name)
+        units = {c.attribute.name: 0.001 for c in view.columns if c.is_date}
+        units |= {attribute.name: 1.0 for attribute in table.attributes if isinstance(attribute, Duration)}
+        summary = replace(summary, learns_from_wild=not view.screens, seconds_per_unit=units)
+        view = view.forgetting(reasons)
+        return Fitted(view, model, tally(summary, view, table.names, table), by_name)
+
+    def _view(self, table: Table, chosen: set[int]) -> View:
+        scope, original = self._scope(), self.weka_scheme is not None
+        published = original or self.published
+        ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
+        named = self._named_keys() if scope is Scope.WITH_KEYS else None
+        asked = () if self.columns is None or str(self.columns) == "first-last" else chosen
+        if getattr(self, "as_original", False):
+            asked = set(range(len(table.names)))
+        columns = survey(table, ignored, named, asked, published, original)
+        keys = () if named is None else find_keys(table, columns, named)
+        if scope is Scope.RAW:
+            return View(columns, table.class_index, scope)
+        unjudged = {
+            i for i, c in enumerate(columns) if c.unusable or c.packed or c.attribute.name in (named or ())
+        }
+        fences = Fences.fit(table, unjudged)
+        if not published and (wild := fences.find(table.cells)).any():
+            # Neither the range of legal fills nor the mean may come from them.
+            tamed = survey(table.with_cells(np.where(wild, np.nan, table.cells)), ignored, named, asked)
+            columns = tuple(
+                tamed[i] if wild[:, i].any() and not tamed[i].unusable else c for i, c in enumerate(columns)
+            )
+        return View(columns, table.class_index, scope, keys, fences, screens=not published)
 
     def _announce_and_learn(self, view: View, table: Table) -> Model:
         table = replace(view.encode(table.cells, table.weights), index=read_keys(table, view.keys))

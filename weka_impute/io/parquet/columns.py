@@ -64,7 +64,7 @@ def to_cells(name: str, array: Any) -> tuple[Attribute, Floats]:
         return Attribute(name, integer=kind.scale <= 0), arrays.to_floats(array.cast(arrays.TEXT))
     if types.is_timestamp(kind) or types.is_date(kind):
         values = np.where(arrays.to_mask(array.is_null()), np.nan, _split_ticks(array)[0])
-        return date_attribute(name, values, zoned=bool(getattr(kind, "tz", None))), values
+        return date_attribute(name, values, getattr(kind, "tz", None)), values
     if _is_text(kind) or types.is_dictionary(kind):
         encoded = array.cast(arrays.TEXT).dictionary_encode() if _is_text(kind) else array
         if not types.is_binary(encoded.type.value_type):

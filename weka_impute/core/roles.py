@@ -1,0 +1,123 @@
+"""Columns that are not what their type says: identifiers, codes and tick boxes."""
+
+import re
+
+import numpy as np
+
+from weka_impute.table import Attribute, Floats, Ints, Table
+
+_ENTITIES = (
+    "account|acct|animal|booking|case|claim|client|company|contract|cust|customer|device|doc|document|emp|"
+    "employee|firm|household|hh|invoice|item|loan|member|order|participant|passenger|patient|person|"
+    "obs|pat|policy|prod|product|record|ref|reference|respondent|row|sample|school|session|site|station|store|"
+    "student|subj|subject|ticket|transaction|user|vendor"
+)
+# These are matched against a name's words in lower case, with a space between each two.
+_KEY_NAME = re.compile(
+    rf"^id(num|no)?\b|\b(({_ENTITIES})?(id|key|no|nr|num|number|code)|[gu]u?id|identifier|pk|ssn|mrn|npi|"
+    r"isbn|ean|upc|gtin|imei|iban|sku|barcode|serial|(tele|cell)?phone|tel|mobile|fax|e ?mail|"
+    r"(zip|post|postal|pin)code|zip|plz|fips|naics)( \d+)?$"
+)
+_ENTITY_NAME = re.compile(rf"({_ENTITIES}|index|rownames|unnamed 0)$")
+_PERSON_NAME = re.compile(r"\b(full|first|last|sur|user)?name$")
+_MEASURE_NAME = re.compile(
+    r"\b(year|yr|quarter|month|week|day|date|hour|minute|second|time|timestamp|ts|epoch|period|wave|visit|step|"
+    r"t|cycle|amount|total|sum|price|cost|salary|income|revenue|sales|gdp|pop|population|volume|size|bytes|"
+    r"count|per|mean|avg|mach|reynolds|atomic|octane|sunspot)s?\b"
+)
+_KEY_TEXT = re.compile(r"\S+@\S+\.\S+|\w+://\S+|\+?[\d ()./-]{7,}|[\w-]*\d{3}[\w-]*")
+_TICKS = {"x", "t", "y", "yes", "true", "1", "on", "checked", "selected", "ticked", "✓", "✔"}
+
+
+def is_surely_identifier(labels: int, cells: int) -> bool:
+    """So many labels that seldom recur are beyond any method."""
+    return labels > 100 and labels > 0.9 * cells
+
+
+def labels_identify(attribute: Attribute, seen: Ints, cells: int) -> bool:
+    """Whether labels that do not recur name their rows. The fewer they are, the more it takes."""
+    if attribute.ordered or len(seen) < max(2, 0.8 * cells):
+        return False
+    if len(seen) == cells >= 12 or (cells >= 20 and len(seen) > 0.9 * cells):
+        return True
+    name = _words(attribute.name)
+    named = _KEY_NAME.search(name) or _PERSON_NAME.search(name)
+    return bool(named) or all(_KEY_TEXT.fullmatch(attribute.labels[code]) for code in seen)
+
+
+def may_be_key(name: str, values: Floats, low: float) -> bool:
+    """Whether the numbers could be identifiers or codes. This spares most columns a sort."""
+    words = _words(name)
+    if low < 1000 and not (_KEY_NAME.search(words) or _ENTITY_NAME.match(words)):
+        return False
+    return all((part == np.round(part)).all() for part in (values[:50], values))
+
+
+def numbers_identify(table: Table, index: int, distinct: Floats, cells: int) -> bool:
+    """Whether whole numbers that do not recur are keys or phone numbers, rather than amounts or times."""
+    name, (low, high) = _words(table.names[index]), distinct[[0, -1]]
+    if len(distinct) < 0.8 * cells or low < 0 or (_MEASURE_NAME.search(name) and not name.endswith(" id")):
+        return False
+    if _KEY_NAME.search(name):
+        # NO is a gas and "mobile" may count visits, so the short words need the numbers to agree.
+        doubtful = name in ("no", "num", "number", "mobile")
+        return not doubtful or high - low < 1.5 * len(table) or low >= 1e6
+    if len(distinct) < max(5, 0.98 * cells):
+        return False
+    counts_up = high - low < 1.5 * len(table)
+    if _ENTITY_NAME.match(name):
+        return bool(counts_up or (low >= 1000 and high < 10 * low))
+    if 1500 <= low <= 2200 or any(
+        1e9 / 2 <= low / unit <= high / unit < 2.2e9 for unit in 1000.0 ** np.arange(4)
+    ):
+        return False  # years, or times since 1970
+    if counts_up:
+        return bool(low >= 1000 and cells >= 20 and not _follows_another(table, index))
+    is_long = low >= 1e8 and high < 10 * low and (distinct % 10 == 0).mean() < 0.5
+    return bool(is_long and not _follows_another(table, index))
+
+
+def numbers_are_codes(name: str, distinct: Floats, counts: Ints) -> bool:
+    """Whether whole numbers recur as postcodes do, so that the numbers between them mean nothing."""
+    words = _words(name)
+    if _MEASURE_NAME.search(words) and not words.endswith((" id", " code")):
+        return False
+    if _KEY_NAME.search(words) or _ENTITY_NAME.match(words):
+        return True
+    low, high = distinct[[0, -1]]
+    recur = (counts == 1).sum() <= 0.1 * counts.sum()
+    sparse = len(distinct) < 0.2 * (high - low) and (distinct % 5 == 0).mean() < 0.9
+    return bool(recur and sparse and low >= 1000 and high < 100 * low)
+
+
+def is_tick_box(attribute: Attribute, value: float, cells: int, rows: int, usual_gaps: float) -> bool:
+    """Whether a column's one value marks some rows, so that its blanks say no.
+
+    `usual_gaps` is the share of gaps in the table's other columns.
+    """
+    gaps, label = rows - cells, attribute.labels[int(value)].lower() if attribute.is_nominal else ""
+    if label and (label in _TICKS or label == attribute.name.lower()):
+        return gaps >= 2 and gaps > min(0.05 + usual_gaps, 0.5) * rows
+    many = gaps >= 3 and gaps >= min(0.2 + usual_gaps, 0.5 + usual_gaps / 2) * rows
+    return many and (attribute.is_nominal or (value == 1 and cells > 1))
+
+
+def _words(name: str) -> str:
+    """
+    >>> _words("CustomerID"), _words("phone_no2"), _words("Unnamed: 0")
+    ('customer id', 'phone no2', 'unnamed 0')
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _follows_another(table: Table, index: int) -> bool:
+    """Whether the column goes closely with another number, as an amount may and a key does not."""
+    cells = table.cells[:: len(table) // 1000 + 1]
+    for other, attribute in enumerate(table.attributes):
+        pairs = cells[:, [index, other]]
+        pairs = pairs[np.isfinite(pairs).all(axis=1)]
+        if other != index and attribute.is_quantity and len(pairs) > 4:
+            with np.errstate(all="ignore"):
+                if np.min(np.abs(np.corrcoef(pairs.T))) > max(0.7, 2.2 / np.sqrt(len(pairs))):
+                    return True
+    return False
