@@ -1,5 +1,6 @@
 """The one in-memory form of a data set."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -93,6 +94,7 @@ class Source:
 
     format: str = "arff"  # in which the table is written if nothing names another
     gap_words: tuple[str, ...] = ()  # the texts that were read as gaps
+    status: os.stat_result | None = None  # of the file, whose permissions bound those of an output
 
     def gap_rows(self, name: str) -> Ints:
         """The rows in which a numeric column had a gap."""

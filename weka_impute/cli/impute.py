@@ -71,6 +71,8 @@ def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:
     imputer.fit(table)
     if arguments.save:
         imputer.save(arguments.save)
+        if wi.holds_training_rows(imputer) and not arguments.quiet:
+            say(f"{arguments.save} holds rows of the table: share it only with those who may see them.")
     return table
 
 

@@ -13,6 +13,7 @@ from threading import current_thread, main_thread
 
 from weka_impute import ImputeError, __version__
 from weka_impute.cli.console import flush_or_discard, say
+from weka_impute.io.atomic import guarding_inputs
 
 # The function of each command, which is imported only when it is asked for, and what it does.
 COMMANDS = {
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if sys.stderr is None:  # closed; `print` would fall back on standard output, which may carry data
         sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     try:
-        with _hearing_termination(), warnings.catch_warnings():
+        with _hearing_termination(), guarding_inputs(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             _dispatch(list(sys.argv[1:] if arguments is None else arguments))
             if sys.stdout:

@@ -4,8 +4,10 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,26 +15,46 @@ from weka_impute.errors import ImputeError
 
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _OPEN_FILES = "/proc/self/fd"
+_inputs: ContextVar[list[os.stat_result]] = ContextVar("inputs")
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def guarding_inputs() -> Iterator[None]:
+    """In this block, no file is written that is more widely readable than any that was read."""
+    token = _inputs.set([])
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def note_input(status: os.stat_result) -> None:
+    _inputs.get([]).append(status)
+
+
+@contextmanager
+def replacing(
+    path: str | os.PathLike[str], *, made_from: os.stat_result | None = None, private: bool = False
+) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` once the block ends without an error.
 
-    An existing file keeps its permissions, and a symbolic link still points to it. Standard output (`-`),
-    pipes and devices cannot be replaced, so they are written directly.
+    An existing file keeps its permissions, and a symbolic link still points to it. But nobody gets access
+    who cannot read the file that it is `made_from`, and only the owner if it is `private`. Standard output
+    (`-`), pipes and devices cannot be replaced, so they are written directly.
     """
     name = os.fspath(path)
-    check_writable(name)
     target = expanded(name)
     with _naming_errors(name):
+        if obstacle := _obstacle(name):
+            raise OSError(obstacle)
         opened: AbstractContextManager[BinaryIO]
         if name in STANDARD_OUTPUT:
             opened = _standard_output()
         elif target.exists() and not target.is_file():
             opened = target.open("wb")
         else:
-            opened = _beside(Path(os.path.realpath(target)))
+            inputs = [*_inputs.get([]), *filter(None, [made_from])]
+            opened = _beside(Path(os.path.realpath(target)), partial(_allowed, inputs, private))
         with opened as stream:
             yield stream
 
@@ -42,6 +64,11 @@ def check_writable(name: str) -> None:
     with _naming_errors(name):
         if obstacle := _obstacle(name):
             raise OSError(obstacle)
+        if name not in STANDARD_OUTPUT and (target := expanded(name)).is_file():
+            try:
+                target.replace(target)  # changes nothing, but Windows refuses it for an open file
+            except PermissionError:
+                raise OSError("another program has it open; close it there, or choose another name") from None
 
 
 def expanded(name: str) -> Path:
@@ -61,6 +88,9 @@ def _obstacle(name: str) -> str | None:
     folder = Path(os.path.realpath(target)).parent if target.is_symlink() else target.parent
     if not folder.is_dir():
         return f"there is no folder {folder}; create it first"
+    shared = folder.stat().st_mode & stat.S_ISVTX and target.exists()
+    if shared and os.geteuid() not in (0, target.stat().st_uid, folder.stat().st_uid):
+        return "only its owner may replace it in this folder; choose another name"
     return None if os.access(folder, os.W_OK) else f"the folder {folder} is read-only; choose another"
 
 
@@ -88,13 +118,13 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _beside(target: Path) -> Iterator[BinaryIO]:
+def _beside(target: Path, allowed: Callable[[int], int]) -> Iterator[BinaryIO]:
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+    opener = partial(os.open, mode=0o666 & allowed(target.parent.stat().st_gid))
     nameless = _open_nameless(target.parent)
     try:
-        with nameless or draft.open("xb") as stream:
-            if target.exists():  # before any content, which may be private
-                _copy_access(target.stat(), stream.fileno() if nameless else draft)
+        with nameless or open(draft, "xb", opener=opener) as stream:
+            _set_access(stream.fileno() if nameless else draft, target, allowed)  # before any content
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -114,9 +144,20 @@ def _open_nameless(folder: Path) -> BinaryIO | None:
     return None
 
 
-def _copy_access(old: os.stat_result, new: int | Path) -> None:
-    if hasattr(os, "chown"):
+def _allowed(inputs: list[os.stat_result], private: bool, group: int) -> int:
+    """The permission bits that a file of this group may have."""
+    limited = [status for status in inputs if not status.st_mode & stat.S_IROTH]
+    if private or not all(status.st_mode & stat.S_IRGRP and status.st_gid == group for status in limited):
+        return ~(stat.S_IRWXG | stat.S_IRWXO)
+    return ~stat.S_IRWXO if limited else ~0
+
+
+def _set_access(draft: int | Path, target: Path, allowed: Callable[[int], int]) -> None:
+    wanted = target.stat() if target.exists() else os.stat(draft)  # noqa: PTH116
+    if sys.platform != "win32":
         with suppress(OSError):  # a member may give the group, but only root the owner
-            os.chown(new, -1, old.st_gid)
-            os.chown(new, old.st_uid, -1)
-    os.chmod(new, stat.S_IMODE(old.st_mode))  # noqa: PTH101
+            os.chown(draft, -1, wanted.st_gid)
+            os.chown(draft, wanted.st_uid, -1)
+    own = os.stat(draft)  # noqa: PTH116
+    if (mode := stat.S_IMODE(wanted.st_mode) & allowed(own.st_gid)) != stat.S_IMODE(own.st_mode):
+        os.chmod(draft, mode)  # noqa: PTH101

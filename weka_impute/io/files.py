@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -47,6 +48,14 @@ def read(
 
 
 def read_whole(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
+    return with_status(_parse(source, format, options, jobs), source)
+
+
+def with_status(table: Table, source: Incoming) -> Table:
+    return replace(table, source=replace(table.source, status=source.status))
+
+
+def _parse(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
     data = source.whole(is_text=format != "parquet")
     if format == "arff":
         return arff.with_last_as_class(arff.read_table(data, source.name, options, jobs))
@@ -76,7 +85,7 @@ def write(
     check_decimals(decimals)
     table = to_table(data)
     named = named_format(path, format)
-    with outgoing(path) as stream, _refusing_surrogates():
+    with outgoing(path, table.source.status) as stream, _refusing_surrogates():
         format = named or table.source.format
         if format == "arff":
             arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
@@ -101,8 +110,8 @@ def _refusing_surrogates() -> Iterator[None]:
 
 
 @contextmanager
-def outgoing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    with replacing(path) as stream:
+def outgoing(path: str | os.PathLike[str], made_from: os.stat_result | None) -> Iterator[BinaryIO]:
+    with replacing(path, made_from=made_from) as stream:
         if not os.fspath(path).lower().endswith(".gz"):
             yield stream
             return

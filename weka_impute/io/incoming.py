@@ -4,16 +4,17 @@ import gzip
 import io
 import os
 import re
+import stat
 import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import IO, Any, cast
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, cast
 
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
-from weka_impute.io.atomic import expanded
+from weka_impute.io.atomic import expanded, note_input
 
 BLOCK_BYTES = 1 << 22  # read at a time, and about the size of the pieces in which a file streams
 
@@ -25,7 +26,9 @@ class Incoming:
 
     def __init__(self, stream: IO[bytes], name: str, closing: ExitStack) -> None:
         self.name, self._closing = name, closing
-        self._rewinds = stream.seekable() and stream.tell() == 0
+        self.status = _of_regular_file(stream)
+        # On Windows a pipe says that it is seekable, and ignores `seek`.
+        self._rewinds = self.status is not None and stream.tell() == 0
         self._stream, self.head = stream, stream.read(BLOCK_BYTES)
         self._is_packed = self.head.startswith(b"\x1f\x8b")
         if self._is_packed:
@@ -70,6 +73,14 @@ class Incoming:
         copy = self._closing.enter_context(spooling())
         copy.writelines(self.blocks())
         self._stream, self._rewinds, self._is_packed = copy, True, False
+
+
+def _of_regular_file(stream: IO[bytes]) -> os.stat_result | None:
+    with suppress(io.UnsupportedOperation):
+        if stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
+            note_input(status)
+            return status
+    return None
 
 
 @contextmanager
@@ -127,7 +138,7 @@ class _Rejoined(io.RawIOBase):
     def __init__(self, taken: bytes, rest: IO[bytes]) -> None:
         self._taken, self._rest = io.BytesIO(taken), rest
 
-    def read(self, size: int = -1) -> Any:
+    def read(self, size: int = -1) -> bytes:
         return self._taken.read(size) or self._rest.read(size)
 
 

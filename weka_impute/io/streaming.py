@@ -43,7 +43,7 @@ def fill_file(
     format, wanted = files.named_format(source, None), files.named_format(target, None)
     # The input closes first: it may be the target, and Windows does not replace an open file.
     with ExitStack() as closing, incoming(source) as opened:
-        output = cache(lambda: closing.enter_context(files.outgoing(target)))
+        output = cache(lambda: closing.enter_context(files.outgoing(target, opened.status)))
         filling = Filling(options, fill, fractional, output, decimals, jobs)
         format = format or files.format_of_content(opened)
         same_format = wanted in (None, format) or {wanted, format} == _DELIMITED
@@ -56,7 +56,7 @@ def fill_file(
                 )
             whole = files.read_whole(opened, format, options, jobs)
     if whole is not None:
-        files.write(fill(whole), target, decimals=decimals, n_jobs=jobs)
+        files.write(fill(files.with_status(whole, opened)), target, decimals=decimals, n_jobs=jobs)
 
 
 def _stream(source: Incoming, format: str, wanted: str | None, filling: Filling) -> Table | None:

@@ -115,7 +115,7 @@ def to_table(
 
 
 def _with_empty_records(layout: Layout, name: str, options: ReadOptions) -> Layout:
-    """Empty rows at the end are a spreadsheet's leftovers, unless the file has no others or the user says so."""
+    """Empty rows at the end are a spreadsheet's leftovers, unless the file has no others."""
     grid, width = layout.grid, len(layout.names)
     with_them = layout.with_empty_records(width > 1 and (options.empty_rows == "fill" or not len(grid)))
     if with_them is layout:
