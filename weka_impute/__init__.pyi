@@ -5,6 +5,7 @@ from .core.summary import Summary as Summary
 from .core.summary import Training as Training
 from .errors import ImputeError as ImputeError
 from .errors import ImputeWarning as ImputeWarning
+from .errors import NotApplicableWarning as NotApplicableWarning
 from .evaluation.comparison import CompareOptions as CompareOptions
 from .evaluation.comparison import compare as compare
 from .evaluation.describing import describe as describe
@@ -28,6 +29,7 @@ from .imputers.constant import ConstantImputer as ConstantImputer
 from .imputers.em import EMImputer as EMImputer
 from .imputers.fuzzy_kmeans import FuzzyKMeansImputer as FuzzyKMeansImputer
 from .imputers.hot_deck import HotDeckImputer as HotDeckImputer
+from .imputers.interpolation import InterpolationImputer as InterpolationImputer
 from .imputers.irmi import IRMIImputer as IRMIImputer
 from .imputers.irssi import IRSSIImputer as IRSSIImputer
 from .imputers.knn import KNNImputer as KNNImputer

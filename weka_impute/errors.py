@@ -7,3 +7,7 @@ class ImputeError(ValueError):
 
 class ImputeWarning(UserWarning):
     """The work was done as asked, but the result is probably not what the user wants."""
+
+
+class NotApplicableWarning(ImputeWarning):
+    """Gaps were filled in rows where the column is never observed, and so may not apply."""

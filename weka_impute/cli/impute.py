@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import warnings
 from typing import Any
 
 import weka_impute as wi  # for what few runs need, and so loads on first use
@@ -10,6 +11,7 @@ from weka_impute import (
     ImputeError,
     Imputer,
     MLPImputer,
+    NotApplicableWarning,
     ReadOptions,
     Summary,
     SVMImputer,
@@ -48,6 +50,8 @@ def run(words: list[str]) -> None:
         raise ImputeError("--scheduler goes with --select, when --method mlp or svm is fitted")
     if arguments.draws is not None:
         imputer = prepare_draws(imputer, arguments)
+    elif not arguments.quiet:
+        warnings.simplefilter("ignore", NotApplicableWarning)  # the summary says it
     streams = arguments.model and arguments.draws is None and not (arguments.report or arguments.confidence)
     with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
         if streams:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 
 from weka_impute.common import progress
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.fitted import Fitted, Model
+from weka_impute.core.layout import Column
+from weka_impute.core.summary import Summary
 from weka_impute.core.view import Scope, View
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Floats, Ints, Table
@@ -19,12 +22,18 @@ _BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # a block has at least so many of
 
 def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | None = None) -> None:
     """Fill from the model, or from `predict(the view of all rows with gaps, their positions)`."""
-    view, in_blocks = fitted.view, predict is None
-    if in_blocks and type(fitted.model) is not Model:
-        predict = lambda rows, _: fitted.model.predict(rows, jobs)  # noqa: E731
-    aligned.conform({*view.positions, *fitted.targets})
-    open_columns = aligned.with_gaps(fitted.targets)
-    predicted = _predict(aligned, view, open_columns, predict, in_blocks) if predict and open_columns else {}
+    view, predicted = fitted.view, {}
+    open_columns = open_gaps(aligned, fitted)
+    if open_columns and (predict or type(fitted.model) is not Model):
+        rows, size = aligned.rows_with_gaps(open_columns), max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns))
+        if fitted.model.reads_batch and view.scope is Scope.RAW:  # stages, each of which reads it for itself
+            rows, size = np.arange(len(aligned.gaps)), len(aligned.gaps)
+        if predict:
+            size = len(rows)
+        else:
+            model = model_for(aligned, fitted, jobs)
+            predict = lambda table, _: model.predict(table, jobs)  # noqa: E731
+        predicted = _predict(aligned, view, open_columns, predict, rows, size)
     for index in open_columns:
         # NaN stands for the mean or mode, in every gap.
         values = (
@@ -33,18 +42,55 @@ def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | 
             else np.array([np.nan])
         )
         if view.scope is not Scope.RAW:
-            values = view.columns[index].legalize(values, aligned.wants_whole(index))
+            values = _legal(view.columns[index], values, aligned.wants_whole(index), fitted.model.clips)
         aligned.put(index, values)
+
+
+def open_gaps(aligned: Alignment, fitted: Fitted) -> list[int]:
+    """The columns with gaps to fill. The table is conformed, and `aligned.gaps` loses those that stay."""
+    view = fitted.view
+    aligned.conform({*view.positions, *fitted.targets})
+    if fitted.model.leaves_gaps and (columns := aligned.with_gaps(view.positions.keys() & fitted.targets)):
+        rows = aligned.rows_with_gaps(columns)
+        left = fitted.model.leaves(aligned.view_of(rows))
+        for index in columns:
+            aligned.gaps[rows[left[:, view.positions[index]]], aligned.positions[index]] = False
+    return aligned.with_gaps(fitted.targets)
+
+
+@one_blas_thread()
+def model_for(aligned: Alignment, fitted: Fitted, jobs: int) -> Model:
+    """The model that predicts the rows of a conformed table."""
+    model = fitted.model
+    return model.given(aligned.view_of(np.arange(len(aligned.gaps))), jobs) if model.reads_batch else model
+
+
+def count_left(summary: Summary, fitted: Fitted, table: Table, by_name: bool) -> Summary:
+    """The table's summary, with the gaps that the model leaves counted as left."""
+    if not fitted.model.leaves_gaps:
+        return summary
+    aligned = Alignment(table, fitted.view, by_name)
+    open_gaps(aligned, fitted)
+    still_open = dict(zip(table.names if by_name else fitted.names, aligned.gaps.sum(axis=0), strict=True))
+    filled = {name: int(still_open[name]) for name in summary.filled if still_open[name]}
+    left = {name: rest for name, gaps in summary.filled.items() if (rest := gaps - filled.get(name, 0))}
+    return replace(summary, filled=filled, left=summary.left | left)
+
+
+def _legal(column: Column, values: Floats, whole: bool, clips: bool) -> Floats:
+    legal = column.legalize(values, whole)
+    if not clips and column.seen is None:
+        known = np.isfinite(values)
+        legal[known] = column.from_model(values[known], whole)
+    return legal
 
 
 @one_blas_thread()
 def _predict(
-    aligned: Alignment, view: View, columns: list[int], predict: Predict, in_blocks: bool
+    aligned: Alignment, view: View, columns: list[int], predict: Predict, rows: Ints, size: int
 ) -> dict[int, list[Floats]]:
     """The values at each column's gaps. Block by block, the view and its predictions take little memory."""
     found: dict[int, list[Floats]] = {index: [] for index in columns if index in view.positions}
-    rows = aligned.rows_with_gaps(columns)
-    size = max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns)) if in_blocks else len(rows)
     for start in range(0, len(rows), size):
         block = rows[start : start + size]
         with progress.listen(None) if start else nullcontext():  # each block would start the bar again

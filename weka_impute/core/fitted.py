@@ -6,7 +6,7 @@ from functools import cached_property
 from weka_impute.core.summary import Summary, Training
 from weka_impute.core.view import View
 from weka_impute.stored import Stored
-from weka_impute.table import Floats, Table
+from weka_impute.table import Floats, Mask, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,29 @@ class Model(Stored):
         legal, and NaN stands for the column's mean or mode. The table must not be changed.
         """
         return table.cells
+
+    @property
+    def reads_batch(self) -> bool:
+        """Whether a table's rows inform each other's fills, through `given`. It then cannot be streamed."""
+        return False
+
+    def given(self, batch: Table, jobs: int) -> "Model":
+        """The model that predicts the rows of `batch`, which is the view of a whole table."""
+        return self
+
+    @property
+    def clips(self) -> bool:
+        """Whether fills are brought into the observed range."""
+        return True
+
+    @property
+    def leaves_gaps(self) -> bool:
+        """Whether `leaves` is to be asked."""
+        return False
+
+    def leaves(self, table: Table) -> Mask:
+        """The cells, shaped like the table's, that stay empty if they are gaps, in draws too."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ from weka_impute.core.layout import CLASS, IGNORED, Column, as_labels, survey
 from weka_impute.io.times import date_attribute, text_dates, unpack_dates
 from weka_impute.table import Attribute, Floats, Kind, Table
 
+ROW = "row"  # the key that holds each row's position, unless the table has a column of that name
+
 
 def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
     """The index levels that are no identifiers, the columns of dates as text, and the `named` columns."""
@@ -29,7 +31,8 @@ def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -
                     if attribute.is_text
                     else attribute
                 )
-    return tuple(keys)
+    by_row = ROW in named and all(key.name != ROW for key in keys)
+    return (*keys, *[Attribute(ROW)] * by_row)
 
 
 def read_keys(table: Table, keys: Sequence[Attribute]) -> Table | None:
@@ -59,7 +62,7 @@ def _read_key(table: Table, key: Attribute) -> Floats:
             return np.where(np.isinf(values), np.nan, values)
         if key.kind is Kind.DATE and (dates := _dates(part, index)) is not None:
             return dates
-    return np.full(len(table), np.nan)
+    return np.arange(len(table), dtype=np.float64) if key.name == ROW else np.full(len(table), np.nan)
 
 
 def _dates(table: Table, index: int) -> Floats | None:

@@ -15,6 +15,7 @@ from weka_impute.core.view import View
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Table
 
+_NOT_APPLICABLE = "it does not apply in those rows"
 _MOST_LISTED, _MOST_VALUES = 30, 5
 _SECONDS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1, "ms": 0.001}
 
@@ -59,7 +60,7 @@ class Summary(Stored):
     class_column: str | None
     filled: dict[str, int]  # cells filled, for each column that had any
     skipped: dict[str, str]  # columns that pass through, and why
-    left: dict[str, int]  # gaps that remain in those columns
+    left: dict[str, int]  # gaps that remain: in those columns, and where a column does not apply
     training: Training
     wild: dict[str, OddCells] = field(default_factory=dict)  # like typing errors or missing-value codes
     learns_from_wild: bool = True
@@ -75,11 +76,28 @@ class Summary(Stored):
     def warnings(self) -> list[str]:
         """A sentence for each gap that stays, and each odd cell, that the user would not expect."""
         kept = [
-            f"{name!r} keeps its {count(gaps, 'gap')}, since {self.skipped[name]}"
+            f"{name!r} keeps its {count(gaps, 'gap')}, since {self.skipped.get(name, _NOT_APPLICABLE)}"
             for name, gaps in self.left.items()
-            if self.skipped[name] not in (CLASS, NOT_CHOSEN)
+            if self.skipped.get(name) not in (CLASS, NOT_CHOSEN)
         ]
         return kept + self._odd_notes()
+
+    def inapplicable_notes(self) -> list[str]:
+        """A sentence for each condition under which columns with gaps are never observed."""
+        left = {name: gaps for name, gaps in self.left.items() if name not in self.skipped}
+        conditions = {
+            repr(name) + (f" ({count(left[name], 'gap')} left empty)" if name in left else ""): condition
+            for name, condition in self.training.inapplicable.items()
+            if name in self.filled or name in left
+        }
+        remedy = '. To leave such gaps empty: --inapplicable leave (inapplicable="leave" in Python)' * (
+            not left
+        )
+        return [
+            f"Never observed where {printable(condition, 200)}, so that gaps there may mean not applicable: "
+            f"{listed(titles, _MOST_LISTED, 100)}{remedy}"
+            for condition, titles in by_reason(conditions).items()
+        ]
 
     def error_text(self, name: str, error: float) -> str:
         """A column's error in three digits, and for dates and durations in a unit that suits its size."""
@@ -172,13 +190,7 @@ class Summary(Stored):
         for reason, titles in by_reason(reasons).items():
             remedy = " Blanks there mean no; --columns fills them all the same." * (reason == TICK_BOX)
             lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")
-        conditions = {repr(name): condition for name, condition in self.training.inapplicable.items()}
-        for condition, titles in by_reason(conditions).items():
-            lines.append(
-                f"Never observed where {printable(condition, 200)}, so its gaps may mean not applicable: "
-                f"{listed(titles, _MOST_LISTED)}."
-            )
-        return lines + [f"{note}." for note in self._odd_notes()]
+        return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes()]
 
     def _odd_notes(self) -> list[str]:
         def places(found: dict[str, OddCells]) -> str:

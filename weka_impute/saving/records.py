@@ -78,6 +78,9 @@ RECORDS = {
     "em": _("imputers.em.EMModel", "training gaussian"),
     "fuzzy-kmeans": _("imputers.fuzzy_kmeans.FuzzyKMeansModel", "training encoding centroids fuzziness"),
     "hot-deck": _("imputers.hot_deck.HotDeckModel", "training donors"),
+    "interpolation": _(
+        "imputers.interpolation.InterpolationModel", "training rows time group past_only named"
+    ),
     "knn": _("imputers.knn.KNNModel", "training donors n_neighbors by_distance"),
     "lls": _("imputers.lls.LLSModel", "training donors gaussian n_neighbors ridge"),
     "mean-mode": _("imputers.mean_mode.CentresModel", "training centres"),

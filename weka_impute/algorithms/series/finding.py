@@ -14,8 +14,8 @@ import numpy as np
 
 from weka_impute.algorithms.series.keys import (
     DATE_PARTS,
-    ROW,
     Keys,
+    Names,
     Places,
     date_part,
     key_column,
@@ -26,8 +26,6 @@ from weka_impute.algorithms.series.keys import (
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.learners.repeats import row_hashes
 from weka_impute.table import Floats, Ints, Kind, Table
-
-Names = tuple[str, ...]
 
 _TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
 _TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
@@ -190,8 +188,7 @@ class _Search:
 
     def _given_time(self, names: Names) -> _Candidate:
         keys = Keys(names)
-        values = self._rows.astype(np.float64) if names == (ROW,) else self._values(keys)
-        return _Candidate(names, values, is_date=keys.is_dated(self._table), is_named=True)
+        return _Candidate(names, self._values(keys), is_date=keys.is_dated(self._table), is_named=True)
 
     def _values(self, keys: Keys) -> Floats:
         entities, times = keys.places(self._sample)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.errors import ImputeError
+from weka_impute.learners.repeats import row_hashes
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
 
-ROW = "row"  # as a time: the order of the rows
+Names = tuple[str, ...]
 
 # The parts of a date that a table may keep in columns of their own: the highest value, and the length of one.
 DATE_PARTS = {
@@ -23,7 +25,6 @@ DATE_PARTS = {
 }
 _SHORT_PARTS = {"yr": "year", "qtr": "quarter", "mon": "month", "mnth": "month", "mo": "month", "hr": "hour"}
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_SPACE = 2**26  # labels of one column, when two name an entity together
 
 
 class Places(NamedTuple):
@@ -37,32 +38,51 @@ class Places(NamedTuple):
 class Keys:
     """Names of columns or of index levels. Several make one key together, as year and month do."""
 
-    time: tuple[str, ...] = ()
-    group: tuple[str, ...] = ()
+    time: Names = ()
+    group: Names = ()
 
     def __bool__(self) -> bool:
         return bool(self.time or self.group)
 
     def places(self, table: Table) -> Places:
         """Without a group, all rows are of one entity. An entity has the same number in every table."""
-        entities = np.zeros(len(table))
-        for name in self.group:
-            entities = entities * _SPACE + key_column(table, name)[1]
+        columns = [key_column(table, name)[1] for name in self.group] or [np.zeros(len(table))]
+        entities = columns[0]
+        if len(columns) > 1:
+            cells = np.column_stack(columns)
+            hashes = row_hashes(cells).sum(axis=1) >> np.uint64(11)  # the 53 bits that a float holds
+            entities = np.where(np.isnan(cells).any(axis=1), np.nan, hashes)
         return Places(entities, self._times(table) if self.time else None)
 
     def is_dated(self, table: Table) -> bool:
         """Whether times are milliseconds since 1970."""
-        if len(self.time) != 1 or self.time == (ROW,):
+        if len(self.time) != 1:
             return len(self.time) > 1
         return key_column(table, self.time[0])[0].kind is Kind.DATE
 
     def _times(self, table: Table) -> Floats:
-        if self.time == (ROW,):
-            return np.arange(len(table), dtype=np.float64)
         if len(self.time) == 1:
             attribute, values = key_column(table, self.time[0])
             return _label_times(attribute, values) if attribute.is_nominal else values
-        return _join_date({date_part(name) or name: key_column(table, name) for name in self.time})
+        return _join_date([key_column(table, name) for name in self.time])
+
+
+def check_time(table: Table, names: Names) -> None:
+    """Refuse columns that cannot order the rows."""
+    columns = [key_column(table, name) for name in names]
+    for attribute, _ in columns:
+        if attribute.is_nominal and not attribute.ordered and label_numbers(attribute) is None:
+            raise ImputeError(
+                f"{attribute.name!r} cannot be the time, since its labels have no order: name a column of "
+                "numbers or dates, or row if the rows are in order"
+            )
+    parts = [_part_of(*column) for column in columns]
+    coarse = {"year", "quarter", "month", "week", "day"}.intersection(parts)
+    if len(parts) > 1 and (None in parts or len(set(parts)) < len(parts) or ("date" in parts and coarse)):
+        raise ImputeError(
+            f"{', '.join(names)} cannot be the time together: name one column, a date and a time of day, or "
+            f"columns that are called {', '.join(DATE_PARTS)}"
+        )
 
 
 def key_column(table: Table, name: str) -> tuple[Attribute, Floats]:
@@ -113,15 +133,24 @@ def _label_times(attribute: Attribute, codes: Floats) -> Floats:
     return np.append(numbers, np.nan)[np.where(codes < len(numbers), codes, -1).astype(np.intp)]
 
 
-def _join_date(columns: dict[str, tuple[Attribute, Floats]]) -> Floats:
+def _part_of(attribute: Attribute, values: Floats) -> str | None:
+    if attribute.kind is Kind.DATE:
+        return "date" if (np.abs(values) >= DAY).any() else "time of day"
+    return date_part(attribute.name)
+
+
+def _join_date(columns: list[tuple[Attribute, Floats]]) -> Floats:
+    dates = [values for attribute, values in columns if attribute.kind is Kind.DATE]
     parts = {
-        part: _label_times(attribute, values) if attribute.is_nominal else values
-        for part, (attribute, values) in columns.items()
+        date_part(attribute.name) or "": _label_times(attribute, values) if attribute.is_nominal else values
+        for attribute, values in columns
+        if attribute.kind is not Kind.DATE
     }
-    months = np.asarray(12 * (parts.get("year", 2000) - 1970))  # 2000 has a 29 February
+    # Without a year it is 2000, which has a 29 February.
+    months = np.asarray(12 * (parts.get("year", 1970 if dates else 2000) - 1970))
     months = months + (parts["month"] - 1 if "month" in parts else 3 * (parts.get("quarter", 1) - 1))
     starts = np.nan_to_num(months).clip(-1e6, 1e6).astype(np.int64).astype("datetime64[M]")
-    times = starts.astype("datetime64[ms]").astype(np.float64) + 0 * months
+    times = starts.astype("datetime64[ms]").astype(np.float64) + 0 * months + sum(dates)
     for part, values in parts.items():
         times = times + (values - (part in ("week", "day"))) * DATE_PARTS[part][1]
     return np.asarray(times)

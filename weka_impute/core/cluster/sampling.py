@@ -10,13 +10,15 @@ from weka_impute.common import progress
 from weka_impute.table import Ints
 
 CELLS, FEWEST_ROWS, MOST_ROWS = 10_000_000, 2000, 200_000
+_RUNS = 200
 
 
-def sample(frame: Any, seed: int) -> Any:
+def sample(frame: Any, seed: int, in_runs: bool = False) -> Any:
     """A pandas frame of all rows, or of a random sample that does not depend on the partitioning.
 
     The sample also has each column's first value and first gap, however rare those are: without a value the
-    column would not be filled, and without a gap it would get no indicator.
+    column would not be filled, and without a gap it would get no indicator. `in_runs` keeps neighbours
+    together, for a method that learns from them.
     """
 
     def survey(part: Any) -> tuple[int, Ints]:  # nested, so that the scheduler need not import this module
@@ -31,7 +33,9 @@ def sample(frame: Any, seed: int) -> Any:
     if total <= most:
         return _joined(parts)
     first = np.where(firsts < lengths[:, None], firsts + starts[:, None], total).min(axis=0)
-    rows = np.union1d(np.random.default_rng(seed).choice(total, most, replace=False), first[first < total])
+    length = max(most // _RUNS, 1) if in_runs else 1
+    runs = np.random.default_rng(seed).choice(total // length, most // length, replace=False)
+    rows = np.union1d(length * runs[:, None] + np.arange(length), first[first < total])
     progress.report(f"Learning from a random {len(rows):,} of the {total:,} rows.")
     shares = np.split(rows, np.searchsorted(rows, starts[1:]))
     return _joined([part.take(own - start) for part, own, start in zip(parts, shares, starts, strict=True)])

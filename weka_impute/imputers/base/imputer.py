@@ -1,6 +1,7 @@
 """The base of all imputers. It keeps the promises; a method holds only the mathematics."""
 
 import os
+import warnings
 from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import replace
@@ -15,7 +16,7 @@ from weka_impute.core.alignment import Alignment
 from weka_impute.core.batch_filter import BatchFilter
 from weka_impute.core.cost import Cost, announce
 from weka_impute.core.damage import blaming_the_file
-from weka_impute.core.filling import Predict, fill_gaps
+from weka_impute.core.filling import Predict, count_left, fill_gaps
 from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.indicators import add_indicators
 from weka_impute.core.keys import find_keys, read_keys
@@ -23,7 +24,7 @@ from weka_impute.core.layout import NOT_CHOSEN, survey
 from weka_impute.core.sklearn_protocol import SklearnTransformer
 from weka_impute.core.summary import Summary, added, tally
 from weka_impute.core.view import Scope, View
-from weka_impute.errors import ImputeError
+from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
 from weka_impute.io.times import Duration
@@ -82,7 +83,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             from weka_impute.core.cluster.sampling import sample
 
             self.check_options()
-            X = sample(X, self._seed)
+            X = sample(X, self._seed, in_runs=self._scope() is Scope.WITH_KEYS)
         self.fitted_ = self._fit(containers.to_table(X), containers.has_names(X))
         return self
 
@@ -113,9 +114,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """Fill a file of any length in constant memory, and say what was done; `-` is a standard stream.
 
         The result is that of `read`, `transform` and `write`, whose options these are. The target is replaced
-        atomically. A file that changes its format is read whole.
+        atomically. A file that changes its format is read whole, as is one whose `time` or `group` was named.
         """
-        from weka_impute.io.files import read_options
+        from weka_impute.io.files import read, read_options, write
         from weka_impute.io.streaming import fill_file
 
         view, total = self._fitted.view, list[Summary]()
@@ -128,6 +129,11 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             return filled
 
         like = [column.attribute for column in view.columns if self._fitted.by_name]
+        if self._fitted.model.reads_batch:
+            options.setdefault("like", like)
+            whole = read(source, n_jobs=self._jobs, **options)
+            write(fill(whole), target, decimals=decimals, n_jobs=self._jobs)
+            return total[0]
         fractional = [
             column.attribute.name
             for column in view.columns
@@ -158,12 +164,11 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     def summarize(self, X: Any) -> Summary:
         """What `transform` does to `X`."""
         table = containers.to_table(X)
-        fitted_names, summary = self._fitted.names, self._fitted.summary
-        if not self._matches_by_name(X, table):
-            return tally(summary, self._fitted.view, fitted_names, table)
-        known = set(fitted_names)
-        new = {name: "the imputer was fitted without it" for name in table.names if name not in known}
-        return tally(replace(summary, skipped=summary.skipped | new), self._fitted.view, table.names, table)
+        fitted, by_name = self._fitted, self._matches_by_name(X, table)
+        names, known = table.names if by_name else fitted.names, set(fitted.names)
+        new = {name: "the imputer was fitted without it" for name in names if name not in known}
+        summary = replace(fitted.summary, skipped=fitted.summary.skipped | new)
+        return count_left(tally(summary, fitted.view, names, table), fitted, table, by_name)
 
     # What a method defines.
 
@@ -247,7 +252,11 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         units |= {attribute.name: 1.0 for attribute in table.attributes if isinstance(attribute, Duration)}
         summary = replace(summary, learns_from_wild=not view.screens, seconds_per_unit=units)
         view = view.forgetting(reasons)
-        return Fitted(view, model, tally(summary, view, table.names, table), by_name)
+        fitted = Fitted(view, model, tally(summary, view, table.names, table), by_name)
+        fitted = replace(fitted, summary=count_left(fitted.summary, fitted, table, by_name=False))
+        for note in [] if model.leaves_gaps else fitted.summary.inapplicable_notes():
+            warnings.warn(note, NotApplicableWarning, stacklevel=4)
+        return fitted
 
     def _view(self, table: Table, chosen: set[int]) -> View:
         scope, original = self._scope(), self.weka_scheme is not None
