@@ -40,6 +40,7 @@ class Notation(Stored):
     prefix: str = ""  # a currency
     suffix: str = ""  # a unit, a currency or %
     clock: str = ""  # in a column of times, whether 10:30 is "h:m" or "m:s"
+    day_start: int = 0  # the second at which times that run past midnight begin
     first_year: int = 0  # of the hundred that two digits stand for
 
     @property
@@ -95,6 +96,9 @@ class Source:
     format: str = "arff"  # in which the table is written if nothing names another
     gap_words: tuple[str, ...] = ()  # the texts that were read as gaps
     status: os.stat_result | None = None  # of the file, whose permissions bound those of an output
+
+    def check_conversion(self) -> None:
+        """Raise if another format would change what a cell says."""
 
     def gap_rows(self, name: str) -> Ints:
         """The rows in which a numeric column had a gap."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from weka_impute import MeanModeImputer, read, write
+from weka_impute import KNNImputer, MeanModeImputer, read, write
 from weka_impute.cli.main import main
 from weka_impute.io import atomic, incoming
 
@@ -93,3 +93,11 @@ def test_a_pipe_that_claims_to_seek_loses_no_row(source, monkeypatch):
     imputer = MeanModeImputer().fit(read(source))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(WindowsPipe(TEXT.encode())))
     assert imputer.transform_file("-", "out.csv").rows == len(read("out.csv")) == 2000
+
+
+@posix
+def test_a_model_that_holds_rows_is_its_owners_alone(source):
+    Path("rows").touch(0o644)
+    KNNImputer().fit(read(source)).save("rows")
+    MeanModeImputer().fit(read(source)).save("means")
+    assert (mode("rows"), mode("means")) == (0o600, 0o644)

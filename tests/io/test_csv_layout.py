@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.io.csv_support import columns, filled, parse, written
 from weka_impute.errors import ImputeError, ImputeWarning
+from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.table import Kind
 
 CLEAN = "town,rain,days\nZürich,1.5,2\nKöln,@,4\nZürich,3,6\n"
@@ -187,3 +188,60 @@ def test_the_row_names_of_r_are_never_filled_or_learnt_from(names):
     text = "a\tb\n{}\t1\t2\n{}\t@\t3\n{}\t3\t5\n".format(*names)
     assert parse(text.replace("@", "")).attributes[0].is_text
     assert filled(text.replace("@", "").encode()) == text.replace("@", "2").encode()
+
+
+def test_empty_rows_at_the_end_are_no_records():
+    text = "a,b\n1,2\n@,4\n3,#\n,\n,\n"
+    holed, whole = (text.replace("@", a).replace("#", b) for a, b in (("", ""), ("2", "3")))
+    assert filled(holed) == whole
+    assert filled(holed, empty_rows="fill").endswith("3,3\n2,3\n2,3\n")
+
+
+ANSWERS = "".join(
+    f"{20 + row},{'Yes' if row % 3 else 'No'},{'red' if row % 4 else 'blue'}\n" for row in range(30)
+)
+SURVEYS = {
+    "qualtrics": 'Q1,Q2,Q3\nAge,"Tea, or not",Colour\n' + ",".join(['"{""ImportId"":""QID1""}"'] * 3) + "\n",
+    "questions": "Q1,Q2,Q3\nHow old are you?,Tea,Colour\n",
+    "surveymonkey": "Q1,Q2,Q3\n,Response,\n",
+    "choices": "Q1,Q2,\n,Tea,Colour\n",
+}
+
+
+@pytest.mark.parametrize("header", SURVEYS.values(), ids=SURVEYS)
+def test_a_survey_tools_other_header_rows_are_kept_and_are_no_records(header):
+    table = parse(header + ANSWERS + "9,,\n")
+    assert (len(table), table.attributes[1].labels) == (31, ("No", "Yes"))
+    assert filled(header + ANSWERS + "9,,\n") == header + ANSWERS + "9,Yes,red\n"
+
+
+def test_header_rows_follow_the_columns_and_the_separator():
+    table = MeanModeImputer(add_indicator=True).fit_transform(
+        parse(SURVEYS["qualtrics"] + ANSWERS + "9,,red\n")
+    )
+    assert written(table, format="tsv").startswith(b'Q1\tQ2\tQ3\tQ2_filled\nAge\t"Tea, or not"\tColour\t\n')
+
+
+def test_a_row_that_may_belong_to_the_header_is_asked_about():
+    labels = "a,b\nTea,Colour\n" + "".join(
+        line.partition(",")[2] for line in ANSWERS.splitlines(keepends=True)
+    )
+    for text in (labels, "a,b,c\nyears,,\n" + ANSWERS):
+        with pytest.raises(ImputeError, match=r"line 2.*--header-rows"):
+            parse(text)
+        assert len(parse(text, header_rows=2)) == 30
+    assert len(parse(labels, header_rows=1)) == 31
+
+
+def test_a_first_line_of_labels_that_recur_is_asked_about():
+    text = "".join(f"p{row},{'ab'[row % 2]},{'xyz'[row % 3]}\n" for row in range(12))
+    with pytest.raises(ImputeError, match="line 1 looks like data"):
+        parse(text)
+    assert len(parse(text, like=parse(text, header_line=0).attributes)) == 12
+
+
+@pytest.mark.parametrize(
+    "text", ["Tea,Milk\nTea,\n,Milk\n", "smoker,sex\nsmoker,f\nno,m\n", "a,b\nx,y\na,b\nz,y\n"]
+)
+def test_names_that_also_stand_below_can_be_a_header(text):
+    assert parse(text).names == tuple(text.partition("\n")[0].split(","))

@@ -5,6 +5,7 @@ import pytest
 from tests.io.csv_support import columns, filled, in_one_column, parse, written
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.mean_mode import MeanModeImputer
+from weka_impute.io.files import write
 from weka_impute.table import Kind
 
 
@@ -113,7 +114,7 @@ def test_digits_beyond_a_float_stay_in_the_file():
     assert written(table).decode() == in_one_column(*cells)
 
 
-@pytest.mark.parametrize("word", ["oops", "<0.1", "-", "12 kg", "3,5"])
+@pytest.mark.parametrize("word", ["oops", "<LOD", "-", "12 kg", "3,5"])
 def test_a_stray_word_among_numbers_is_named(word):
     cells = ["1.5", word, "2.25", "4"]
     with pytest.raises(ImputeError, match=r"line 3, column 'x'.*--na .*--type x=nominal"):
@@ -128,8 +129,8 @@ def test_a_column_typed_with_both_decimal_marks_is_not_taken_for_labels():
 
 
 def test_many_different_words_among_measurements_are_not_labels():
-    with pytest.raises(ImputeError, match="'<0' is not a number"):
-        values(*(f"{n}.5" for n in range(30)), *(f"<{n}" for n in range(5)))
+    with pytest.raises(ImputeError, match="'~0' is not a number"):
+        values(*(f"{n}.5" for n in range(30)), *(f"~{n}" for n in range(5)))
 
 
 def test_no_break_spaces_count_as_spaces():
@@ -161,9 +162,9 @@ def test_na_among_words_is_never_guessed(marker):
         values("DE", marker)
     assert values("DE", marker, na_values=marker) == ["DE", None]
     assert values("DE", marker, not_na=marker) == ["DE", marker]
-    text = f"c,x\nDE,{marker}\n{marker},1\n"
-    assert columns(parse(text))["c"] == ["DE", None]
-    assert columns(parse(text, not_na={"c": marker})) == {"c": ["DE", marker], "x": [None, 1]}
+    text = f"c,x\nred,{marker}\n{marker},1\n"
+    assert columns(parse(text))["c"] == ["red", None]
+    assert columns(parse(text, not_na={"c": marker})) == {"c": ["red", marker], "x": [None, 1]}
 
 
 def test_words_that_only_resemble_markers_are_labels():
@@ -221,6 +222,7 @@ def test_a_cell_that_is_no_date_like_the_others_is_named(cell):
 
 def test_one_row_is_read_as_the_fitted_table_was():
     big = "zip,country,when,ok,x,c\n01,NA,13/02/2024,TRUE,1.5,a\n2,DE,01/02/2024,FALSE,2,a\n"
+    big += big.partition("\n")[2]
     imputer = MeanModeImputer().fit(parse(big, not_na="country=NA"))
     like = [column.attribute for column in imputer.fitted_.view.columns]
     row = parse("zip,country,when,ok,x,c\n2,NA,01/02/2024,true,,NA\n", like=like)
@@ -229,3 +231,142 @@ def test_one_row_is_read_as_the_fitted_table_was():
     empty = parse("zip,country,when,ok,x,c\n,,,,,\n", like=like)
     assert empty.attributes[2].kind is Kind.DATE
     assert written(imputer.transform(empty)).endswith(b'\n01,"NA",2024-02-07,TRUE,1.75,a\n')
+
+
+def labels_beside_numbers(word, labels, count, gaps, blanks=0):
+    """100 rows, with the word `count` times among the labels and `gaps` times among the numbers."""
+    words = [word] * count + [labels[row % len(labels)] for row in range(100 - count)]
+    numbers = [*range(100 - gaps - blanks), *[word] * gaps, *[""] * blanks]
+    return "c,x\n" + "".join(f"{c},{x}\n" for c, x in zip(words, numbers, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("word", "labels", "count"),
+    [
+        ("NA", ["EU", "APAC"], 1),
+        ("None", ["Minor", "Major"], 2),
+        ("NA", ["a", "b"], 60),
+        ("None", ["a", "b"], 10),
+    ],
+)
+def test_a_word_that_is_like_the_labels_or_common_among_them_is_asked_about(word, labels, count):
+    with pytest.raises(ImputeError, match=f"column 'c'.*--not-na {word}"):
+        parse(labels_beside_numbers(word, labels, count, gaps=1))
+
+
+@pytest.mark.parametrize(
+    ("labels", "count", "gaps"), [(["male", "female"], 15, 1), (["M", "F"], 50, 20), (["YES", "NO"], 5, 5)]
+)
+def test_the_bare_na_of_r_is_a_gap_and_the_summary_says_so(labels, count, gaps):
+    table = parse(labels_beside_numbers("NA", labels, count, gaps))
+    assert table.attributes[0].labels == tuple(labels)
+    assert "Read as gaps: 'NA'" in MeanModeImputer().fit(table).summary_.text()
+
+
+@pytest.mark.parametrize(("word", "labels"), [("NA", ["EU", "APAC"]), ("None", ["Minor", "Major"])])
+def test_a_common_word_like_the_labels_is_one_where_gaps_are_blank(word, labels):
+    table = parse(labels_beside_numbers(word, labels, 40, gaps=1, blanks=10))
+    assert (table.attributes[0].labels, table.gaps.sum(axis=0).tolist()) == ((word, *labels), [0, 11])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["20231230", "20240101", "20240103"],
+        ["20231230.0", "20240101.0", "20240103.0"],
+        ["20231231230000", "20240101000001", "20240101010002"],
+        ["20231231T2300", "20240101T0000", "20240101T0100"],
+        ["202310", "202401", "202311", "202312", "202402", "202403", "202404"],
+    ],
+)
+def test_dates_in_digits_alone_get_dates(cells):
+    assert filled(in_one_column(cells[0], "", *cells[2:])) == in_one_column(*cells)
+
+
+def test_keys_and_amounts_that_resemble_dates_stay_numbers():
+    for numbers in (
+        range(20240101, 20240133),
+        range(20240101, 20240400),
+        range(202401, 202413),
+        [20240101, 35000000],
+    ):
+        assert values(*numbers) == list(numbers)
+
+
+def test_a_code_among_dates_in_digits_is_named():
+    cells = ["20230105", "99999999", "20230620", "20240301", "20240302"]
+    with pytest.raises(ImputeError, match=r"line 3.*--na x=99999999"):
+        values(*cells)
+    assert values(*cells, na_values=[99999999])[:2] == [moment(2023, 1, 5), None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["00:59:00", "01:00:01", "01:01:02"], 3540),
+        (["9:00", "9:45", "10:30"], 32_400),
+        (["58:00", "1:01:00", "1:04:00"], 3480),
+        (["1:59.25", "2:00.50", "2:01.75"], 119.25),
+        (["11:00 am", "12:30 pm", "2:00 pm"], 39_600),
+        (["23:00", "00:15", "01:30"], 82_800),
+        (["20:00:00", "30:00:00", "40:00:00"], 72_000),
+        (["-0:10:00", "-0:04:00", "0:02:00"], -600),
+        (["0 days 20:00:00", "1 days 02:00:00", "1 days 08:00:00"], 72_000),
+    ],
+)
+def test_times_are_seconds_and_a_fill_is_spelled_like_them(cells, seconds):
+    assert values(*cells)[0] == seconds
+    assert filled(in_one_column(cells[0], "", cells[2])) == in_one_column(*cells)
+
+
+@pytest.mark.parametrize(
+    "cells", [["06:00", "14:00", "22:00"] * 4, ["1:10", "1:20", "1:160"], ["2:1", "0:3"]]
+)
+def test_shifts_ratios_and_scores_are_labels(cells):
+    assert values(*cells) == cells
+
+
+@pytest.mark.parametrize(
+    ("name", "years"),
+    [
+        ("x", range(1935, 2006, 5)),
+        ("x", [1945, 2005]),
+        ("x", range(2020, 2056, 5)),
+        ("date of birth", range(1931, 1940)),
+        ("dob", range(1922, 2015, 3)),
+    ],
+)
+def test_two_digit_years_lie_together_and_births_in_the_past(name, years):
+    table = parse(f"{name}\n" + "".join(f"15/03/{year % 100:02}\n" for year in years))
+    assert columns(table)[name] == [moment(year, 3, 15) for year in years]
+    row = parse(f"{name}\n15/03/{years[0] % 100:02}\n", like=table.attributes)
+    assert columns(row)[name] == [moment(years[0], 3, 15)]
+
+
+def test_a_local_midnight_is_written_with_its_own_offset():
+    winter, summer = "2024-01-05T00:00:00+01:00", "2024-07-05T00:00:00+02:00"
+    table = parse(in_one_column(*[winter] * 300, summer, ""))
+    cells = table.cells.copy()
+    cells[-1, 1] = moment(2024, 7, 9, 22)
+    assert written(table.with_cells(cells)).endswith(b";2024-07-10T00:00:00+02:00\n")
+
+
+def test_a_detection_limit_is_kept_and_counts_as_its_number():
+    cells = ["<0.5", "1.25", "> 9", "", "1.25"]
+    assert values(*cells) == [0.5, 1.25, 9, None, 1.25]
+    assert filled(in_one_column(*cells)) == in_one_column(*cells[:3], "3.00", "1.25")
+    with pytest.raises(ImputeError, match="'ND' is not a number"):
+        values("<0.5", "ND", *(f"{n}.5" for n in range(20)))
+
+
+@pytest.mark.parametrize("cells", [["0", "1", "2", ">2"] * 3, ["<30", ">30"], ["<1.5", "1.5-3", ">3"]])
+def test_bands_are_labels(cells):
+    assert values(*cells) == cells
+
+
+def test_a_limit_does_not_lose_its_sign_unasked(tmp_path):
+    text = in_one_column("<0.5", "1.25")
+    with pytest.raises(ImputeError, match=r"line 2.*--type x=numeric"):
+        write(parse(text), tmp_path / "t.arff")
+    write(parse(text, types=["x=numeric"]), tmp_path / "t.arff")
+    assert (tmp_path / "t.arff").read_text().endswith("1,0.5\n2,1.25\n")

@@ -11,6 +11,7 @@ import pytest
 
 from tests.io.arff_support import HEADER, parse, values_of, with_cell
 from weka_impute.errors import ImputeError
+from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.io.atomic import replacing
 from weka_impute.io.files import read, write
 
@@ -114,3 +115,29 @@ def test_a_label_with_undecoded_bytes_is_refused(ending, tmp_path):
     with pytest.raises(ImputeError, match=r"udce9.* is not valid Unicode"):
         write([["caf\udce9", 1]], tmp_path / f"out.{ending}")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("top", "bottom", "targets"),
+    [
+        ("@relation r\n", "@inputs b, c\n@outputs a\n", "a"),
+        ("@relation r\n", "@input b\n@output a,c\n", "ac"),
+        ("@relation 'r: -C 2 -split-number 3'\n", "", "ab"),
+        ("@relation 'r: -C -2'\n", "", "bc"),
+        ("@relation 'r-weka.filters.unsupervised.attribute.Add-C 1'\n", "", "c"),
+    ],
+)
+def test_the_targets_of_keel_and_meka_are_the_class_also_once_written(tmp_path, top, bottom, targets):
+    columns = "".join(f"@attribute {name} real\n" for name in "abc")
+    (path := tmp_path / "t.arff").write_text(f"{top}{columns}{bottom}@data\n1,2,3\n2,3,4\n?,?,?\n")
+    write(read(path), path)
+    assert set(MeanModeImputer().fit(read(path)).summary_.left) == set(targets)
+    assert not MeanModeImputer(class_column="none").fit(read(path)).summary_.left
+
+
+def test_the_unknown_type_of_opensmile_is_text_that_weka_reads(tmp_path):
+    (path := tmp_path / "t.arff").write_text(
+        "@relation r\n@attribute x real\n@attribute y unknown\n@data\n1,?\n"
+    )
+    write(read(path), path)
+    assert path.read_text().endswith("@attribute y string\n@data\n1,?\n")

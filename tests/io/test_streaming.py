@@ -163,6 +163,13 @@ CSV_FILES = {
     "late grouping": "a;b\n"
     + lines(lambda i: f"{i % 9};" + ("" if i % 5 == 0 else f"{i % 999}.5"), {1400: "1;9,876,543.5"}),
     "row names": '"n" "x"\n' + lines(lambda i: f'"{i}" {i} ' + ("NA" if i % 5 == 0 else f"{i}.5")),
+    "empty rows at the end": csv({3: ",,"}) + ",,\n" * 3000,
+    "survey": "n,x,c\nHow many?,How long?,Which one?\n" + lines(mixed),
+    "times, digits for dates and limits": "t,d,x\n"
+    + lines(
+        lambda i: f"{i % 7}:{i % 60:02}:00,{2020 + i % 4}0{1 + i % 9}15,{i % 97}.5" if i % 5 else ",,1.5",
+        {1400: "11:00:00.5,20240101,<0.5"},
+    ),
     "index": ",n,x,c\n" + lines(lambda i: f"{i},{mixed(i)}"),
 }
 

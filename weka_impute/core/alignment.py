@@ -79,6 +79,12 @@ class Alignment:
 
     def _conform(self, position: int, fitted: Attribute) -> Floats:
         attribute, values = self._attributes[position], self._output[:, position]
+        unit, fitted_unit = attribute.notation.unit, fitted.notation.unit
+        if unit and fitted_unit and unit != fitted_unit:
+            raise ImputeError(
+                f"column {attribute.name!r} is in {unit} here but was in {fitted_unit} when the imputer was "
+                "fitted: convert it, or fit again"
+            )
         labelled = attribute.kind in (Kind.NOMINAL, Kind.STRING)
         if attribute.kind is not fitted.kind and not (labelled and fitted.is_nominal):
             if self.gaps[:, position].all():

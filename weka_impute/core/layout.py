@@ -114,7 +114,7 @@ def survey(
     have filled is no tick box, nor an identifier by its looks. A `published` method treats codes as numbers,
     and an `original` scheme fills tick boxes.
     """
-    excluded: dict[int | None, str] = dict.fromkeys(ignored, IGNORED) | {table.class_index: CLASS}
+    excluded = dict.fromkeys(ignored, IGNORED) | dict.fromkeys(table.class_indices, CLASS)
     surveyor = _Surveyor(table, keys, set(asked), published, original)
     return tuple(surveyor.column(index, excluded.get(index)) for index in range(len(table.attributes)))
 

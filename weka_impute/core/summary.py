@@ -68,6 +68,7 @@ class Summary(Stored):
         default_factory=dict
     )  # new labels, and values beyond the fitted range
     seconds_per_unit: dict[str, float] = field(default_factory=dict)  # of the date and duration columns
+    gap_words: tuple[str, ...] = ()  # the texts of a CSV file that were read as gaps
 
     def text(self, seconds: float | None = None) -> str:
         """The whole summary, as the command line prints it after a run of so many seconds."""
@@ -180,7 +181,8 @@ class Summary(Stored):
         def title(name: str) -> str:
             return f"{name!r} ({count(self.left[name], 'gap')})" if name in self.left else repr(name)
 
-        lines = []
+        words = [repr(word) for word in self.gap_words]
+        lines = [f"Read as gaps: {listed(words, _MOST_LISTED)} (--not-na WORD keeps one)."] * bool(words)
         if (target := self.class_column) is not None and target in self.skipped:
             left = f" It keeps its {count(self.left[target], 'gap')}." if target in self.left else ""
             lines.append(
@@ -221,6 +223,7 @@ def added(parts: Sequence[Summary], names: Sequence[str]) -> Summary:
         return {name: sum(own[1:], own[0]) for name, own in found.items() if own}
 
     totals: dict[str, Any] = {key: total(key) for key in ("filled", "left", "wild", "unseen")}
+    totals["gap_words"] = tuple(sorted({word for part in parts for word in part.gap_words}))
     return replace(parts[0], rows=sum(part.rows for part in parts), **totals)
 
 
@@ -243,6 +246,7 @@ def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) ->
         if (index in view.positions or names[at] not in summary.skipped) and not column.unusable:
             unseen[names[at]] = _unseen(column, attribute, values)
     unseen = {name: odd for name, odd in unseen.items() if odd.cells}
+    summary = replace(summary, gap_words=table.source.gap_words)
     return replace(summary, rows=len(table), filled=filled, left=left, wild=wild, unseen=unseen)
 
 

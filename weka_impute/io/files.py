@@ -22,7 +22,21 @@ from weka_impute.table import Table
 
 FORMATS = ("arff", "csv", "tsv", "parquet")
 
-_OTHER_FORMATS = ("xlsx", "xls", "ods", "json", "xrff", "feather", "sav", "dta", "rds", "zip", "bz2", "xz")
+_OTHER_ENDINGS = (
+    "xlsx",
+    "xls",
+    "ods",
+    "json",
+    "jsonl",
+    "xrff",
+    "feather",
+    "sav",
+    "dta",
+    "rds",
+    "zip",
+    "bz2",
+    "xz",
+)
 _PARQUET_START = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # and not a column that is named PAR1
 _ARFF_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 
@@ -58,7 +72,7 @@ def with_status(table: Table, source: Incoming) -> Table:
 def _parse(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
     data = source.whole(is_text=format != "parquet")
     if format == "arff":
-        return arff.with_last_as_class(arff.read_table(data, source.name, options, jobs))
+        return arff.with_declared_class(arff.read_table(data, source.name, options, jobs))
     if format == "parquet":
         from weka_impute.io import parquet
 
@@ -87,6 +101,8 @@ def write(
     named = named_format(path, format)
     with outgoing(path, table.source.status) as stream, _refusing_surrogates():
         format = named or table.source.format
+        if format not in ("csv", "tsv"):
+            table.source.check_conversion()
         if format == "arff":
             arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
         elif format == "parquet":
@@ -137,7 +153,7 @@ def named_format(path: str | os.PathLike[str], format: str | None) -> str | None
             raise ImputeError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
         return format.lower()
     ending = Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
-    if ending in _OTHER_FORMATS:
+    if ending in _OTHER_ENDINGS:
         raise ImputeError(f"{path}: .{ending} files are not supported; use .arff, .csv, .tsv or .parquet")
     return "tsv" if ending == "tab" else ending if ending in FORMATS else None
 

@@ -64,6 +64,12 @@ class ReadOptions(Configurable):
         minimum=0,
         help="The line of a CSV file that names the columns, or 0 if none does. By default as found.",
     )
+    header_rows: int | None = option(
+        default=None,
+        minimum=1,
+        help="How many rows a CSV file's header takes, with the questions or units below the names. "
+        "By default as found.",
+    )
     types: Sequence[str] | Mapping[str, str] = option(
         default=(),
         cli="--type",
@@ -84,7 +90,7 @@ class ReadOptions(Configurable):
     empty_rows: Literal["fill", "skip"] | None = option(
         default=None,
         help="What a CSV row of bare separators is: a record to fill, or a spreadsheet's blank row. "
-        "By default a record if every column has empty cells in other rows too.",
+        "By default a record if others follow it and every column has empty cells in other rows too.",
     )
     like: Sequence[Attribute] = option(default=(), help="The attributes that an imputer was fitted on.")
 

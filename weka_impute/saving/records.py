@@ -49,7 +49,7 @@ _ = Declaration
 RECORDS = {
     # Tables, and what every fitted imputer has.
     "notation": _(
-        "table.Notation", "na_values not_na decimal_mark date_order prefix suffix clock first_year"
+        "table.Notation", "na_values not_na decimal_mark date_order prefix suffix clock day_start first_year"
     ),
     "attribute": _("table.Attribute", _ATTRIBUTE),
     "duration": _("io.times.Duration", _ATTRIBUTE),
@@ -64,7 +64,8 @@ RECORDS = {
     "training": _("core.summary.Training", "rounds convergence chosen errors time group rules inapplicable"),
     "summary": _(
         "core.summary.Summary",
-        "method rows class_column filled skipped left training wild learns_from_wild unseen seconds_per_unit",
+        "method rows class_column filled skipped left training wild learns_from_wild unseen seconds_per_unit "
+        "gap_words",
     ),
     "odd-cells": _("core.summary.OddCells", "cells values"),
     "fitted": _("core.fitted.Fitted", _FITTED),

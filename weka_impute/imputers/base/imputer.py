@@ -31,7 +31,7 @@ from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.outliers import Fences
 from weka_impute.options import Configurable, option
-from weka_impute.saving.writing import to_bytes
+from weka_impute.saving.writing import holds_training_rows, to_bytes
 from weka_impute.table import Table
 
 
@@ -145,9 +145,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return total[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted imputer to a model file, which `load` reads."""
+        """Write the fitted imputer to a model file, for `load`. One that holds rows is private."""
         content = self.to_bytes()
-        with replacing(path) as stream:
+        with replacing(path, private=holds_training_rows(self)) as stream:
             stream.write(content)
 
     def to_bytes(self) -> bytes:

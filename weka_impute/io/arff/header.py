@@ -20,6 +20,8 @@ _LINE = re.compile(rb"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _DECLARATION = re.compile(rb"[\r\n][ \t]*+@attribute[ \t]", re.IGNORECASE)
 _NUMERIC = re.compile(r"(numeric|real|integer)([\[(].*)?", re.IGNORECASE)
 _KEEL_LINES = ("@inputs", "@input", "@outputs", "@output")
+_KEEL_OUTPUTS = re.compile(r"\s*(?:%\s*)?@outputs?\s+(.+)", re.IGNORECASE)  # a comment once it is written
+_MEKA_TARGETS = re.compile(r":(?:(?:(?!weka\.).)*\s)?-C\s+(-?[0-9]{1,9})\b")  # and not a filter's option
 _EMPTY_LABEL = re.compile(r"[{,]\s*,|,\s*}")
 _TYPES = "numeric, integer, real, string, date, relational or a list of labels such as {a,b}"
 
@@ -76,6 +78,7 @@ def read_header(data: bytes, name: str = "the file") -> Header:
         raise first.invalid("@relation has no name; add one")
     attributes, wordings, last = _attributes(lines, "@data")
     relation = " ".join(map(unquote, first.words[1:]))
+    attributes = _with_outputs(attributes, relation, (*wordings, last.wording))
     wording = first.wording if len(first.words) == 2 else replace(first.wording, lines=())
     if len(last.words) > 1:  # WEKA takes the rest of the line as the first row
         end = last.start + data[last.start : last.end].lower().index(b"@data") + len("@data")
@@ -83,6 +86,19 @@ def read_header(data: bytes, name: str = "the file") -> Header:
             relation, attributes, wording, wordings, Wording(last.wording.above), first.newline, end
         )
     return Header(relation, attributes, wording, wordings, last.wording, first.newline, last.end)
+
+
+def _with_outputs(
+    attributes: tuple[Attribute, ...], relation: str, wordings: tuple[Wording, ...]
+) -> tuple[Attribute, ...]:
+    """Mark the targets that KEEL lists, or that MEKA counts from the start or, if negative, from the end."""
+    lists = [
+        found[1] for wording in wordings for line in wording.above if (found := _KEEL_OUTPUTS.match(line))
+    ]
+    names = {unquote(word) for text in lists for word in WORD.findall(text)}
+    if (meka := _MEKA_TARGETS.search(relation)) and abs(count := int(meka[1])) < len(attributes):
+        names |= {a.name for a in (attributes[:count] if count >= 0 else attributes[count:])}
+    return tuple(replace(a, output=True) if a.name in names else a for a in attributes)
 
 
 def _lines(data: bytes) -> Iterator[_Line]:
@@ -142,8 +158,9 @@ def _attribute(line: _Line, lines: Iterator[_Line], depth: int) -> tuple[Attribu
         if numeric[2]:  # KEEL's `real[0,1]`, which WEKA reads only with a blank before the range
             at = list(WORD.finditer(text))[2].start() + len(numeric[1])
             wording = replace(wording, lines=(f"{text[:at]} {text[at:]}",))
-    elif kind == "string":
+    elif kind in ("string", "unknown"):  # openSMILE's type for a class that has no values yet
         attribute = Attribute(name, Kind.STRING)
+        portable &= kind == "string"
     elif kind == "date":
         attribute = Attribute(name, Kind.DATE, date_format=_date_format(line, rest))
         rest = rest[rest[:1] != ["{"] :]

@@ -43,8 +43,10 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     return read_piece(data, header, name, options, jobs)
 
 
-def with_last_as_class(table: Table) -> Table:
-    return replace(table, class_index=len(table.attributes) - 1)
+def with_declared_class(table: Table) -> Table:
+    """The class is the last target that the header names, or else the last attribute."""
+    outputs = [index for index, attribute in enumerate(table.attributes) if attribute.output]
+    return replace(table, class_index=max(outputs, default=len(table.attributes) - 1))
 
 
 def read_piece(

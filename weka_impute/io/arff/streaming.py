@@ -11,7 +11,7 @@ import numpy as np
 from weka_impute.common import limits
 from weka_impute.io import streaming, text
 from weka_impute.io.arff.header import Header, Unfinished, read_header
-from weka_impute.io.arff.reader import naming_lines, read_piece, with_last_as_class
+from weka_impute.io.arff.reader import naming_lines, read_piece, with_declared_class
 from weka_impute.io.arff.writer import write_header, write_piece
 from weka_impute.io.incoming import Incoming, joined, spooling
 from weka_impute.io.streaming import Filling
@@ -27,7 +27,7 @@ def stream(source: Incoming, filling: Filling) -> Table | None:
     pairs = [(own, fitted[own.name]) for own in header.attributes if own.name in fitted]
     if filling.options.types or not all(_keeps_type(*pair) for pair in pairs):
         whole = joined(chain([top], runs), source.name)
-        return with_last_as_class(read_piece(whole, header, source.name, filling.options, filling.jobs))
+        return with_declared_class(read_piece(whole, header, source.name, filling.options, filling.jobs))
     tables = _tables(chain([top], runs), header, source.name, filling)
     if any(_may_be_redeclared(*pair, filling) for pair in pairs):
         _write_header_last(tables, fitted, filling)
@@ -72,7 +72,7 @@ def _tables(runs: Iterable[bytes], header: Header, name: str, filling: Filling) 
             # A string that a sparse row omits is the column's first in the whole file.
             firsts = (replace(a, labels=a.labels[:1]) if a.is_text else a for a in table.attributes)
             header = replace(header, attributes=tuple(firsts), end=0)
-            yield with_last_as_class(table)
+            yield with_declared_class(table)
 
 
 def _cut(run: bytes, start: int, most_lines: int) -> Iterator[bytes]:

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.io.delimited import dates, numbers, quoting
+from weka_impute.io.delimited import clocks, dates, numbers, quoting
 from weka_impute.io.delimited.fields import Grid, byte_set, texts_of
 from weka_impute.io.delimited.numbers import Numbers
 from weka_impute.io.read_options import ColumnOptions
+from weka_impute.io.times import Duration
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Notation
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
@@ -41,6 +42,7 @@ class Reading:
     question: str = ""  # to ask if the choice matters and the file does not settle it
     doubtful: dict[str, str] = field(default_factory=dict)  # the gaps that may be labels, and what to ask
     nanoseconds: Ints | None = None
+    limit: str = ""  # names its first cell such as <0.5, which no other format can hold
 
 
 class Column:
@@ -72,19 +74,29 @@ class Column:
             if kind is Kind.NUMERIC or not (kind or quotes_markers):
                 return self._reading(integer=self._options.type == "integer")
             return self._as_labels(out)
+        if (
+            kind is None
+            and self._some(dates.looks_like_compact_date)
+            and (reading := self._as_compact_dates(out))
+        ):
+            return reading
         if kind in (None, Kind.NUMERIC):
             found = numbers.readings(self._texts)
             if found and (kind or not self._are_codes(found[0], as_text)):
                 return self._as_numbers(found, out)
+            if not found and (reading := self._with_limits(as_text, out) or self._as_clocks(out)):
+                return reading
             if not found and (kind or not as_text):
                 self._refuse_stray_words()
-        if kind in (None, Kind.DATE) and (reading := self._as_dates(out)):
+        if (kind is Kind.DATE or (not kind and self._some(dates.looks_like_date))) and (
+            reading := self._as_dates(out)
+        ):
             return reading
         return self._as_labels(out)
 
-    def _reading(self, **declared: Any) -> Reading:
+    def _reading(self, declare: type[Attribute] = Attribute, **declared: Any) -> Reading:
         declared.setdefault("notation", self._notation)
-        attribute = Attribute(self._name, inferred=not self._options.type, **declared)
+        attribute = declare(self._name, inferred=not self._options.type, **declared)
         return Reading(attribute, {word: len(rows) for word, rows in self._markers.items()})
 
     # Cells
@@ -142,7 +154,9 @@ class Column:
             "" if options.kind else f", or read the column as labels with --type {self._flag('nominal')}"
         )
         is_first = row == 0 and not self._grid.fields.lines_above
-        header = ". If the names are on another line, give --header-line" if is_first else ""
+        header = (
+            ". If this line belongs to the header, give --header-line or --header-rows" if is_first else ""
+        )
         return ImputeError(
             f"{self._cite(row)} is not {expected} {why}. Correct it, name it as a gap with "
             f"--na {self._flag(self._all[row].as_py())}{as_labels}{header}"
@@ -186,6 +200,38 @@ class Column:
         unusual = frozenset("" if b"," in arrays.bytes_of(self._texts) else ",")
         return replace(reading, choices=(".", ","), unusual=unusual, question=question)
 
+    def _with_limits(self, as_text: bool, out: Floats) -> Reading | None:
+        """Measurements such as <0.5 count as their limit. Codes such as 0, 1, 2 and >2 are labels."""
+        required = self._options.kind is Kind.NUMERIC
+        if not required and not self._some(lambda text: numbers.looks_numeric(text.lstrip("<>≤≥="))):
+            return None
+        is_limit = arrays.matches(self._texts, numbers.LIMIT)
+        if not is_limit.any() or not (found := numbers.readings(numbers.without_limits(self._texts))):
+            return None
+        measured = found[0].values[~is_limit]
+        distinct = len(np.unique(measured))
+        recur = 2 * distinct <= len(measured) and not (measured % 1).any()
+        if not required and distinct <= _FEW_CODES and (recur or as_text):
+            return None
+        limit = "" if self._options.type else self._cite(self._rows[is_limit.argmax()])
+        return replace(self._as_numbers(found, out), limit=limit)
+
+    def _as_clocks(self, out: Floats) -> Reading | None:
+        """A few times that recur, such as a day's shifts or the ratios of a titre, are labels."""
+        like, required = self._like, self._options.kind is Kind.NUMERIC
+        if (like and not isinstance(like, Duration)) or not self._some(clocks.looks_like_clock):
+            return None
+        texts, codes = arrays.distinct(self._texts)
+        seconds, valid, shown = clocks.read(texts, like.notation if like else None)
+        if required and not valid.all():
+            raise self._stray(valid[codes], "a time")
+        if not required and (not valid.all() or len(texts) <= min(_FEW_CODES, len(codes) / 4)):
+            return None
+        out[self._rows] = seconds[codes]
+        notation = replace(self._notation, clock=shown.clock, day_start=shown.day_start)
+        reading = self._reading(Duration, integer=not (seconds % 1).any(), notation=notation)
+        return replace(reading, choices=(".", ","))
+
     def _refuse_stray_words(self) -> None:
         """Stop at measurements with a word among them. Codes such as 2, 3, 4 and 5more are labels."""
         required = self._options.kind is Kind.NUMERIC
@@ -194,19 +240,41 @@ class Column:
             counts = np.bincount(codes)
             numeric = numbers.which_are_numbers(labels, counts)
             if required or _are_measurements(labels, counts, numeric):
-                raise self._stray(numeric[codes], "a number")
+                limits = arrays.matches(labels, numbers.LIMIT + r"[-+]?[0-9.,]+")
+                sound = numeric if (numeric | limits).all() else numeric | limits
+                raise self._stray(sound[codes], "a number")
 
     # Dates
 
+    def _as_compact_dates(self, out: Floats) -> Reading | None:
+        """Numbers such as 20240706. Keys and amounts hit impossible days, and not just a code or two."""
+        texts, codes = arrays.distinct(self._texts)
+        plausible = arrays.matches(texts, dates.PLAUSIBLE_COMPACT)
+        if (
+            plausible[codes].mean() < 0.5
+            or (~plausible).sum() > 2
+            or not (found := dates.readings(texts).get("ymd"))
+        ):
+            return None
+        months = np.unique(found.values[found.valid].astype("datetime64[ms]").astype("datetime64[M]"))
+        # Within one year, 202407 is as good a number as a date.
+        over_years = len(months) > 4 and np.ptp(months.astype("datetime64[Y]")) > np.timedelta64(0)
+        if "d" not in found.style.pattern and not (over_years and found.valid.all()):
+            return None
+        is_clear = found.valid.all() and plausible.all()
+        return (
+            self._as_dates(out) if is_clear or (len(months) > 2 and 0 < (~found.valid).sum() <= 2) else None
+        )
+
     def _as_dates(self, out: Floats) -> Reading | None:
         required, given = self._options.kind is Kind.DATE, self._notation.date_order
-        if not required and not self._some(dates.looks_like_date):
-            return None
         if iso := dates.read_iso(self._texts):
             readings, codes = {"ymd": iso}, cast(Ints, np.arange(len(self._rows)))
         else:
             texts, codes = arrays.distinct(self._texts)
-            readings = dates.readings(texts, compact=required)
+            readings = dates.readings(
+                texts, self._name, self._like.notation.first_year if self._like else None
+            )
             if not required and not _mostly_dates(readings, texts, codes):
                 return None
         # The option speaks of dates such as 01/02/03, not of 2024-01-31 or 31 Jan 2024 in another column.
@@ -224,7 +292,8 @@ class Column:
         orders = sorted(possible, key=unusual.__contains__)
         found = possible[orders[0]]
         out[self._rows] = found.values[codes]
-        reading = self._reading(kind=Kind.DATE, date_format=found.style.java_pattern)
+        notation = replace(self._notation, first_year=found.first_year)
+        reading = self._reading(kind=Kind.DATE, date_format=found.style.java_pattern, notation=notation)
         reading = replace(reading, choices=tuple(orders), unusual=frozenset(unusual))
         if found.nanoseconds.any():
             nanoseconds = np.zeros(len(out), np.int64)

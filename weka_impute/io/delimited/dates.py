@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +15,22 @@ from weka_impute.table import DAY, Floats, Ints, Mask
 
 _SHORT_MONTHS = [month[:3] for month in MONTHS]
 _FIELD = f"[0-9]{{1,4}}|(?i:{'|'.join(MONTHS + _SHORT_MONTHS)})"
-_TIME = (
-    r"(?:(?P<gap>T|,? )(?P<H>[0-9]{1,2}):(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:\.(?P<S>[0-9]{1,9}))?)?"
-    r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?))?)?$"
+_CLOCK = (
+    r"(?P<H>[0-9]{1,2})(?P<colon>:)(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:\.(?P<S>[0-9]{1,9}))?)?"
+    r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?))?"
 )
-_DATE = rf"^(?P<a>{_FIELD})(?P<ab>[-/. ]|\. )(?P<b>{_FIELD})(?P<bc>[-/. ]|[.,] )(?P<c>[0-9]{{1,4}}){_TIME}"
-_COMPACT = rf"^(?P<a>[0-9]{{4}})(?P<ab>)(?P<b>[0-9]{{2}})(?P<bc>)(?P<c>[0-9]{{2}}){_TIME}"
+_DATE = (
+    rf"^(?P<a>{_FIELD})(?P<ab>[-/. ]|\. )(?P<b>{_FIELD})(?P<bc>[-/. ]|[.,] )(?P<c>[0-9]{{1,4}})"
+    rf"(?:(?P<gap>T|,? ){_CLOCK})?(?P<tail>)$"
+)
+# 20240706, 202407 or 20240706101500. With gaps in the column, pandas writes 20240706.0.
+_COMPACT = (
+    r"^(?P<a>[0-9]{4})(?P<ab>)(?P<b>[0-9]{2})(?P<bc>)(?:(?P<c>[0-9]{2})"
+    rf"(?:(?P<gap>[T_ ]?){_CLOCK.replace('>:)', '>:?)').replace('(?::(', '(?::?(')})?)?(?P<tail>\.0)?$"
+)
+PLAUSIBLE_COMPACT = r"^(1[89]|20)\d\d(0[1-9]|1[0-2])([0-3]\d([T_ ].+|\d{4}|\d{6})?)?(\.0)?$"
+_BIRTH = re.compile(r"birth|born|dob|d\.o\.b|bday|geburt|geboorte|naissance|nacimiento|nasci", re.IGNORECASE)
+_YEARS_AHEAD = 20  # as in WEKA
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{3})?)?)?")
 
 
@@ -31,7 +42,7 @@ class DateStyle:
     @property
     def java_pattern(self) -> str:
         """The pattern for an ARFF header, whose readers would put a two-digit year in another century."""
-        pattern = re.sub("y+", "yyyy", re.sub("S+", "SSS", self.pattern))
+        pattern = re.sub("y+", "yyyy", re.sub("S+", "SSS", self.pattern)).removesuffix("'.0'")
         return pattern + ("XXX" if self.zone else "")
 
 
@@ -43,6 +54,7 @@ class Dates:
     values: Floats
     nanoseconds: Ints
     valid: Mask
+    first_year: int = 0  # of the hundred that its two-digit years stand for
 
 
 def order_of(pattern: str) -> str:
@@ -55,6 +67,10 @@ def order_of(pattern: str) -> str:
 
 def looks_like_date(text: str) -> bool:
     return re.match(_DATE, text) is not None
+
+
+def looks_like_compact_date(text: str) -> bool:
+    return re.match(PLAUSIBLE_COMPACT, text) is not None
 
 
 def read_iso(texts: Texts) -> Dates | None:
@@ -70,35 +86,61 @@ def read_iso(texts: Texts) -> Dates | None:
     return Dates(style, values, np.zeros(len(texts), np.int64), np.ones(len(texts), dtype=bool))
 
 
-def readings(texts: Texts, compact: bool = False) -> dict[str, Dates]:
+def readings(texts: Texts, name: str = "", first_year: int | None = None) -> dict[str, Dates]:
     """The texts as dates in each order of day, month and year that suits some of them.
+
+    Without a `first_year` for two-digit years, they and the column's name show it; with 0, the name alone.
 
     >>> {order: dates.valid for order, dates in readings(arrays.to_texts(["1/2/2024", "13/2/2024"])).items()}
     {'dmy': array([ True,  True]), 'mdy': array([ True, False])}
     """
     texts = pc.utf8_trim_whitespace(texts)
-    layout = _layout(texts[0].as_py()) if compact else _DATE
-    found = pc.extract_regex(texts, layout)
-    shaped = arrays.to_mask(found.is_valid())
-    parts = {field.name: _Part(found.field(field.name)) for field in found.type}
+    layouts = [_layout(text) for text in texts[:5].to_pylist()]
+    parts, shaped = split(texts, layout := max(layouts, key=layouts.count))
     clock, nanoseconds, timely = _time_of_day(parts)
     # 1.2.10 is a version number.
     versions = parts["ab"].equals(".") & (parts["c"].lengths < 4) & (parts["a"].lengths < 4)
     shaped &= timely & ~(versions & ((parts["a"].lengths < 2) | (parts["b"].lengths < 2)))
     lengths = np.diff(arrays.offsets_of(texts))
     result = {}
-    for order in ("ymd", "dmy", "mdy"):
+    for order in ("ymd", "dmy", "mdy") if layout == _DATE else ("ymd",):
         year, month, day = (parts["abc"[order.index(letter)]] for letter in "ymd")
-        days, valid = _days(year, month, day)
+        short = np.unique(year.numbers[shaped & (year.lengths == 2)])
+        first = first_year or _first_year(short[: len(short) * (first_year is None)], name)
+        days, valid = _days(year, month, day, first)
         if (valid := valid & shaped).any():
             fullest = texts[int(np.argmax(lengths * valid))].as_py()
             padded = not ((month.lengths[valid] == 1) | (day.lengths[valid] == 1)).any()
             style = _style(fullest, order, padded)
-            result[order] = Dates(style, (days * DAY + clock).astype(np.float64), nanoseconds, valid)
+            result[order] = Dates(
+                style, (days * DAY + clock).astype(np.float64), nanoseconds, valid, first * bool(len(short))
+            )
     return result
 
 
-class _Part:
+def _first_year(short: Ints, name: str) -> int:
+    """The start of a hundred years in which these sorted two-digit years lie together, and not far ahead."""
+    this_year, is_birth = date.today().year, _BIRTH.search(name) is not None
+    if not len(short):
+        return this_year - 99 + _YEARS_AHEAD * (not is_birth)
+    gaps = np.diff(short, prepend=short[-1] - 100)  # before each
+    oldest = int(((short - this_year - 1) % 100).argmin())  # if all lie in the past
+    start = oldest if 3 * gaps[oldest] >= gaps.max() else int(gaps.argmax())
+    span = 100 - int(gaps[start])
+    latest = this_year - span if is_birth else this_year + _YEARS_AHEAD - span // 2
+    first = latest - (latest - int(short[start])) % 100 - int(gaps[start] - 1) // 2
+    return min(first, this_year - 99) if is_birth else first
+
+
+def split(texts: Texts, layout: str) -> tuple[dict[str, "Part"], Mask]:
+    """The groups of a regular expression in every text, and which texts match it."""
+    found = pc.extract_regex(texts, layout)
+    return {field.name: Part(found.field(field.name)) for field in found.type}, arrays.to_mask(
+        found.is_valid()
+    )
+
+
+class Part:
     """One group of the layout in every text. It has few distinct values, so Python reads each of them."""
 
     def __init__(self, texts: Texts) -> None:
@@ -123,17 +165,17 @@ class _Part:
         )
 
 
-def _days(year: _Part, month: _Part, day: _Part) -> tuple[Ints, Mask]:
-    y, m, d = year.numbers, np.abs(month.numbers), day.numbers
+def _days(year: Part, month: Part, day: Part, first_year: int) -> tuple[Ints, Mask]:
+    y, m, d = year.numbers, np.abs(month.numbers), day.numbers + (day.lengths == 0)
     valid = (y >= 0) & np.isin(year.lengths, (2, 4)) & (m >= 1) & (m <= 12) & (d >= 1) & (day.lengths <= 2)
     valid &= (month.lengths <= 2) | (month.numbers < 0)
-    y = np.where(year.lengths == 2, y + np.where(y < 69, 2000, 1900), y)
+    y = np.where(year.lengths == 2, first_year + (y - first_year) % 100, y)
     months = ((y - 1970) * 12 + m - 1).astype("datetime64[M]")
     first, following = (start.astype("datetime64[D]").astype(np.int64) for start in (months, months + 1))
     return first + d - 1, valid & (first + d <= following)
 
 
-def _time_of_day(parts: dict[str, _Part]) -> tuple[Ints, Ints, Mask]:
+def _time_of_day(parts: dict[str, Part]) -> tuple[Ints, Ints, Mask]:
     """Milliseconds after midnight UTC, the nanoseconds beyond them, and whether the time exists."""
     hour, minute, second = (parts[letter].numbers for letter in "Hms")
     am, pm = parts["half"].equals("am"), parts["half"].equals("pm")
@@ -158,22 +200,29 @@ def _style(example: str, order: str, padded: bool) -> DateStyle:
     assert found is not None
     tokens = []
     for letter, text in zip(order.replace("m", "M"), found.group("a", "b", "c"), strict=True):
-        width = len(text) if letter == "y" or text.isalpha() else 1 + padded
+        width = 0 if not text else len(text) if letter == "y" or text.isalpha() else 1 + padded
         tokens.append(letter * min(width, 4))
     pattern = tokens[0] + found["ab"] + tokens[1] + found["bc"] + tokens[2]
-    if found["gap"]:
+    if found["H"]:
         hour = ("h" if found["half"] else "H") * (len(found["H"]) if padded else 1)
-        pattern += found["gap"].replace("T", "'T'") + hour + ":mm" + (":ss" if found["s"] else "")
+        pattern += found["gap"].replace("T", "'T'") + hour + found["colon"] + "mm"
+        pattern += found["colon"] + "ss" if found["s"] else ""
         pattern += "." + "S" * len(found["S"]) if found["S"] else ""
         pattern += found["half"][:-2] + "a" if found["half"] else ""
-    return DateStyle(pattern, found["zone"] or "")
+    return DateStyle(pattern + "'.0'" * bool(found["tail"]), found["zone"] or "")
 
 
-def style_like(examples: list[str], order: str) -> DateStyle:
-    """The style of the fullest of these dates."""
+def spell_like(values: Floats, order: str, examples: list[str]) -> Texts:
+    """In the style of the fullest example. A midnight in summer time has the offset of summer time."""
     found = [re.match(_layout(text), text) for text in examples]
-    padded = all(len(part) > 1 for date in found if date for part in date.group("a", "b", "c"))
-    return _style(max(examples, key=len), order, padded)
+    padded = all(len(part or "") != 1 for match in found if match for part in match.group("a", "b", "c"))
+    style = _style(max(examples, key=len), order, padded)
+    texts = spell(values, style)
+    for zone in sorted({match["zone"] for match in found if match and match["zone"]}):
+        if style.zone and _offset(zone) != _offset(style.zone):
+            rows = np.flatnonzero((values + _offset(zone)) % DAY == 0)
+            texts = arrays.put(texts, rows, spell(values[rows], DateStyle(style.pattern, zone)))
+    return texts
 
 
 def iso_style(values: Floats, nanoseconds: Ints, zoned: bool = False) -> DateStyle:
@@ -190,6 +239,7 @@ def spell(values: Floats, style: DateStyle, nanoseconds: Ints | int = 0) -> Text
     >>> spell(np.array([0.0]), DateStyle("d MMM yy HH:mm", "+01:00")).to_pylist()
     ['1 Jan 70 01:00+01:00']
     """
+    values = values + 15 * DAY * ("d" not in style.pattern)  # the nearest start of a month
     fields = date_fields(np.floor(values).astype(np.intp) + _offset(style.zone), julian_past=False)
     fields["S"] = (fields["S"] * 10**6 + nanoseconds) // 10 ** (9 - style.pattern.count("S"))
     texts = spell_fields(fields, style.pattern)

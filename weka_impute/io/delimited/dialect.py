@@ -1,5 +1,6 @@
 """How a file writes its cells. It is inferred once from all rows, and every piece is then read by it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,9 @@ from weka_impute.io.sources import unique_names
 from weka_impute.table import Floats, Ints, Kind, Notation
 
 _ROWS_WORTH_THREADS = 10_000
+# The labels that each word looks like (EU, APAC; Minor), and the share of gaps that is no surprise.
+_LOOKS_AND_SHARES = {"NA": ("(?!YES|NO$)[A-Z]{2,5}", 0.15), "None": (r"[A-Z][a-z]+\b.*", 0.0)}
+_FAR_COMMONER, _FEW_CELLS = 4, 5
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Dialect:
         found = thread_map(read, indices, jobs if len(grid) >= _ROWS_WORTH_THREADS else 1)
         return dict(zip(indices, found, strict=True))
 
-    def settled(self, readings: dict[int, Reading]) -> "Dialect":
+    def settled(self, readings: dict[int, Reading], rows: int) -> "Dialect":
         """With every choice made: by a column's own cells, by the other columns, or as it was at fit."""
         choices = {at: self._own_choices(at, reading) for at, reading in readings.items()}
         fitted = any(column.like for column in self.columns)
@@ -57,7 +61,6 @@ class Dialect:
             for at, reading in evidence.items()
             if len(choices[at]) == 1 and "MMM" not in (reading.attribute.date_format or "")
         }
-        markers = {marker for reading in evidence.values() for marker in reading.gaps}
         columns = list(self.columns)
         for at, reading in readings.items():
             notation = reading.attribute.notation
@@ -67,9 +70,10 @@ class Dialect:
                 notation = replace(
                     notation, date_order=self._date_order(at, reading, choices[at], shown - {"ymd"})
                 )
-            for word, question in reading.doubtful.items():
-                if word not in markers:
-                    raise ImputeError(question)
+            labels = [
+                word for word in reading.doubtful if _is_label(word, reading, list(evidence.values()), rows)
+            ]
+            notation = replace(notation, not_na=(*notation.not_na, *labels))
             columns[at] = replace(columns[at], notation=notation)
         return replace(self, columns=columns)
 
@@ -112,13 +116,31 @@ class Dialect:
         raise ImputeError(reading.question)
 
 
+def _is_label(word: str, column: Reading, quantities: list[Reading], rows: int) -> bool:
+    """Whether NA or None among labels is one of them, from how the numbers and dates write their gaps."""
+    count, labels = column.gaps[word], column.attribute.labels[:1000]
+    elsewhere = max((reading.gaps.get(word, 0) for reading in quantities), default=0)
+    shape, usual_share = _LOOKS_AND_SHARES[word]
+    is_alike = sum(re.fullmatch(shape, label) is not None for label in labels) > 0.8 * len(labels)
+    is_common = count >= _FEW_CELLS and count > usual_share * rows + _FAR_COMMONER * elsewhere
+    if elsewhere and not is_common and not (is_alike and column.attribute.is_nominal):
+        return False
+    otherwise = sum(
+        gaps for reading in (column, *quantities) for own, gaps in reading.gaps.items() if own != word
+    )
+    if is_alike and is_common and otherwise >= _FEW_CELLS + _FAR_COMMONER * elsewhere:
+        return True
+    raise ImputeError(column.doubtful[word])
+
+
 def joined(above: Reading, below: Reading, place: str) -> Reading:
     """What two pieces of a column show together."""
     gaps = {word: above.gaps.get(word, 0) + below.gaps.get(word, 0) for word in above.gaps | below.gaps}
     if not (above.choices and below.choices):
         return replace(above if above.choices else below, gaps=gaps)
     choices = tuple(choice for choice in above.choices if choice in below.choices)
-    if not choices or above.attribute.notation.unit != below.attribute.notation.unit:
+    units = {(own.attribute.notation.unit, own.attribute.notation.clock) for own in (above, below)}
+    if not choices or len(units) > 1:
         raise ImputeError(
             f"{place}: column {above.attribute.name!r} is written in another way than above; keep to one"
         )

@@ -21,6 +21,7 @@ _DRESSED = re.compile(
     rf"(?:[.,]?[0-9](?:[0-9.,{_GROUPERS}]*[0-9.])?(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))[-)]?"
     rf"(?P<suffix>[{_SPACES}]?(?:%|{_CURRENCY}|°[CF]?)|[{_SPACES}][^\W\d][\w/]{{0,7}})?\)?"
 )
+LIMIT = r"^[<>≤≥]=? ?"  # before a number that an instrument could not measure beyond
 _SAMPLE = 12
 
 
@@ -35,6 +36,10 @@ class Numbers:
 
 def looks_numeric(text: str) -> bool:
     return _DRESSED.fullmatch(text.strip()) is not None
+
+
+def without_limits(texts: Texts) -> Texts:
+    return pc.replace_substring_regex(texts, LIMIT, "")
 
 
 def _pattern(mark: str) -> str:
@@ -177,7 +182,7 @@ def spell(values: Floats) -> Texts:
 def spell_like(values: Floats, notation: Notation, examples: list[str]) -> Texts:
     """Numbers in full, with the mark, grouping, fewest decimals, currency and unit of the examples."""
     mark = notation.decimal_mark or "."
-    texts = spell(values)
+    texts, examples = spell(values), [example for example in examples if not re.match(LIMIT, example)]
     fractions = [re.search(rf"[{mark}]([0-9]*)", example) for example in examples]
     places = {len(found[1]) if found else 0 for found in fractions}
     if len(places) == 1 and not any(re.search("[0-9][eE]", example) for example in examples):

@@ -1,6 +1,8 @@
 """Bytes to a table, and what is kept of them so that the file can be written back."""
 
 import codecs
+import re
+import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,11 +50,22 @@ class DelimitedSource(TableSource):
             return None
         spans = self.layout.grid.content(position)[0]
         rows = np.flatnonzero((spans.lengths > 15) & ~np.isnan(self.table.cells[:, position]))
-        if not len(rows) or not (readings := numbers.readings(texts_of(spans.take(rows)))):
+        if not len(rows) or not (
+            readings := numbers.readings(numbers.without_limits(texts_of(spans.take(rows))))
+        ):
             return None
         mark = attribute.notation.decimal_mark
         long, texts = numbers.inexact(max(readings, key=lambda found: found.notation.decimal_mark == mark))
         return (rows[long], texts) if texts else None
+
+    def check_conversion(self) -> None:
+        for reading in self.readings.values():
+            if reading.limit:
+                flag = shlex.quote(f"{reading.attribute.name}=numeric")
+                raise ImputeError(
+                    f"{reading.limit} is a limit, which only CSV and TSV can hold among numbers: write one "
+                    f"of those, or give --type {flag} to write the bare number"
+                )
 
     def nanoseconds(self, name: str) -> Ints | None:
         return self.readings[self.positions[name]].nanoseconds if name in self.positions else None
@@ -77,7 +90,7 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     layout = _with_empty_records(layout, name, options)
     cells = empty_cells(layout, name)
     readings = dialect.read(layout.grid, range(len(layout.names)), cells, jobs)
-    dialect = dialect.settled(readings)
+    dialect = dialect.settled(readings, len(cells))
     misread = [at for at, reading in readings.items() if _differs(reading, dialect.columns[at].notation)]
     readings |= dialect.read(layout.grid, misread, cells, jobs)
     return to_table(layout, dialect, readings, cells, Storage.of(data, codec, text))
@@ -86,6 +99,8 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
 def check_start(data: bytes, name: str, decoded: bool = False) -> None:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ImputeError(f"{name} is a spreadsheet or a zip archive, not text: save it as CSV")
+    if re.match(rb'\s*(\[\s*)?\{\s*"', data):
+        raise ImputeError(f"{name} is JSON, not CSV: convert it")
     if decoded and 0 in data[:4]:
         raise ImputeError(f"{name} starts with NUL bytes: if it is text, try --encoding utf-16-le")
 

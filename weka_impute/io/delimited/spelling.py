@@ -1,7 +1,7 @@
 """A column's cells as fields: afresh, or in the manner of the column that they were read from."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
-from weka_impute.io.delimited import dates, numbers, quoting
+from weka_impute.io.delimited import clocks, dates, numbers, quoting
 from weka_impute.io.delimited.columns import GAPS, GAPS_AMONG_VALUES
 from weka_impute.io.delimited.fields import Grid, texts_of
 from weka_impute.io.delimited.reader import DelimitedSource
@@ -66,7 +66,7 @@ class Examples:
     """Fields of a column that show how to spell its fills. They can be gathered piece by piece."""
 
     def __init__(self) -> None:
-        self.values: dict[tuple[str, float], str] = {}  # the top rows, and the first of each length and size
+        self.values: dict[Hashable, str] = {}  # the top rows, and the first of each length, size and zone
         self.labels: dict[str, str] = {}  # the first field that has each
 
     def add(
@@ -83,7 +83,9 @@ class Examples:
         def field(row: int) -> str:
             return spans.buffer[spans.starts[row] :][: spans.lengths[row]].tobytes().decode()
 
-        rows = {("row", rows_above + row): row for row in observed[observed < _TOP_ROWS - rows_above]}
+        rows: dict[Hashable, int] = {
+            ("row", rows_above + row): row for row in observed[observed < _TOP_ROWS - rows_above]
+        }
         rows |= {
             ("length", spans.lengths[row]): row for row in observed[_first_of_each(spans.lengths[observed])]
         }
@@ -92,6 +94,14 @@ class Examples:
                 ("size", size): row
                 for size in (1e3, 1e4)
                 for row in np.flatnonzero(np.abs(cells) >= size)[:1]
+            }
+        if is_zoned(attribute):
+            zones, codes = arrays.distinct(
+                pc.replace_substring_regex(texts_of(spans.take(observed)), r"^.*:[\d.]+( ?[-+A-Z])", r"\1")
+            )
+            rows |= {
+                ("zone", zone): row
+                for zone, row in zip(zones[:30].to_pylist(), observed[_first_of_each(codes)], strict=False)
             }
         self.values |= {key: field(row) for key, row in rows.items() if key not in self.values}
         if attribute.labels and (wanted := set(labels) - self.labels.keys()):
@@ -158,9 +168,9 @@ def _for_separator(fields: Texts, grid: Grid, separator: str) -> Texts:
 def _quantities(kind: Kind, values: Floats, was: Attribute, examples: Examples) -> Texts:
     texts = [field.strip().strip('"').strip() for field in examples.values.values()]
     if kind is Kind.NUMERIC:
-        return numbers.spell_like(values, was.notation, texts)
+        return (clocks if was.notation.clock else numbers).spell_like(values, was.notation, texts)
     if was.kind is Kind.DATE and texts:
-        return dates.spell(values, dates.style_like(texts, was.notation.date_order))
+        return dates.spell_like(values, was.notation.date_order, texts)
     return dates.spell(values, dates.iso_style(values, np.zeros(1, np.int64)))
 
 

@@ -85,7 +85,7 @@ class _File:
             rows += len(grid)
         if not rows:
             return False
-        self._dialect = self._dialect.settled(readings)
+        self._dialect = self._dialect.settled(readings, rows)
         self._fills_all = self._options.empty_rows == "fill" and width > 1
         has_empty_cells = ("" in reading.gaps for reading in readings.values())
         self._fills_empty = self._fills_all or (
