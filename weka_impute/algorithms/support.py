@@ -82,6 +82,10 @@ class Support:
     def is_whole(self) -> bool:
         return self.decimals == 0
 
+    @property
+    def is_rounded(self) -> bool:
+        return self.decimals is not None or self.digits is not None
+
     def round(self, values: Floats) -> Floats:
         """The nearest points of the grid, also outside the observed range. NaN stays."""
         if self.digits is not None:

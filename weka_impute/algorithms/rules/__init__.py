@@ -1,0 +1,6 @@
+"""Rules between the cells of a row: finding them, reading stated ones, and filling gaps by them."""
+
+from weka_impute.algorithms.rules.finding import find_rules
+from weka_impute.algorithms.rules.rule_set import Rules
+
+__all__ = ["Rules", "find_rules"]

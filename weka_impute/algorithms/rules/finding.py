@@ -1,0 +1,49 @@
+"""The search for all kinds of rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from weka_impute.algorithms.rules.clause import Clause
+from weka_impute.algorithms.rules.forcing_search import find_forcings
+from weka_impute.algorithms.rules.formula_search import find_formulas
+from weka_impute.algorithms.rules.lookup import Lookup
+from weka_impute.algorithms.rules.lookup_search import find_lookups
+from weka_impute.algorithms.rules.one_hot import find_one_hots
+from weka_impute.algorithms.rules.order_search import find_orders
+from weka_impute.algorithms.rules.rule import Rule
+from weka_impute.algorithms.rules.rule_set import Rules
+from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.stating import stated_rules
+from weka_impute.algorithms.support import Support
+from weka_impute.learners.blas import one_blas_thread
+from weka_impute.table import Table
+
+_FEWEST_ROWS = 8
+
+
+@one_blas_thread()
+@np.errstate(all="ignore")
+def find_rules(
+    table: Table, supports: Sequence[Support], stated: Sequence[str] = (), search: bool = True
+) -> Rules:
+    """The stated rules, then those that the observed rows obey up to rounding and a few typing errors."""
+    sample = Sample(table, supports)
+    rules = [rule for text in stated for rule in stated_rules(text, table, sample)]
+    if not search or sample.values.shape[1] < _FEWEST_ROWS:
+        return Rules(rules)
+    blocks = list(find_one_hots(sample.varied, sample.evidence(1)))
+    sums = [
+        *(r for r in rules if isinstance(r, Clause) and r.computes and len(r.tests) == 1),
+        *(b for b in blocks if b.exhaustive),
+    ]
+    formulas = find_formulas(sample, _column_sets(sums))
+    equations = _column_sets([*sums, *formulas])
+    lookups = find_lookups(sample, equations, [rule for rule in rules if isinstance(rule, Lookup)])
+    orders = list(find_orders(sample, equations))
+    forcings = list(find_forcings(sample, [*rules, *blocks, *formulas, *lookups]))
+    return Rules([*rules, *blocks, *lookups, *formulas, *forcings, *orders])
+
+
+def _column_sets(rules: Sequence[Rule]) -> list[set[int]]:
+    return [{column.at for column in rule.columns} for rule in rules]

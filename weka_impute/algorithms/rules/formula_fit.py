@@ -1,0 +1,276 @@
+"""Turns a proposed formula into one with round coefficients, and tests it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from weka_impute.algorithms.rules.clause import Clause, Comparison
+from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
+from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
+from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.table import Floats, Mask
+
+_EXCEPTIONS = 0.05  # the share of rows that may break a formula
+_COARSEST = 0.08  # the most room that rounding may leave the defined column, in spreads
+_FRACTIONS = (3, 6, 7, 9, 12)
+
+
+class Term(NamedTuple):
+    text: str
+    formula: Polynomial  # with dates in days
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, column: Column, function: str = "") -> "Term":
+        text = f"{function}({column})" if function else str(column)
+        return cls(text, Polynomial.column(column.at, function), (column,))
+
+    @property
+    def is_column(self) -> bool:
+        return self.text == str(self.columns[0])
+
+    def values(self, cells: Cells) -> Floats:
+        return self.formula({column.at: cells[column.at] / column.unit for column in self.columns})
+
+
+class Coefficient(NamedTuple):
+    length: float  # how much it takes to write; 0 for 1
+    above: float
+    below: float = 1.0
+
+    @property
+    def value(self) -> float:
+        return self.above / self.below
+
+    def times(self, text: str) -> str:
+        """Without the sign."""
+        front = "" if abs(self.above) == 1 and text else number_text(abs(self.above)) + " * " * bool(text)
+        return front + text + ("" if self.below == 1 else f" / {number_text(self.below)}")
+
+
+def simplest(value: float, slack: float) -> Coefficient:
+    """The number within `slack` of the value that is shortest to write.
+
+    >>> [simplest(value, 1e-4).times("x") for value in (0.17002, 0.55556, 0.016667, 1.00001)]
+    ['0.17 * x', '5 * x / 9', 'x / 60', 'x']
+    """
+    sign, size = math.copysign(1, value), abs(value)
+    for digits in range(1, 17):
+        decimal = float(f"{size:.{digits}g}")
+        options = [Coefficient(0 if decimal == 1 else digits, sign * decimal)]
+        if 0 < size < 1:
+            inverse = Coefficient(digits + 0.25, sign, float(f"{1 / size:.{digits}g}"))
+            options.insert(0 if inverse.below % 1 == 0 and size < 0.1 else 1, inverse)
+        if digits == 2 and size < 4:
+            options += [Coefficient(2.5, sign * round(size * below), below) for below in _FRACTIONS]
+        for option in options:
+            if abs(option.value - value) <= slack and option.below:
+                return option
+    return Coefficient(17, value)
+
+
+def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | None:
+    """`terms[0]` is about `slopes @ terms[1:]` plus a constant. Any of the terms may become the subject."""
+    values = np.array([term.values(sample.cells) for term in terms])
+    rows = np.flatnonzero(np.isfinite(values).all(axis=0))
+    values, cells = values[:, rows], Rows(sample.cells, rows)
+    weights = np.append(1.0, -slopes)
+    for _ in range(2):
+        kept = _inliers(
+            (weights[:, None] * values).sum(axis=0), np.abs(weights[:, None] * values).sum(axis=0)
+        )
+        if (fit := _least_squares(values[:, kept])) is None:
+            return None
+        weights, slack = fit
+    ways = [way for way in _ways(terms, weights, slack) if _is_convincing(way[1], slack / np.abs(weights))]
+    best = None
+    for subject, coefficients in ways[:2]:
+        rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)[kept]
+        room = 0.3 * rest.std() + 1e-14 * np.abs(values[subject]).max()
+        constants = [Coefficient(0, 0.0)] if abs(rest.mean()) <= rest.std() + room else []
+        for constant in (*constants, simplest(-float(rest.mean()), room)):
+            best = _better(best, _tested(*_sum(terms, subject, coefficients, constant), cells, sample))
+    return best and (_with_rare_term(best[0], terms, weights, sample) or best[0])
+
+
+def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Clause | None:
+    """`terms[0]` is about a constant times the other terms to these powers."""
+    found = np.append(-1.0, exponents)
+    found /= np.abs(found).min()
+    powers = np.rint(found)
+    if np.abs(found - powers).max() > 0.12 or np.abs(powers).max() > 4:
+        return None
+    values = np.array([term.values(sample.cells) for term in terms])
+    cells = Rows(sample.cells, np.flatnonzero(np.isfinite(values).all(axis=0)))
+    values = values[:, (np.isfinite(values) & (values != 0)).all(axis=0)]
+    ratios = np.prod(values ** -powers[:, None], axis=0)
+    middle = np.median(ratios)
+    ratios = ratios[_inliers(ratios, np.abs(ratios))]
+    slack = float(5 * ratios.std() / abs(middle) / math.sqrt(len(ratios))) + 1e-13
+    if not math.isfinite(slack) or not 1e-100 < abs(middle) < 1e100:
+        return None
+    # The subject is a column to the first power, by choice one that stands alone on its side.
+    subjects = [at for at, term in enumerate(terms) if abs(powers[at]) == 1 and term.is_column]
+    subjects.sort(key=lambda at: ((np.sign(powers) == powers[at]).sum(), -terms[at].columns[0].at))
+    best = None
+    for subject in subjects:
+        constant = float(middle ** -powers[subject])
+        for factor in dict.fromkeys(simplest(constant, abs(constant) * slack * wide) for wide in (4, 0.3)):
+            formula = _product(terms, subject, powers * -powers[subject], factor)
+            best = _better(best, _tested(*formula, cells, sample))
+    return best and best[0]
+
+
+def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Comparison, Mask]:
+    """The equation with as little rounding allowed as the rows call for, and the rows that then break it.
+
+    It may be exact, or one column may have been computed and rounded, or all may have been rounded later.
+    """
+    residuals, exact = np.abs(equation.residual(cells)), equation.tolerance(cells)
+    rooms = {column: equation.room(cells, column) for column in equation.columns if column.support.is_rounded}
+    inexact = tuple(column for column in rooms if not column.is_exact)
+    fractional = tuple(column for column in inexact if not column.support.is_whole)
+    tiers = list(dict.fromkeys([(), *((column,) for column in rooms), fractional, inexact]))
+    tolerances = [exact + sum(rooms[column] for column in tier) for tier in tiers]
+    broken = [residuals > tolerance for tolerance in tolerances]
+    counts = np.array([rows.sum() for rows in broken])
+    fitting = np.flatnonzero(counts <= counts.min() + leeway + 0.02 * (~np.isnan(residuals)).sum())
+    best = min(fitting, key=lambda at: np.nansum(np.sqrt(tolerances[at])))
+    return replace(equation, rounded=tiers[best], has_exceptions=bool(counts[best])), broken[best]
+
+
+Scored = tuple[Clause, tuple[float, ...]]
+
+
+def _better(best: Scored | None, other: Scored | None) -> Scored | None:
+    return other if best is None or (other is not None and other[1] < best[1]) else best
+
+
+def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Scored | None:
+    """The rule if few rows break it, if each column is needed, and if chance does not explain it."""
+    equation, broken = calibrated(equation, cells)
+    count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
+    if exceptions > max(_EXCEPTIONS * count, count >= 15):
+        return None
+    tolerance = equation.tolerance(cells)
+    room = np.nanmedian(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
+    if room > _COARSEST * subject.spread:
+        return None
+    by_chance = []
+    for column in equation.columns:
+        shuffled = {other.at: cells[other.at] for other in equation.columns}
+        shuffled[column.at] = np.roll(shuffled[column.at], 1)
+        by_chance.append(int(equation.fails(shuffled).sum()))
+    agreeing = count - min(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
+    spare = count - len(equation.columns) - 2 * exceptions
+    if exceptions > 0.15 * min(by_chance) or spare * -math.log(agreeing / count + 1e-9) < sample.evidence(2):
+        return None
+    score = (
+        exceptions // (1 + count // 100),
+        len(equation.rounded),
+        equation.rounded not in ((), (subject,)),
+    )
+    return Clause.of(equation, text=text), score
+
+
+def _inliers(residuals: Floats, magnitudes: Floats) -> Mask:
+    distances = np.abs(residuals - np.median(residuals))
+    return distances <= 3 * np.quantile(distances, 0.88, method="higher") + 1e-13 * magnitudes
+
+
+def _least_squares(values: Floats) -> tuple[Floats, Floats] | None:
+    """Weights, the first of them 1, that make the rows' sum constant; and how far off each may be."""
+    centred = values - values.mean(axis=1, keepdims=True)
+    scales, (width, count) = np.sqrt((centred**2).sum(axis=1)), values.shape
+    if count <= width + 1 or not (scales > 0).all() or not np.isfinite(scales).all():
+        return None
+    triangle = np.asarray(np.linalg.qr(np.roll(centred / scales[:, None], -1, axis=0).T, mode="r"))
+    if np.abs(triangle.diagonal()[:-1]).min() < 1e-9:
+        return None
+    inverse, units = np.linalg.inv(triangle[:-1, :-1]), scales[0] / scales[1:]
+    slopes = inverse @ triangle[:-1, -1] * units
+    errors = abs(triangle[-1, -1]) * np.sqrt((inverse**2).sum(axis=1) / (count - width)) * units
+    # Rounding in a term also draws its slope towards zero.
+    slack = 5 * errors + count * errors**2 / np.abs(slopes) + 1e-11 * np.abs(slopes)
+    return np.append(1.0, -slopes), np.append(0.0, slack)
+
+
+def _ways(terms: Sequence[Term], weights: Floats, slack: Floats) -> Iterator[tuple[int, list[Coefficient]]]:
+    """Each column as the subject, with the coefficients that then sum to a constant; the simplest first."""
+    ways, relative = [], slack / np.abs(weights)
+    for subject, term in enumerate(terms):
+        if term.is_column:
+            slopes = weights / -weights[subject]
+            room = np.abs(slopes) * (relative + relative[subject])
+            coefficients = [simplest(*pair) for pair in zip(slopes.tolist(), room.tolist(), strict=True)]
+            coefficients[subject] = Coefficient(0, -1.0)
+            fractions = sum(c.value % 1 != 0 for c in coefficients) / 100
+            length = sum(c.length for c in coefficients) + fractions
+            ways.append(((length, (slopes < 0).sum(), -term.columns[0].at), subject, coefficients))
+    return (way[1:] for way in sorted(ways))
+
+
+def _is_convincing(coefficients: Sequence[Coefficient], relative_slack: Floats) -> bool:
+    """Close regressions abound among smooth curves; a formula has round coefficients, or is very precise."""
+    worst = relative_slack.max()
+    if len(coefficients) == 2 or worst < 1e-4:
+        return True
+    return all(worst * 10 ** min(c.length, 3) < 0.3 for c in coefficients)
+
+
+def _sum(
+    terms: Sequence[Term], subject: int, coefficients: Sequence[Coefficient], constant: Coefficient
+) -> tuple[Comparison, str]:
+    pairs = sorted(zip(terms, coefficients, strict=True), key=lambda pair: pair[0].columns[0].at)
+    formula = sum((term.formula * c.value for term, c in pairs), Polynomial.number(constant.value))
+    columns = tuple(dict.fromkeys(c for term in (terms[subject], *terms) for c in term.columns))
+    parts = [(c.value < 0, c.times(term.text)) for term, c in pairs if term is not terms[subject]]
+    if constant.value > 0 and all(c.value == -1 for c in coefficients):
+        text = f"{' + '.join(term.text for term, _ in pairs)} = {constant.times('')}"
+    else:
+        parts += [(constant.value < 0, constant.times(""))] * bool(constant.value)
+        right = "".join(
+            f" {'-' if negative else '+'} {part}" for negative, part in sorted(parts, key=lambda p: p[0])
+        )
+        text = f"{terms[subject].text} = {right[3:] if right[1] == '+' else '-' + right[3:]}"
+    return Comparison(columns, in_cells(formula, columns), "="), text
+
+
+def _product(
+    terms: Sequence[Term], subject: int, powers: Floats, factor: Coefficient
+) -> tuple[Comparison, str]:
+    top, bottom = Polynomial.number(factor.value), terms[subject].formula
+    above, below = list[str](), list[str]()
+    for term, power in sorted(
+        zip(terms, powers.tolist(), strict=True), key=lambda pair: pair[0].columns[0].at
+    ):
+        text = term.text if len(term.formula.terms) == 1 else f"({term.text})"
+        text += "" if abs(power) == 1 else f"^{abs(power):g}"
+        if power > 0:
+            top, above = top * term.formula**power, [*above, text]
+        elif term is not terms[subject]:
+            bottom, below = bottom * term.formula**-power, [*below, text]
+    right = " / ".join(["-" * (factor.value < 0) + factor.times(" * ".join(above)), *below])
+    columns = tuple(dict.fromkeys(c for term in (terms[subject], *terms) for c in term.columns))
+    return Comparison(columns, in_cells(top - bottom, columns), "="), f"{terms[subject].text} = {right}"
+
+
+def _with_rare_term(rule: Clause, terms: Sequence[Term], weights: Floats, sample: Sample) -> Clause | None:
+    """A fee that few rows have looks like typing errors, but its column is non-zero in just those rows."""
+    broken = rule.broken(sample.cells)
+    if broken.sum() < 2:
+        return None
+    total = (weights[:, None] * [term.values(sample.cells) for term in terms]).sum(axis=0)
+    total -= np.nanmedian(total)
+    nonzero = np.abs(sample.values[:, ~np.isnan(total)]) > 0
+    hits = nonzero[:, broken[~np.isnan(total)]].sum(axis=1)
+    for at in np.flatnonzero((hits >= 2) & (hits >= 0.9 * nonzero.sum(axis=1))):
+        column, rows = sample.columns[at], broken & (np.abs(sample.values[at]) > 0)
+        if not column.is_label and column not in rule.columns:
+            slopes = np.append(-weights[1:], np.median(total[rows] / column.sample[rows]))
+            if longer := fit_sum([*terms, Term.of(column)], slopes, sample):
+                return longer
+    return None

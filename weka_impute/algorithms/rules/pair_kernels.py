@@ -1,0 +1,105 @@
+"""Scans of all pairs of columns, which leave a pair as soon as a few rows speak against it."""
+
+import numpy as np
+
+from weka_impute.learners.compiled import kernel
+from weka_impute.table import Floats, Ints, Mask
+
+_REPEATS = 600
+
+
+@kernel
+def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
+    """For each key, a pair of columns, the columns that nearly always agree in rows that share it.
+
+    `bits` is `values` seen as unsigned integers. Agreeing on a column's mode does not count for it.
+    """
+    width, count = values.shape
+    found = np.zeros((len(keys), width), np.bool_)
+    shift = 62
+    while 1 << (64 - shift) < 2 * count:
+        shift -= 1
+    slots, owners = np.zeros(1 << (64 - shift), np.int32), np.full(1 << (64 - shift), -1, np.int32)
+    these, those = np.empty(_REPEATS, np.int64), np.empty(_REPEATS, np.int64)
+    mixer = np.uint64(0x9E3779B97F4A7C15)
+    for key in range(len(keys)):
+        a, b, repeats = keys[key, 0], keys[key, 1], 0
+        for row in range(count):
+            if values[a, row] != values[a, row] or values[b, row] != values[b, row]:
+                continue
+            mixed = (bits[a, row] ^ (bits[a, row] >> np.uint64(32))) * mixer + bits[b, row]
+            slot = np.int64(((mixed ^ (mixed >> np.uint64(32))) * mixer) >> np.uint64(shift))
+            while owners[slot] == key:
+                other = slots[slot]
+                if values[a, other] == values[a, row] and values[b, other] == values[b, row]:
+                    these[repeats], those[repeats] = row, other
+                    repeats += 1
+                    break
+                slot = (slot + 1) % len(slots)
+            slots[slot], owners[slot] = row, key
+            if repeats == _REPEATS:
+                break
+        for column in range(width if repeats else 0):
+            agreeing, telling, differing = 0, 0, 0
+            for at in range(repeats):
+                this, that = values[column, these[at]], values[column, those[at]]
+                agreeing += this == that
+                telling += this == that and this != modes[column]
+                differing += abs(this - that) > 0
+                if differing > 4 + 0.12 * agreeing:
+                    break
+            close = differing <= 0.12 * agreeing and differing <= 0.4 * telling
+            found[key, column] = close and telling > 0 and column != a and column != b
+    return found
+
+
+@kernel
+def forced(
+    values: Floats, columns: Ints, states: Floats, marks: Floats, shares: Floats, evidence: float
+) -> Floats:
+    """For each state of a column, the value that each other column nearly always has with it, or NaN.
+
+    That value must be one of the other column's `marks`, whose `shares` tell what chance explains.
+    """
+    width, count = values.shape
+    found = np.full((len(columns), width), np.nan)
+    rows = np.empty(count + 1, np.int64)
+    for state in range(len(columns)):
+        size = 0
+        for row in range(count):
+            rows[size] = row
+            size += values[columns[state], row] == states[state]
+        for column in range(width):
+            for mark in range(marks.shape[1]):
+                value = marks[column, mark]
+                if value != value:
+                    break
+                needed = evidence / -np.log(shares[column, mark])
+                if size < needed or column == columns[state]:
+                    continue
+                agreeing, differing = 0, 0
+                for at in range(size):
+                    agreeing += values[column, rows[at]] == value
+                    differing += abs(values[column, rows[at]] - value) > 0
+                    if differing > 2 + 0.03 * agreeing:
+                        break
+                if agreeing >= needed and differing <= 0.02 * agreeing:
+                    found[state, column] = value
+    return found
+
+
+@kernel
+def never_below(values: Floats, tried: Mask) -> Mask:
+    """Of the pairs `tried`, those in which the first column is hardly ever below the second."""
+    found = np.zeros(tried.shape, np.bool_)
+    for high in range(len(values)):
+        for low in range(len(values)):
+            if tried[high, low]:
+                above, below = 0, 0
+                for row in range(values.shape[1]):
+                    above += values[high, row] > values[low, row]
+                    below += values[high, row] < values[low, row]
+                    if below > 2 + 0.03 * above:
+                        break
+                found[high, low] = above >= 5 and below <= 0.025 * above
+    return found

@@ -1,0 +1,52 @@
+"""What every kind of rule can do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from weka_impute.algorithms.rules.column import Cells, Column
+from weka_impute.table import Floats, Mask
+
+Deduction = tuple[int, Floats]  # a column, and a value or NaN for each row
+
+
+class LeftOut(NamedTuple):
+    """Training cells that are hidden, and that a rule must not remember."""
+
+    column: int
+    values: Floats
+
+
+class Guesses(NamedTuple):
+    values: Cells
+    errors: Cells  # a number's standard error, or the probability that a label is wrong
+    plausible: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A relation between the cells of a row. In the `cells` that it is given, NaN is a cell not yet known."""
+
+    columns: tuple[Column, ...]
+    text: str = field(default="", kw_only=True)  # as a user would write it; empty if others imply it
+    stated: bool = field(default=False, kw_only=True)
+
+    @property
+    def computes(self) -> bool:
+        """Whether it deduces by arithmetic, and so may give values that the column has never held."""
+        return False
+
+    def broken(self, cells: Cells) -> Mask:
+        """The rows whose known cells contradict the rule."""
+        raise NotImplementedError
+
+    def deduce(self, cells: Cells, left_out: LeftOut | None = None) -> Iterator[Deduction]:
+        """What follows from the known cells. Only values at cells that are not known are used."""
+        raise NotImplementedError
+
+    def choose(self, cells: Cells, guesses: Guesses) -> None:
+        """Make the guesses agree where the rule leaves a choice between a few ways to complete a row."""
+
+    def limits(self, cells: Cells, column: Column) -> Iterator[Floats | float]:
+        """Values of a number column at which the rule starts or ceases to hold."""
+        yield from ()

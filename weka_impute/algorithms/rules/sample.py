@@ -1,0 +1,40 @@
+"""The rows in which rules are sought."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from weka_impute.algorithms.rules.column import Cells, Column, Rows
+from weka_impute.algorithms.support import Support
+from weka_impute.table import Floats, Table
+
+_ROWS, _KEY_ROWS, _KEY_CELLS = 2048, 32_768, 4_000_000
+
+
+class Sample:
+    """Random rows in random order, so that the first few of them are a sample too."""
+
+    def __init__(self, table: Table, supports: Sequence[Support]) -> None:
+        self._cells = table.cells if table.row_weights.all() else table.cells[table.row_weights > 0]
+        count, width = self._cells.shape
+        size = min(count, max(_ROWS, min(_KEY_ROWS, _KEY_CELLS // max(width, 1))))
+        self._rows = np.random.default_rng(0).choice(count, size, replace=False)
+        self.values = np.ascontiguousarray(self.many[:, :_ROWS])  # a row for each column
+        self.cells: Cells = dict(enumerate(self.values))
+        self.columns = tuple(map(Column, range(width), table.attributes, supports, self.values))
+        self.whole: Cells = Rows(self._cells.T, slice(None))
+
+    @cached_property
+    def many(self) -> Floats:
+        """Enough rows for the keys of a long table to recur."""
+        return np.take(self._cells.T, self._rows, axis=1)
+
+    @cached_property
+    def varied(self) -> list[Column]:
+        return [c for c in self.columns if not c.attribute.is_text and len(c.frequencies[0]) > 1]
+
+    def evidence(self, columns: int = 2) -> float:
+        """The log of the odds against chance that a rule needs, given how many of its size are tried."""
+        return math.log(2000) + columns * math.log(max(len(self.columns), 2))

@@ -1,0 +1,209 @@
+"""Forward selection with trimming, on the rows in which the chosen columns are observed."""
+
+import numpy as np
+
+from weka_impute.learners.compiled import kernel
+from weka_impute.table import Floats, Ints
+
+MOST_TERMS = 24
+_ROWS, _SPARE_ROWS, _MOST_STEPS = 112, 4, 12
+_EXACT = 1e-22  # a residual variance, of standardised columns, that is only the noise of arithmetic
+_SUMS = {"reassoc", "contract"}
+
+
+@kernel(fastmath=_SUMS, inline="always")
+def _dot(left: Floats, i: int, right: Floats, j: int, size: int) -> float:
+    total = 0.0
+    for at in range(size):
+        total += left[i, at] * right[j, at]
+    return total
+
+
+@kernel
+def _complete(values: Floats, terms: Ints, count: int, target: int, rows: Ints) -> int:
+    """Put the first rows that have the target and all terms into `rows`, and return their number."""
+    size = 0
+    for row in range(values.shape[1]):
+        total = values[target, row]
+        for at in range(count):
+            total += values[terms[at], row]
+        rows[size] = row
+        size += total == total
+        if size == len(rows):
+            break
+    return size
+
+
+@kernel(fastmath=_SUMS)
+def _fit(
+    values: Floats, terms: Ints, count: int, target: int, rows: Ints, basis: Floats, factor: Floats
+) -> tuple[int, float]:
+    """Least squares by Gram-Schmidt, without the few worst rows. Returns the rows kept and their variance.
+
+    `basis` gets the constant and the terms, made orthonormal, then the residual; `factor` their triangle.
+    """
+    size = _complete(values, terms, count, target, rows)
+    if size < count + 1 + _SPARE_ROWS:
+        return 0, np.inf
+    last, fewest = count + 1, max(size - 1 - size // 12, count + 1 + _SPARE_ROWS)
+    while True:
+        for i in range(last + 1):
+            column = target if i == last else terms[max(i - 1, 0)]
+            for at in range(size):
+                basis[i, at] = values[column, rows[at]] if i else 1.0
+            for j in range(i):
+                share = factor[j, i] = _dot(basis, i, basis, j, size)
+                for at in range(size):
+                    basis[i, at] -= share * basis[j, at]
+            squares = _dot(basis, i, basis, i, size)
+            factor[i, i] = np.sqrt(squares) if squares > _EXACT * size else 0.0
+            if i < last:
+                scale = 1 / factor[i, i] if factor[i, i] else 0.0
+                for at in range(size):
+                    basis[i, at] *= scale
+        variance = squares / (size - last)
+        if not _EXACT < variance < 0.3 or size == fewest or not count:
+            return size, variance
+        limit, before = variance * min(11.0, 0.6 * (size - last)), size
+        for at in range(size):
+            basis[last + 1, at] = 1.0
+        for i in range(last):
+            for at in range(size):
+                basis[last + 1, at] -= basis[i, at] * basis[i, at]
+        for at in range(before - 1, -1, -1):
+            if size > fewest and basis[last, at] ** 2 > limit * max(basis[last + 1, at], 1e-6):
+                size -= 1
+                rows[at] = rows[size]
+        if size == before:
+            return size, variance
+
+
+@kernel(fastmath=_SUMS)
+def _best_candidate(
+    values: Floats, candidates: Ints, rows: Ints, size: int, basis: Floats, count: int, products: Floats
+) -> int:
+    """The candidate with the most significant partial correlation with the residual, on its own rows."""
+    width, pairs = count + 2, 0
+    for i in range(width):
+        for j in range(i + 1):
+            for at in range(size):
+                products[pairs, at] = basis[i, at] * basis[j, at]
+            pairs += 1
+    own, gram = np.empty((2, size)), np.empty((width + 1, width + 1))
+    best, highest = -1, 3.0 + 1.2 * np.log(len(candidates))
+    for candidate in candidates:
+        if candidate < 0:
+            continue
+        seen = 0
+        for at in range(size):
+            value = values[candidate, rows[at]]
+            own[0, at], own[1, at] = value if value == value else 0.0, value == value
+            seen += value == value
+        if seen < width + _SPARE_ROWS:
+            continue
+        pairs = 0
+        for i in range(width):
+            for j in range(i + 1):
+                gram[i, j] = _dot(products, pairs, own, 1, size)
+                pairs += 1
+            gram[width, i] = _dot(basis, i, own, 0, size)
+        squares = gram[width, width] = _dot(own, 0, own, 0, size)
+        for pivot in range(width - 1):
+            if gram[pivot, pivot] > 1e-9:
+                for i in range(pivot + 1, width + 1):
+                    share = gram[i, pivot] / gram[pivot, pivot]
+                    for j in range(pivot + 1, i + 1):
+                        gram[i, j] -= share * gram[j, pivot]
+        if gram[width, width] > 1e-14 * squares and gram[width - 1, width - 1] > 0:
+            explained = gram[width, width - 1] ** 2 / (gram[width, width] * gram[width - 1, width - 1])
+            score = -np.log(max(1 - explained, 1e-12)) * (seen - width - 1)
+            if score > highest:
+                best, highest = candidate, score
+    return best
+
+
+@kernel
+def _weakest(factor: Floats, count: int, coefficients: Floats) -> tuple[int, float]:
+    """Solve for the coefficients. Returns the term that explains least, and the squares that it explains."""
+    inverse = np.empty(count + 1)
+    weakest, least = -1, np.inf
+    for i in range(1, count + 1):
+        value, squares = 0.0, 0.0
+        for j in range(i, count + 1):
+            total = 1.0 if i == j else 0.0
+            for k in range(i, j):
+                total -= inverse[k] * factor[k, j]
+            inverse[j] = total / factor[j, j] if factor[j, j] else 0.0
+            value += inverse[j] * factor[j, count + 1]
+            squares += inverse[j] * inverse[j]
+        coefficients[i - 1] = value
+        explained = value * value / squares if squares else 0.0
+        if explained < least:
+            weakest, least = i - 1, explained
+    return weakest, least
+
+
+@kernel
+def select(
+    values: Floats, noise: Floats, targets: Ints, candidates: Ints, steps: int, runs: bool
+) -> tuple[Ints, Floats, Ints, Floats]:
+    """For each target, terms that explain it up to the rounding, whose variances are `noise`.
+
+    `values` has a standardised row for each column. Terms are sought stepwise among the target's row of
+    `candidates`, and if `runs` also among the columns just before it and just after it: no single term of a
+    long sum stands out. Returns the terms (padded with -1) and coefficients of these three tries; and the
+    terms and the residual variance of the stepwise fit, however poor.
+    """
+    found = np.full((len(targets), 3, MOST_TERMS), -1)
+    coefficients = np.zeros((len(targets), 3, MOST_TERMS))
+    picks, variances = np.full((len(targets), _MOST_STEPS), -1), np.ones(len(targets))
+    rows, terms = np.empty(_ROWS, np.int64), np.zeros(MOST_TERMS, np.int64)
+    basis, factor = np.empty((MOST_TERMS + 3, _ROWS)), np.empty((MOST_TERMS + 2, MOST_TERMS + 2))
+    products = np.empty(((_MOST_STEPS + 2) * (_MOST_STEPS + 3) // 2, _ROWS))
+    present = np.empty(values.shape[1], np.int64)
+    for position in range(len(targets)):
+        target = targets[position]
+        for way in range(3 if runs else 1):
+            count = size = len(terms) * 0  # not a literal, for which Numba would compile the helpers again
+            if way:
+                for row in range(values.shape[1]):
+                    present[size] = row
+                    size += values[target, row] == values[target, row]
+                column = target + (2 * way - 3)
+                while count < MOST_TERMS and 0 <= column < len(values):
+                    before, size = size, 0
+                    for at in range(before):
+                        present[size] = present[at]
+                        size += values[column, present[at]] == values[column, present[at]]
+                    if size < count + 4 + _SPARE_ROWS:
+                        break
+                    terms[count] = column
+                    count, column = count + 1, column + (2 * way - 3)
+                if count < 2:
+                    continue
+            size, variance = _fit(values, terms, count, target, rows, basis, factor)
+            while not way and size and variance > _EXACT and count < min(steps, _MOST_STEPS):
+                terms[count] = _best_candidate(
+                    values, candidates[position], rows, size, basis, count, products
+                )
+                if terms[count] < 0:
+                    break
+                picks[position, count] = terms[count]
+                count += 1
+                size, variance = _fit(values, terms, count, target, rows, basis, factor)
+                variances[position] = variance
+            while count and variance < 0.02:
+                weakest, explained = _weakest(factor, count, coefficients[position, way])
+                rounding = noise[target]
+                for at in range(count):
+                    rounding += noise[terms[at]] * coefficients[position, way, at] ** 2
+                if variance > 3 * rounding + _EXACT:
+                    break
+                if explained > 20 * variance + _EXACT * size:
+                    for at in range(count):
+                        found[position, way, at] = terms[at]
+                    break
+                count -= 1
+                terms[weakest] = terms[count]
+                size, variance = _fit(values, terms, count, target, rows, basis, factor)
+    return found, coefficients, picks, variances

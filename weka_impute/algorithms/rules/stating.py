@@ -1,0 +1,75 @@
+"""Turns the rules that a user states into rules to fill by, and checks them against the observed cells."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from weka_impute.algorithms.rules.clause import Clause, Comparison, Test
+from weka_impute.algorithms.rules.column import Cells, Rows
+from weka_impute.algorithms.rules.formula_fit import calibrated
+from weka_impute.algorithms.rules.lookup import Dependent, Key, Lookup
+from weka_impute.algorithms.rules.parsing import Dependency, parse, rule_error
+from weka_impute.algorithms.rules.rule import Rule
+from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.common.wording import count, printable
+from weka_impute.errors import ImputeWarning
+from weka_impute.table import Ints, Mask, Table
+
+_FEWEST_TO_REFUSE = 10
+
+
+def stated_rules(text: str, table: Table, sample: Sample) -> list[Rule]:
+    parsed, text = parse(text, sample.columns), " ".join(text.strip().splitlines())
+    cells = Rows(table.cells.T, slice(None))
+    if isinstance(parsed, Dependency):
+        key = Key(parsed.keys, cells)
+        codes = key(cells)
+        dependents = [Dependent.of(column, codes, cells[column.at], len(key)) for column in parsed.dependents]
+        rules: list[Rule] = [Lookup.of(key, codes, dependents, text, stated=True)]
+        broken = np.logical_or.reduce([_dissenting(dependent, codes, cells) for dependent in dependents])
+    else:
+        rules = [Clause.of(*_with_rounding(tests, sample.cells), text=text, stated=True) for tests in parsed]
+        broken = np.logical_or.reduce([rule.broken(cells) for rule in rules])
+    if broken.any():
+        _report(text, rules, cells, broken)
+    return rules
+
+
+def _dissenting(dependent: Dependent, codes: Ints, cells: Cells) -> Mask:
+    """Where a key has no majority, all its rows count."""
+    values = cells[dependent.column.at]
+    return (codes >= 0) & ~np.isnan(values) & (values != dependent.values[codes])
+
+
+def _with_rounding(tests: tuple[Test, ...], cells: Cells) -> list[Test]:
+    """An equation is as exact as the rows show in which it must hold."""
+    result = list(tests)
+    for at, test in enumerate(tests):
+        if isinstance(test, Comparison) and test.sign == "=":
+            binding = np.logical_and.reduce(
+                [
+                    ~np.isnan(test.residual(cells)),
+                    *(other.fails(cells) for other in tests if other is not test),
+                ]
+            )
+            equation, _ = calibrated(test, Rows(cells, binding), leeway=1)
+            result[at] = replace(equation, has_exceptions=False)
+    return result
+
+
+def _report(text: str, rules: list[Rule], cells: Cells, broken: Mask) -> None:
+    row = int(broken.argmax())
+    columns = dict.fromkeys(column for rule in rules for column in rule.columns)
+    seen = [(c, cells[c.at][row]) for c in columns if not np.isnan(cells[c.at][row])]
+    shown = ", ".join(
+        f"{printable(str(column))} = {printable(column.spell(value))}" for column, value in seen[:6]
+    )
+    first = f"{'first ' * int(broken.sum() > 1)}row {row + 1:,} ({shown})"
+    testable = np.logical_and.reduce([~np.isnan(cells[column.at]) for column in columns]) | broken
+    problem = f"is broken by the observed cells of {count(int(broken.sum()), 'row')}: {first}"
+    if broken.sum() >= max(_FEWEST_TO_REFUSE, 0.5 * testable.sum()):
+        raise rule_error(
+            text, f"{problem}. That is most of the rows that can test it; correct it or leave it out"
+        )
+    warnings.warn(f"{rule_error(text, problem)}. These cells stay as they are", ImputeWarning, stacklevel=2)
