@@ -90,8 +90,8 @@ def test_a_table_becomes_a_frame_only_when_the_imputer_itself_is_told_to():
 
 
 def test_an_unknown_output_is_refused():
-    with pytest.raises(ImputeError, match="'default' or 'pandas', not 'polars'"):
-        MeanModeImputer().set_output(transform="polars")
+    with pytest.raises(ImputeError, match="'pandas' or 'polars', not 'arrow'"):
+        MeanModeImputer().set_output(transform="arrow")
 
 
 def test_only_names_that_are_strings_are_feature_names():

@@ -90,11 +90,11 @@ def test_indicators_are_appended():
     [
         ([1.0, 2.0], "Reshape your data"),
         ([[1, 2], [3]], "rows of equal length"),
-        (pd.Series([1.0]), "to_frame"),
+        ({"x": [1.0], "y": [1, 2]}, "one length"),
         (None, "NoneType is not a table"),
         ("iris.arff", "weka_impute.read"),
         (scipy.sparse.dok_array((2, 2)), "toarray"),
-        ({"x": [1.0]}, "pandas.DataFrame"),
+        ({"x": {0: 1.0}}, "pandas.DataFrame"),
         (np.array([[1j]]), "Complex"),
     ],
 )

@@ -184,7 +184,8 @@ def test_any_column_names_the_index_and_attrs_are_kept(names, labels):
 
 def test_columns_with_numbers_for_names_are_matched_by_them():
     imputer = MeanModeImputer().fit(pd.DataFrame([[1.0, 2.0]]))
-    assert imputer.transform(pd.DataFrame([[np.nan, np.nan]], columns=[1, 0])).to_numpy().tolist() == [[2, 1]]
+    filled = imputer.transform(pd.DataFrame([[np.nan, np.nan]], columns=[1, 0]))
+    assert filled.to_dict("list") == {0: [1], 1: [2]}
 
 
 @pytest.mark.parametrize("other", [[1.0, 2.0], [1, 2]])

@@ -118,7 +118,7 @@ def test_a_model_may_bring_a_label_or_a_type_that_the_file_lacks():
 
 def test_a_fill_that_the_type_cannot_hold_is_refused():
     imputer = MeanModeImputer().fit(parse(pa.table({"x": [1000]})))
-    with pytest.raises(ImputeError, match="'x' has the Parquet type int8"):
+    with pytest.raises(ImputeError, match="'x' has the Arrow type int8"):
         written(imputer.transform(parse(pa.table({"x": pa.array([None], pa.int8())}))))
 
 

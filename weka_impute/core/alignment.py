@@ -13,6 +13,7 @@ from weka_impute.core.layout import CLASS, Column, as_labels
 from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
 from weka_impute.io.times import Duration
+from weka_impute.io.values import FixedPoint
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 
 
@@ -98,8 +99,12 @@ class Alignment:
                     "imputer was fitted: give it the same type in both tables"
                 )
             self._attributes[position] = attribute
-        elif isinstance(fitted, Duration) and type(attribute) is Attribute and self.gaps[:, position].all():
-            self._attributes[position] = replace(fitted, name=attribute.name)  # nor that it holds durations
+        elif (
+            isinstance(fitted, Duration | FixedPoint)
+            and type(attribute) is Attribute
+            and self.gaps[:, position].all()
+        ):
+            self._attributes[position] = replace(fitted, name=attribute.name)  # nor that it holds these
         if fitted.is_nominal and attribute.labels != fitted.labels:
             return recode(values, label_codes(attribute.labels, fitted.labels))
         return values

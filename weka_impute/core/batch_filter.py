@@ -1,5 +1,6 @@
 """The calls of python-weka-wrapper3's filters, for anything with `fit_transform` and `transform`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from weka_impute.io.containers import has_names
@@ -31,4 +32,5 @@ class BatchFilter:
 
 def _is_data_set(item: Any) -> bool:
     """Whether this item of a list is a whole table, and not a row."""
-    return getattr(item, "ndim", 0) == 2 or (not isinstance(item, str) and has_names(item))
+    is_row = isinstance(item, str | tuple) or (isinstance(item, Mapping) and "attributes" not in item)
+    return getattr(item, "ndim", 0) == 2 or (not is_row and has_names(item))

@@ -1,6 +1,7 @@
 """What places a row in time or in a group without being filled: a frame's index, and dates held as text."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,25 +15,23 @@ ROW = "row"  # the key that holds each row's position, unless the table has a co
 
 def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
     """The index levels that are no identifiers, the columns of dates as text, and the `named` columns."""
-    keys = []
+    keys = {}
     for part in filter(None, (table, table.index)):
         for index, column in enumerate(columns if part is table else survey(part, (), named, original=True)):
             attribute = part.attributes[index]
             if column.unusable in (CLASS, IGNORED) and attribute.name not in named:
                 continue
             wanted = attribute.name in named or (part is not table and column.varies and not column.unusable)
-            if (
-                dates := _dates(part, index) if attribute.labels or (wanted and column.packed) else None
-            ) is not None:
-                keys.append(date_attribute(attribute.name, dates))
+            may_be_dates = attribute.labels or (wanted and column.packed)
+            if may_be_dates and (dates := _dates(part, index)) is not None:
+                keys[attribute.name] = date_attribute(attribute.name, dates)
             elif wanted:
-                keys.append(
-                    Attribute(attribute.name, Kind.NOMINAL, attribute.labels)
-                    if attribute.is_text
-                    else attribute
+                keys[attribute.name] = (
+                    replace(attribute, kind=Kind.NOMINAL) if attribute.is_text else attribute
                 )
-    by_row = ROW in named and all(key.name != ROW for key in keys)
-    return (*keys, *[Attribute(ROW)] * by_row)
+    if ROW in named:
+        keys.setdefault(ROW, Attribute(ROW))
+    return tuple(keys.values())
 
 
 def read_keys(table: Table, keys: Sequence[Attribute]) -> Table | None:

@@ -11,6 +11,7 @@ import numpy as np
 from weka_impute.common.recoding import number_codes, number_label
 from weka_impute.core import roles
 from weka_impute.io import times
+from weka_impute.io.values import FixedPoint
 from weka_impute.learners.centres import mean, mode
 from weka_impute.stored import Stored
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
@@ -92,6 +93,8 @@ class Column(Stored):
             elif self.rounds_dates:  # the last date may lie between two steps
                 dates = np.where(values <= self.high, np.minimum(dates, self.high), dates)
             return times.pack_dates(dates) if self.packed else dates
+        if isinstance(self.attribute, FixedPoint):
+            values = np.array([round(value, self.attribute.scale) for value in values.tolist()])
         if whole and np.ceil(self.low) <= self.high:
             inside = (values >= self.low) & (values <= self.high)
             rounded = np.round(values)

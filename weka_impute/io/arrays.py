@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.errors import ImputeError
-from weka_impute.io.assembly import Assembly
 from weka_impute.io.values import (
     EXACT_LIMIT,
+    Assembly,
     Change,
     has_long_integers,
     is_number,
@@ -58,12 +58,12 @@ def _as_array(data: Any) -> NDArray[Any]:
     if array.ndim != 2:
         if array.ndim == 0:
             raise ImputeError(
-                f"a {type(data).__name__} is not a table: give a Table, a pandas frame, a dense NumPy array, "
-                "a liac-arff dictionary or WEKA's Instances"
+                f"a {type(data).__name__} is not a table: give a Table, a frame, a dense NumPy array, "
+                "a list of rows, a dictionary or WEKA's Instances"
             )
         raise ImputeError(
             f"a table has rows of equal length, but this has shape {array.shape}. Reshape your data: "
-            "reshape(-1, 1) makes one column, reshape(1, -1) one row, and to_frame() a frame of a Series"
+            "reshape(-1, 1) makes one column, and reshape(1, -1) one row"
         )
     if array.dtype.kind == "c":
         raise ImputeError("Complex data not supported: give the real and imaginary parts as columns")

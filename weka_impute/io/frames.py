@@ -10,9 +10,16 @@ import numpy as np
 import pandas as pd
 
 from weka_impute.io import times
-from weka_impute.io.assembly import Assembly
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
-from weka_impute.io.values import Change, Values, is_number, old_positions, read_values, write_values
+from weka_impute.io.values import (
+    Assembly,
+    Change,
+    Values,
+    is_number,
+    old_positions,
+    read_values,
+    write_values,
+)
 from weka_impute.table import Attribute, Floats, Kind, Source, Table
 
 
@@ -28,6 +35,7 @@ def frame_to_table(frame: Any) -> Table:
 
 def restore_frame(frame: Any, before: Table, after: Table) -> Any:
     positions = old_positions(before, after)
+    kept = [old for old in positions if old is not None]
     if None not in positions and _is_all_float64(frame) and all(map(is_number, after.attributes)):
         result = pd.DataFrame(after.cells, copy=after.cells is before.cells)
     else:
@@ -40,13 +48,18 @@ def restore_frame(frame: Any, before: Table, after: Table) -> Any:
                 for new, old in enumerate(positions)
             ]
         )
-    names = frame.columns
+    names = frame.columns if kept == sorted(kept) and len(kept) == frame.shape[1] else frame.columns[kept]
     for new, old in enumerate(positions):
         if old is None:
             names = names.insert(new, after.names[new])
     result.index, result.columns = frame.index.view(), names.view()
     # As pandas' own methods do, so that a subclass, `attrs` and flags carry over.
     return (result if type(frame) is pd.DataFrame else frame._constructor(result)).__finalize__(frame)
+
+
+def restore_series(series: Any, before: Table, after: Table) -> Any:
+    frame = restore_frame(series.to_frame(), before, after)
+    return frame if frame.shape[1] > 1 else frame.iloc[:, 0].rename(series.name)
 
 
 def table_to_frame(table: Table) -> Any:
@@ -58,7 +71,7 @@ def table_to_frame(table: Table) -> Any:
 def _assemble(rows: int, names: Sequence[str], columns: list[Any]) -> Table:
     assembly = Assembly(rows, len(names))
     for name, column in zip(names, columns, strict=True):
-        assembly.add(*_read_column(name, column))
+        assembly.add(*_read_column(name, _without_views(column)))
     return assembly.table()
 
 
@@ -92,10 +105,25 @@ def _is_text(dtype: Any) -> bool:
     return isinstance(dtype, pd.StringDtype) or (isinstance(dtype, pd.ArrowDtype) and dtype.kind == "U")
 
 
+def _without_views(column: Any) -> Any:
+    """pandas can do next to nothing with Arrow's views of text and bytes."""
+    if (view := str(column.dtype)) not in ("string_view[pyarrow]", "binary_view[pyarrow]"):
+        return column
+    return _cast(column, f"large_{view[:6]}")
+
+
+def _cast(column: Any, kind: Any) -> Any:
+    import pyarrow as pa
+
+    return pd.Series(pd.arrays.ArrowExtensionArray(pa.array(column).cast(kind)))
+
+
 def _read_column(name: str, column: Any) -> tuple[Attribute, Floats, Values | None]:
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes, distinct, ordered = column.array.codes, dtype.categories, bool(dtype.ordered)
+        if distinct.dtype == object and b"?" in distinct:
+            codes = np.where(codes == distinct.get_loc(b"?"), -1, codes)
     elif _is_text(dtype):
         (codes, distinct), ordered = pd.factorize(column.array, sort=True), False
     else:
@@ -131,6 +159,8 @@ def _unwrap(column: Any) -> Values:
 
 def _write_column(column: Any, change: Change) -> Any:
     dtype = column.dtype
+    if change and (plain := _without_views(column)) is not column:
+        return _cast(_write_column(plain, change), dtype.pyarrow_dtype).array
     if isinstance(dtype, pd.CategoricalDtype):
         return _write_categories(column.array, change)
     if not change:

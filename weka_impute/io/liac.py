@@ -6,20 +6,14 @@ from typing import Any
 import numpy as np
 
 from weka_impute.errors import ImputeError
-from weka_impute.io.assembly import Assembly
 from weka_impute.io.labels import labels_for, value_of
-from weka_impute.io.values import Change, is_gap, old_positions
+from weka_impute.io.values import Assembly, Change, is_gap, old_positions
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _NUMERIC = ("NUMERIC", "REAL", "INTEGER")
 
 
 def liac_to_table(data: Mapping[str, Any]) -> Table:
-    if not {"attributes", "data"} <= data.keys():
-        raise ImputeError(
-            "a dictionary must be liac-arff's, with the keys 'attributes' and 'data'; "
-            "for a dictionary of columns, give pandas.DataFrame(it)"
-        )
     rows, declarations = _rows(data), data["attributes"]
     assembly = Assembly(len(rows), len(declarations))
     names = labels_for(name for name, _ in declarations)

@@ -86,26 +86,6 @@ def weights_from_column(table: Table) -> Table:
     return replace(table, cells=table.cells[:, :-1], attributes=table.attributes[:-1], weights=weights)
 
 
-def unique_names(names: list[str]) -> list[str]:
-    """Names by which columns can be told apart.
-
-    >>> unique_names(["", "x", "x", "x_2"])
-    ['column_1', 'x', 'x_3', 'x_2']
-    """
-    taken, repeats, unique = set(names), dict[str, int](), []
-    for position, name in enumerate(names, 1):
-        stem = name or f"column_{position}"
-        chosen = stem
-        if stem in (repeats if name else taken):
-            while chosen in taken:
-                repeats[stem] = repeats.get(stem, 1) + 1
-                chosen = f"{stem}_{repeats[stem]}"
-        repeats.setdefault(stem, 1)
-        taken.add(chosen)
-        unique.append(chosen)
-    return unique
-
-
 def writable_name(file_name: str) -> str:
     """A name that is not UTF-8 holds characters that cannot be written."""
     return os.fsencode(file_name).decode(errors="replace")

@@ -65,7 +65,7 @@ def _stream(source: Incoming, format: str, wanted: str | None, filling: Filling)
 
         return arff.stream(source, filling)
     if format == "parquet":
-        from weka_impute.io.parquet import streaming as parquet
+        from weka_impute.io import parquet
 
         return parquet.stream(source, filling)
     from weka_impute.io.delimited import streaming as delimited

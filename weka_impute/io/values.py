@@ -1,4 +1,4 @@
-"""One column of NumPy or Python values as cells, and the same column with some cells changed."""
+"""Columns of NumPy or Python values as a Table, and the same columns with some cells changed."""
 
 import math
 import sys
@@ -15,10 +15,17 @@ from numpy.typing import NDArray
 
 from weka_impute.io import times
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
-from weka_impute.table import Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
 
 Values = NDArray[Any]  # one column; a masked array's masked cells are gaps
 EXACT_LIMIT = 2**53  # float64 holds every whole number below this
+
+
+@dataclass(frozen=True)
+class FixedPoint(Attribute):
+    """A numeric column that came from decimals with so many places."""
+
+    scale: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +51,19 @@ class Change:
         attribute = self.attribute
         if not attribute.is_quantity:
             used, codes = np.unique(self.fills.astype(np.intp), return_inverse=True)
-            return _objects([value_of(attribute.labels[code]) for code in used])[codes]
+            values = [value_of(attribute.labels[code]) for code in used]
+            if isinstance(like, bytes):
+                values = [value.encode() if isinstance(value, str) else value for value in values]
+            return as_objects(values)[codes]
         if attribute.kind is Kind.DATE:
-            return _objects(times.date_values(self.fills, attribute, like))
+            return as_objects(times.date_values(self.fills, attribute, like))
         numbers = self.fills.tolist()
         if isinstance(attribute, times.Duration):
-            return _objects([timedelta(seconds=number) for number in numbers])
-        if isinstance(like, Decimal):
-            return _objects([Decimal(repr(number)) for number in numbers])
-        return _objects([int(n) if attribute.integer and n.is_integer() else n for n in numbers])
+            return as_objects([timedelta(seconds=number) for number in numbers])
+        if isinstance(attribute, FixedPoint):
+            exact = [Decimal(repr(number).removesuffix(".0")) for number in numbers]
+            return as_objects([Decimal(f"{n:.{max(attribute.scale, _scale(n))}f}") for n in exact])
+        return as_objects([int(n) if attribute.integer and n.is_integer() else n for n in numbers])
 
 
 def read_values(name: str, values: Values) -> tuple[Attribute, Floats]:
@@ -83,6 +94,9 @@ def _read_objects(name: str, values: list[Any]) -> tuple[Attribute, Floats]:
         attribute, cells = _read_objects(name, texts)
         return replace(attribute, kind=Kind.STRING), cells
     attribute, meanings = _interpret(name, distinct)
+    if Decimal in types and set(map(type, distinct)) <= {Decimal, int} and distinct:
+        # Of all cells, since 1.5 and 1.50 are one value.
+        attribute = FixedPoint(name, scale=max(_scale(value) for value in values if type(value) is Decimal))
     cells = np.array(list(map(meanings.get, values)), dtype=np.float64)
     return replace(attribute, inferred=True), cells
 
@@ -109,9 +123,13 @@ def _interpret(name: str, distinct: list[Any]) -> tuple[Attribute, dict[Any, flo
     return Attribute(name, Kind.NOMINAL, labels), {value_of(label): code for code, label in enumerate(labels)}
 
 
+def _scale(number: Decimal) -> int:
+    return max(0, -int(number.as_tuple().exponent)) if number.is_finite() else 0
+
+
 def is_gap(value: Any) -> bool:
-    if isinstance(value, str):
-        return False
+    if isinstance(value, str | bytes):
+        return value == b"?"  # as SciPy's ARFF reader leaves it
     if isinstance(value, float | np.floating | Decimal):
         return math.isnan(value)
     if isinstance(value, np.datetime64 | np.timedelta64 | complex):
@@ -130,7 +148,9 @@ def write_values(values: Values, change: Change) -> Values:
         values = _widened(values, change)
         fills = _as_dtype(values.dtype, change, len(values))
     if values.dtype.kind == "O":
-        fills = change.objects(like=next((value for value in values if not is_gap(value)), None))
+        fills = change.objects(
+            like=next((value for value in values if isinstance(value, bytes) or not is_gap(value)), None)
+        )
     result = values.copy()
     if masked:
         result.soften_mask()  # type: ignore[attr-defined]
@@ -198,7 +218,7 @@ def has_long_integers(values: Values) -> bool:
     return values.dtype.kind in "iu" and bool((np.abs(values.astype(np.float64)) >= EXACT_LIMIT).any())
 
 
-def _objects(items: list[Any]) -> Values:
+def as_objects(items: list[Any]) -> Values:
     # np.array would unpack tuples.
     return np.fromiter(items, dtype=object, count=len(items))
 
@@ -211,3 +231,44 @@ def old_positions(before: Table, after: Table) -> list[int | None]:
 
 def is_number(attribute: Attribute) -> bool:
     return attribute.kind is Kind.NUMERIC and not isinstance(attribute, times.Duration)
+
+
+@dataclass(frozen=True, eq=False)
+class ExactNumbers(Source):
+    """A table's `source`: the columns whose numbers float64 may have rounded."""
+
+    columns: dict[str, Values]
+
+    def exact_text(self, name: str) -> tuple[Ints, list[str]] | None:
+        """The rows of this column that lost digits, and their numbers in full."""
+        values = self.columns[name].tolist() if name in self.columns else []
+        lost = {row: str(value) for row, value in enumerate(values) if _loses_digits(value)}
+        return (np.array(list(lost)), list(lost.values())) if lost else None
+
+
+def _loses_digits(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return not is_gap(value) and Decimal(repr(float(value))) != value
+    return isinstance(value, Integral) and abs(int(value)) >= EXACT_LIMIT
+
+
+class Assembly:
+    def __init__(self, rows: int, columns: int) -> None:
+        self._cells = np.empty((rows, columns), order="F")
+        self._attributes: list[Attribute] = []
+        self._exact: dict[str, Values] = {}
+
+    def add(self, attribute: Attribute, cells: Floats, values: Values | None = None) -> None:
+        """Append a column; `values` are those that the cells were made from."""
+        self._cells[:, len(self._attributes)] = cells
+        self._attributes.append(attribute)
+        if (
+            values is not None
+            and is_number(attribute)
+            and (values.dtype == object or has_long_integers(values))
+        ):
+            self._exact[attribute.name] = values
+
+    def table(self, relation: str = "data") -> Table:
+        source = ExactNumbers(self._exact) if self._exact else Source()
+        return Table(self._cells, tuple(self._attributes), relation=relation, source=source)

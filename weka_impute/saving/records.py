@@ -54,6 +54,7 @@ RECORDS = {
     "attribute": _("table.Attribute", _ATTRIBUTE),
     "duration": _("io.times.Duration", _ATTRIBUTE),
     "zoned-date": _("io.times.Zoned", f"{_ATTRIBUTE} zone"),
+    "fixed-point": _("io.values.FixedPoint", f"{_ATTRIBUTE} scale"),
     "table": _("table.Table", "cells attributes weights class_index relation index -source", holds_rows=True),
     "column": _(
         "core.layout.Column",

@@ -18,10 +18,9 @@ from weka_impute.core.cost import Cost, announce
 from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.filling import Predict, count_left, fill_gaps
 from weka_impute.core.fitted import Fitted, Model
-from weka_impute.core.indicators import add_indicators
 from weka_impute.core.keys import find_keys, read_keys
 from weka_impute.core.layout import NOT_CHOSEN, survey
-from weka_impute.core.sklearn_protocol import SklearnTransformer
+from weka_impute.core.sklearn_protocol import SklearnTransformer, add_indicators
 from weka_impute.core.summary import Summary, added, tally
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, NotApplicableWarning
@@ -93,6 +92,11 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             from weka_impute.core.cluster.frames import fill_lazily
 
             return fill_lazily(self, X)
+        if containers.is_series(X) and (
+            len(self._fitted.names) > 1 or X.index.isin(self._fitted.names).any()
+        ):
+            row = self._complete(X.to_dict(), configured=False)  # and not a column
+            return type(X)(row, name=X.name, dtype=object if X.dtype == object else None)
         return self._complete(X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -229,8 +233,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
                 class_index = fitted.view.class_index
                 class_index = table.class_index if class_index is None else aligned.positions.get(class_index)
                 filled = add_indicators(filled, aligned.gaps, marked, class_index)
-        restored = containers.restore(X, table, filled)
-        return self._as_configured(restored) if configured else restored
+        return self._deliver(X, table, filled, configured)
 
     # What all methods share.
 

@@ -13,8 +13,8 @@ from weka_impute.io.delimited.columns import GAPS_AMONG_VALUES, Column, Reading
 from weka_impute.io.delimited.fields import Grid, texts_of, trimmed, unquoted
 from weka_impute.io.delimited.layout import Layout
 from weka_impute.io.delimited.separators import SAMPLE_LINES
+from weka_impute.io.labels import unique_names
 from weka_impute.io.read_options import ColumnOptions, ReadOptions
-from weka_impute.io.sources import unique_names
 from weka_impute.table import Floats, Ints, Kind, Notation
 
 _ROWS_WORTH_THREADS = 10_000

@@ -13,7 +13,8 @@ from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
 from weka_impute.io.labels import BOOLEANS
-from weka_impute.io.times import date_attribute, is_zoned
+from weka_impute.io.times import Duration, date_attribute, is_zoned
+from weka_impute.io.values import FixedPoint
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -57,11 +58,14 @@ def to_cells(name: str, array: Any) -> tuple[Attribute, Floats]:
     if types.is_integer(kind):
         return Attribute(name, integer=True), arrays.to_floats(array)
     if _is_clock(kind):
-        return Attribute(name), arrays.to_floats(_as_integers(array)) / _TICKS_PER_SECOND[kind.unit]
+        attribute = Duration(name) if types.is_duration(kind) else Attribute(name)
+        return attribute, arrays.to_floats(_as_integers(array)) / _TICKS_PER_SECOND[kind.unit]
     if types.is_floating(kind) or types.is_null(kind):
         return Attribute(name, inferred=types.is_null(kind)), arrays.to_floats(array)
     if types.is_decimal(kind):  # through text, which gives the nearest float
-        return Attribute(name, integer=kind.scale <= 0), arrays.to_floats(array.cast(arrays.TEXT))
+        return FixedPoint(name, integer=kind.scale <= 0, scale=kind.scale), arrays.to_floats(
+            array.cast(arrays.TEXT)
+        )
     if types.is_timestamp(kind) or types.is_date(kind):
         values = np.where(arrays.to_mask(array.is_null()), np.nan, _split_ticks(array)[0])
         return date_attribute(name, values, getattr(kind, "tz", None)), values
@@ -188,8 +192,8 @@ def with_cells(array: Any, rows: Ints, attribute: Attribute, values: Floats) -> 
         return arrays.put(array, rows, _convert(attribute, values, kind))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise ImputeError(
-            f"column {attribute.name!r} has the Parquet type {kind}, which cannot hold its fills ({error}): "
-            "write another format, or leave the column out with --ignore"
+            f"column {attribute.name!r} has the Arrow type {kind}, which cannot hold its fills ({error}): "
+            "change its type or the output's format, or leave the column out with --ignore"
         ) from None
 
 
