@@ -123,7 +123,7 @@ def _is_label(word: str, column: Reading, quantities: list[Reading], rows: int) 
     shape, usual_share = _LOOKS_AND_SHARES[word]
     is_alike = sum(re.fullmatch(shape, label) is not None for label in labels) > 0.8 * len(labels)
     is_common = count >= _FEW_CELLS and count > usual_share * rows + _FAR_COMMONER * elsewhere
-    if elsewhere and not is_common and not (is_alike and column.attribute.is_nominal):
+    if elsewhere and not (column.attribute.is_nominal and (is_alike or is_common)):
         return False
     otherwise = sum(
         gaps for reading in (column, *quantities) for own, gaps in reading.gaps.items() if own != word
