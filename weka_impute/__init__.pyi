@@ -18,7 +18,6 @@ from .evaluation.ranking import rank as rank
 from .evaluation.report.pages import write_comparison_report as write_comparison_report
 from .evaluation.report.pages import write_description_report as write_description_report
 from .evaluation.report.pages import write_imputation_report as write_imputation_report
-from .evaluation.report.plots import critical_difference_plot as critical_difference_plot
 from .evaluation.results import Result as Result
 from .evaluation.results import Sheet as Sheet
 from .evaluation.scoring import score as score

@@ -1,14 +1,17 @@
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.methods.test_interpolation import panel
 from tests.support import SAMPLES
 from weka_impute import ImputeError, KNNImputer, MeanModeImputer, read
 from weka_impute.evaluation import candidates
 from weka_impute.evaluation.comparison import compare
+from weka_impute.evaluation.measures import ColumnError
 from weka_impute.evaluation.tasks import AccuracyTask, ErrorTask, Measurement
 
 IRIS = read(SAMPLES / "iris.arff")
@@ -147,6 +150,77 @@ def test_the_default_methods_are_native_and_all_work():
     assert (len(found.methods), found.failures) == (len(trials), {})
 
 
+@pytest.mark.parametrize("error", [0.4, 0.6])
+def test_a_slow_default_method_is_run_further_only_if_it_wins_the_first_repeat(error):
+    ran = []
+
+    def pretend(work, tasks):
+        ran.extend(task.method for task in tasks)
+        errors = [{"mlp": error, "em": 0.5}.get(task.method, 0.9) for task in tasks]
+        return [Measurement(errors={0: ColumnError(9, own, 1, 1)}) for own in errors]
+
+    found = compare(FEATURES, mapper=pretend)
+    assert (ran.count("svm"), ran.count("knn"), ran.count("mlp")) == (1, 5, 5 if error < 0.5 else 1)
+    assert found.best == ("mlp" if error < 0.5 else "em")
+    assert {len(method.error.values) for method in found.methods} == {5}
+    assert "svm (0.900)" in found.notes[-1]
+    assert len(compare(FEATURES, "em,svm", mapper=pretend)["svm"].error.values) == 5
+
+
+def test_a_wild_cell_is_shown_to_the_methods_but_does_not_count():
+    cells = FEATURES.cells.copy()
+    cells[7] = cells[7, 0], 999_999, *cells[7, 2:]
+    tasks, _ = tasks_of(cells, "em", ratio=0.8)
+    assert [task.holed.cells[7, 1] for task in tasks] == [999_999] * 5
+    found = compare(cells, "em,mean-mode", columns="2")
+    assert 0.5 < found["em"].error.mean < 1 < 1000 < found["mean-mode"].error.mean
+    assert "1 cell like a typing error" in str(found)
+
+
+def test_a_panel_gets_interpolation_and_keeps_its_keys():
+    tasks, notes = tasks_of(panel().dropna(), repeats=1)
+    assert "the time is day and the group is store" in notes
+    assert "interpolation" in {task.method for task in tasks}
+    assert tasks[0].holed.gaps.any(axis=0).tolist() == [False, False, True]
+    assert "interpolation" not in {task.method for task in tasks_of(panel(), time="none")[0]}
+    assert compare(panel(), "interpolation,knn", repeats=2).best == "interpolation"
+
+
+def test_named_keys_reach_the_methods_that_have_none_of_their_own():
+    methods = ["interpolation", "interpolation --group none", "em"]
+    (plain, own, _), _ = tasks_of(panel(), methods, time="day", group="store", repeats=1)
+    assert (plain.fresh_imputer().time, plain.fresh_imputer().group) == ("day", "store")
+    assert (own.fresh_imputer().time, own.fresh_imputer().group) == ("day", "none")
+
+
+def test_runs_lie_along_time_inside_each_entity_and_are_harder():
+    frame = panel(steps=200).fillna(0.5)
+    (task,), notes = tasks_of(frame, "em", run_length=8, repeats=1)
+    hidden = frame.assign(hidden=task.holed.gaps[:, 2]).pivot(index="store", columns="day", values="hidden")
+    inner_runs = re.findall("(?<=0)1+(?=0)", " ".join("".join(map(str, row)) for row in hidden.values * 1))
+    assert {len(run) % 8 for run in inner_runs} == {0}
+    assert hidden.values.mean() == pytest.approx(0.2, abs=0.01)
+    assert "in runs of 8 rows" in notes
+    single, runs = (compare(panel(steps=200), "interpolation", run_length=n).methods[0] for n in (None, 20))
+    assert runs.error.mean > 1.5 * single.error.mean
+
+
+def test_runs_are_as_long_as_the_tables_own_and_are_suggested():
+    frame = panel(steps=200).dropna().sort_values(["store", "day"])
+    frame.loc[np.arange(len(frame)) % 70 < 12, "sales"] = np.nan
+    assert "own gaps come in runs of about 12 rows" in tasks_of(frame, "em")[1]
+    assert "(in runs of 12 rows)" in tasks_of(frame, "em", mechanism="runs")[1]
+    assert "in the rows' own order" in tasks_of(FEATURES, "em", mechanism="runs")[1]
+
+
+def test_a_sample_of_a_panel_holds_some_entities_over_one_period():
+    frame = panel(steps=1000)
+    (task,), _ = tasks_of(frame.set_index("store"), "em", max_rows=500, repeats=1)
+    assert np.unique(task.true.index.cells, return_counts=True)[1].tolist() == [250, 250]
+    steps = np.searchsorted(np.unique(frame.day.astype("datetime64[ms]").astype(int)), task.true.cells[:, 0])
+    assert np.ptp(steps) == 249
+
+
 def test_a_large_table_is_sampled_and_spared_the_slow_methods_and_the_text_says_so():
     cells = np.random.default_rng(0).normal(size=(1200, 700))
     tasks, notes = tasks_of(cells, repeats=1)
@@ -179,6 +253,8 @@ def test_a_method_is_named_as_the_impute_command_takes_it():
         (FEATURES, {"methods": []}, "name at least one"),
         (FEATURES, {"repeat": 2}, "has no option 'repeat'"),
         (FEATURES, {"classifiers": "JRip"}, "needs a nominal class"),
+        (FEATURES, {"run_length": 3, "mechanism": "mar"}, "goes with the mechanism runs"),
+        (FEATURES, {"time": "when"}, "cannot find the time"),
         (IRIS, {"columns": "class"}, "since it is the class"),
         (np.ones((9, 2)), {}, "nothing to compare on"),
         ([[1.0], [2.0]], {}, "too few known"),

@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import SAMPLES
-from weka_impute import AutoImputer, EMImputer, MeanModeImputer, inject, read
+from tests.methods.test_interpolation import panel
+from tests.support import SAMPLES, table_of
+from weka_impute import AutoImputer, EMImputer, InterpolationImputer, MeanModeImputer, describe, inject, read
 from weka_impute.evaluation.comparison import compare
 from weka_impute.evaluation.ranking import rank
 from weka_impute.evaluation.report import pages, plots
+from weka_impute.evaluation.series import Timeline
 
 MARKUP, MATHS = "<script>x</script>", r"$\frac{a$ 名前"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -66,6 +68,49 @@ def test_the_imputation_report_shows_gaps_distributions_and_what_the_method_know
     assert (
         "Estimated error of a fill" in imputation_page(tmp_path / "a.html", awkward, AutoImputer()).headings
     )
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_panel_is_drawn_for_three_entities_and_the_findings_are_named(tmp_path, index):
+    frame = panel().replace({"store": {"a": MARKUP}})
+    frame.loc[frame.store.isin(["b", "c", "d"]), "sales"] = np.linspace(-1, 1, 120)
+    frame.loc[frame.index[frame.store == "b"][0], "sales"] = 999_999
+    holed = frame.set_index(["store", "day"]) if index else frame
+    page = imputation_page(tmp_path / "i.html", holed, InterpolationImputer(time="day", group="store"))
+    assert "Series with their fills" in page.headings
+    assert {MARKUP, "e", "f"} <= set(page.texts)
+    assert not {"b", "c", "d"} & set(page.texts)
+    assert "script" not in page.tags
+    text = " ".join(page.texts)
+    assert all(found in text for found in ("the time is 'day'", "the group is 'store'", "999999", "2024-01-"))
+
+
+def test_an_excerpt_of_a_long_series_holds_its_gaps():
+    gaps = np.isin(np.arange(5000), range(3000, 3020))
+    timeline = Timeline.of(table_of(t=range(5000, 0, -1), x=range(5000)), time="t")
+    (rows,) = timeline.excerpts(gaps, 3, 100)
+    assert (len(rows), gaps[rows].sum(), set(np.diff(rows))) == (100, 20, {-1})
+    assert not gaps[rows[[0, -1]]].any()
+
+
+def test_a_table_without_the_fitted_index_still_gets_a_report(tmp_path):
+    holed = panel().set_index("day")
+    imputer, later = InterpolationImputer().fit(holed), holed.reset_index(drop=True)
+    pages.write_imputation_report(
+        tmp_path / "i.html", later, imputer.transform(later), imputer.summarize(later)
+    )
+    assert Page((tmp_path / "i.html").read_text("utf-8")).headings == [
+        "Map of gaps",
+        "Observed and filled values",
+    ]
+
+
+def test_results_show_in_a_notebook_as_tables_and_pictures_with_names_as_text(awkward):
+    scores = np.arange(40.0).reshape(20, 2)
+    for result in (describe(awkward), compare(awkward, {MARKUP: "em"}), rank(scores, [MARKUP, "b"])):
+        page = Page(result._repr_html_())
+        assert ("table" in page.tags, "script" in page.tags, MARKUP in page.texts) == (True, False, True)
+        assert MARKUP in " ".join(ElementTree.fromstring(result.plot()._repr_svg_()).itertext())
 
 
 def test_the_description_and_comparison_reports_keep_names_as_text(tmp_path, awkward):

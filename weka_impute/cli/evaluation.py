@@ -141,7 +141,7 @@ def rank(words: list[str]) -> None:
     )
     if arguments.plot:
         with replacing(arguments.plot) as stream:
-            stream.write(wi.critical_difference_plot(ranking).encode())
+            stream.write(ranking.plot().encode())
     _write_result(ranking, arguments)
 
 

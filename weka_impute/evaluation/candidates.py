@@ -34,6 +34,7 @@ _DEFAULTS: dict[str, Callable[[Size], bool]] = {
     "hot-deck": lambda size: True,
     "mean-mode": lambda size: True,
 }
+SLOW = ("mlp", "irssi --engine native", "irmi --engine native", "svm")  # together four fifths of the time
 
 
 def suitable(size: Size) -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """`compare`: which method suits a table. Its options, its result, and the experiment between them."""
 
 import math
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +14,14 @@ from weka_impute.bridge.classification import check_classifier
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
 from weka_impute.common.parallel import count_jobs
 from weka_impute.common.wording import count, listed, printable
-from weka_impute.core.layout import survey
-from weka_impute.errors import ImputeError
+from weka_impute.core.layout import TEXT, survey
+from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.evaluation import candidates, measures
 from weka_impute.evaluation.folds import stratified_folds
 from weka_impute.evaluation.measures import relative_to_baseline
+from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Cell, Result, Sheet
+from weka_impute.evaluation.series import Timeline
 from weka_impute.evaluation.tasks import (
     AccuracyTask,
     ErrorTask,
@@ -29,11 +32,13 @@ from weka_impute.evaluation.tasks import (
     run_task,
 )
 from weka_impute.imputers import Imputer
+from weka_impute.imputers.base.keyed import Keyed, group_option, time_option
 from weka_impute.imputers.null import NullImputer
 from weka_impute.injectors import inject
 from weka_impute.io.containers import to_table
+from weka_impute.learners.outliers import wild_cells
 from weka_impute.options import Configurable, option
-from weka_impute.table import Attribute, Kind, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
 _LEVEL = 0.05
 _NO_GAIN = 0.995
@@ -41,6 +46,7 @@ _CELLS, _FEWEST_ROWS, _MOST_ROWS = 60_000, 500, 5000  # the default sample
 _CLASSIFIED_ROWS = 1000
 _CLASSIFIER, _MOST_CLASSES, _MOST_COLUMNS = "JRip", 20, 200  # beyond these it is too slow for a default
 _ATTEMPTS = 20  # for each repeat, at hiding cells that the mean and mode do not all get right
+_RUN = 5  # rows, from which on gaps count as runs
 
 
 class CompareOptions(Configurable):
@@ -53,11 +59,19 @@ class CompareOptions(Configurable):
         help="The columns in which cells are hidden. By default those with gaps, or all if none has any.",
     )
     ignore: Columns | None = option(default=None, role="columns", help="Columns to leave out altogether.")
+    time: Columns | int | None = time_option()
+    group: Columns | int | None = group_option()
     ratio: float = option(
         default=0.2, minimum=0.001, maximum=0.95, help="The share of those columns' known cells to hide."
     )
-    mechanism: Literal["mcar", "mar", "mnar", "monotone"] = option(
-        default="mcar", help="How the cells are chosen, as in inject."
+    mechanism: Literal["mcar", "mar", "mnar", "monotone", "runs"] = option(
+        default="mcar",
+        help="How the cells are chosen: as in inject, or in runs along time inside each entity.",
+    )
+    run_length: int | None = option(
+        default=None,
+        minimum=1,
+        help=f"Hide runs of this many rows. By default as long as the table's own, and at least {_RUN}.",
     )
     repeats: int = option(default=5, minimum=1, help="How often cells are hidden afresh.")
     classifiers: Sequence[str] | None = option(
@@ -135,6 +149,15 @@ class Comparison(Result):
     def sheets(self) -> dict[str, Sheet]:
         sheets = {"methods": self._method_sheet(), "accuracy": self._accuracy_sheet()}
         return sheets | {"columns": self._column_sheet()}
+
+    def plot(self) -> Svg:
+        """Each method's relative error, with that of every repeat."""
+        from weka_impute.evaluation.report.table_plots import spread_plot
+
+        if not self.methods:
+            raise ImputeError("there is nothing to plot, since every method failed")
+        errors = {method.name: method.error for method in self.methods}
+        return spread_plot(errors, "relative error, lower is better (small dots: repeats)", 1)
 
     def _conclusion(self) -> list[str]:
         if not self.methods:
@@ -216,13 +239,32 @@ class Experiment:
         self.notes: list[str] = []
         ignored = [] if settings.ignore is None else find_columns(settings.ignore, whole.names)
         self._columns = survey(whole, ignored)
+        if settings.run_length and settings.mechanism not in ("mcar", "runs"):
+            raise ImputeError(f"a run length goes with the mechanism runs, not {settings.mechanism}")
+        self._timeline = Timeline.of(whole, time=settings.time, group=settings.group, ignore=settings.ignore)
+        keys = self._timeline.keys
+        self._keys = {at for at, name in enumerate(whole.names) if name in keys.time + keys.group}
+        roles = {"time": keys.time, "group": keys.group}
+        if found := [f"the {role} is {listed(names)}" for role, names in roles.items() if names]:
+            self.notes.append(f"For the methods that use other rows, {' and '.join(found)}.")
         self._usable = [
             at for at, column in enumerate(self._columns) if not column.unusable and column.varies
         ]
-        self.targets = self._choose_targets(whole)
-        self.true = self._sample(whole)
-        holed = [self._hide() for _ in range(settings.repeats)]
-        imputers = imputers or self._default_methods()
+        self.targets, where = self._choose_targets(whole)
+        shown = self._sample(whole)
+        self._run_length = self._choose_runs(shown, where)
+        # A wild cell is there for the methods to cope with, but is no truth to measure them by.
+        wild = wild_cells(shown)
+        self.true = shown.with_cells(np.where(wild, np.nan, shown.cells))
+        if cells := int(wild[:, self.targets].sum()):
+            self.notes.append(
+                f"{count(cells, 'cell')} like a typing error or missing-value code stayed in place, and the "
+                "mean that errors are relative to leaves them out."
+            )
+        holed = [self._hide(shown) for _ in range(settings.repeats)]
+        # The methods that must win the first repeat to be run further.
+        self.on_trial = set() if imputers or settings.repeats == 1 else set(candidates.SLOW)
+        imputers = {name: self._with_keys(one) for name, one in (imputers or self._default_methods()).items()}
         self.tasks: list[Task] = [
             ErrorTask(name, imputer, self._seed + repeat, self.true, table)
             for name, imputer in imputers.items()
@@ -232,7 +274,8 @@ class Experiment:
         if self.classifiers:
             self.tasks += self._folds(holed[0], imputers)
 
-    def _choose_targets(self, whole: Table) -> list[int]:
+    def _choose_targets(self, whole: Table) -> tuple[list[int], str]:
+        """The columns in which cells are hidden, also in words. Keys only if there is no other choice."""
         settings = self._settings
         if not self._usable:
             raise ImputeError(
@@ -246,50 +289,62 @@ class Experiment:
                 raise ImputeError(
                     f"{whole.names[index]!r} cannot be compared on, since {reason}: leave it out"
                 )
-            where = listed([whole.names[index] for index in targets])
-        elif targets := [index for index in self._usable if np.isnan(whole.cells[:, index]).any()]:
-            only = printable(whole.names[targets[0]])
-            where = (
-                f"the {len(targets):,} columns with gaps"
-                if len(targets) > 1
-                else f"{only}, which has the gaps"
-            )
-        else:
-            targets, where = self._usable, count(len(self._usable), "column")
-        times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
-        self.notes.append(
-            f"Hid {100 * settings.ratio:g}% of the known cells of {where}, {times} ({settings.mechanism})."
+            return targets, listed([whole.names[index] for index in targets])
+        gapped = [index for index in self._usable if np.isnan(whole.cells[:, index]).any()]
+        targets = (
+            [index for index in gapped or self._usable if index not in self._keys] or gapped or self._usable
         )
-        return targets
+        if not gapped:
+            return targets, count(len(targets), "column")
+        only = f"{printable(whole.names[targets[0]])}, which has the gaps"
+        return targets, f"the {len(targets):,} columns with gaps" if len(targets) > 1 else only
+
+    def _choose_runs(self, sample: Table, where: str) -> int | None:
+        """The length of the runs to hide, if runs are asked for."""
+        settings, timeline = self._settings, self._timeline
+        own, length, how = timeline.usual_run(sample.gaps[:, self.targets]), None, str(settings.mechanism)
+        if settings.run_length or settings.mechanism == "runs":
+            # With longer ones, a column could not lose just its share.
+            length = settings.run_length or max(min(max(own, _RUN), int(settings.ratio * len(sample))), 1)
+            how = f"in runs of {count(length, 'row')}" + ", in the rows' own order" * (not timeline.keys.time)
+        times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
+        self.notes.append(f"Hid {100 * settings.ratio:g}% of the known cells of {where}, {times} ({how}).")
+        if timeline.keys.time and not length and own >= _RUN:
+            self.notes.append(
+                f"The table's own gaps come in runs of about {own:,} rows, which are harder to fill: "
+                "--mechanism runs hides such runs."
+            )
+        return length
 
     def _sample(self, whole: Table) -> Table:
         """Some rows. Ignored columns and identifiers become empty text, which nothing learns from."""
         most = self._settings.max_rows
         if most is None:
             most = min(max(int(round(_CELLS / len(self._usable), -2)), _FEWEST_ROWS), _MOST_ROWS)
-        sample = self._some_rows(whole, most)
-        if len(sample) < len(whole):
-            self.notes.append(
-                f"Used a random {len(sample):,} of the {len(whole):,} rows (--max-rows 0 uses all)."
-            )
+        rows = self._some_rows(len(whole), most)
+        if len(rows) < len(whole):
+            which = f"a random {len(rows):,} of the {len(whole):,} rows"
+            if self._timeline.keys:
+                rows = self._timeline.sample(most, self._random)
+                which = f"{len(rows):,} of the {len(whole):,} rows, with their neighbours"
+            self.notes.append(f"Used {which} (--max-rows 0 uses all).")
+        sample, self._timeline = whole.take(rows), self._timeline.take(rows)
         cells, attributes = sample.cells.copy(), list(sample.attributes)
         for index, column in enumerate(self._columns):
-            if column.unusable and index != whole.class_index:
+            if column.unusable not in (None, TEXT) and index not in (whole.class_index, *self._keys):
                 cells[:, index], attributes[index] = np.nan, Attribute(whole.names[index], Kind.STRING)
         return replace(sample, cells=cells, attributes=tuple(attributes))
 
-    def _some_rows(self, table: Table, most: int) -> Table:
-        if 0 < most < len(table):
-            return table.take(np.sort(self._random.choice(len(table), most, replace=False)))
-        return table.take(slice(None))
+    def _some_rows(self, rows: int, most: int) -> Ints:
+        return np.sort(self._random.choice(rows, most, replace=False)) if 0 < most < rows else np.arange(rows)
 
-    def _hide(self) -> Table:
-        true, settings = self.true, self._settings
+    def _hide(self, shown: Table) -> Table:
+        true = self.true
         for seed in self._random.integers(2**32, size=_ATTEMPTS).tolist():
-            holed = inject(true, settings.ratio, settings.mechanism, columns=self.targets, random_state=seed)
+            holed = shown.with_cells(np.where(true.gaps, shown.cells, self._with_gaps(seed)))
             # No method fills a column that is now empty or looks like an identifier.
             unusable = [column.unusable is not None for column in survey(holed, ())]
-            holed = holed.with_cells(np.where(unusable, true.cells, holed.cells))
+            holed = holed.with_cells(np.where(unusable, shown.cells, holed.cells))
             if not math.isnan(
                 measures.relative_to_baseline(measures.column_errors(true, holed, true).values())
             ):
@@ -299,6 +354,23 @@ class Experiment:
             f"in {count(len(true), 'row')} to tell methods apart; "
             "use more rows, more --columns or another --ratio"
         )
+
+    def _with_gaps(self, seed: int) -> Floats:
+        true, ratio, mechanism = self.true, self._settings.ratio, self._settings.mechanism
+        if not self._run_length:
+            return inject(true, ratio, mechanism, columns=self.targets, random_state=seed).cells
+        cells, random = true.cells.copy(), np.random.default_rng(seed)
+        for index in self.targets:
+            hidden = self._timeline.runs(~np.isnan(cells[:, index]), self._run_length, ratio, random)
+            cells[hidden, index] = np.nan
+        return cells
+
+    def _with_keys(self, imputer: Imputer) -> Imputer:
+        """The time and group that compare was given go to each method that takes them and has none."""
+        for role in ("time", "group") if isinstance(imputer, Keyed) else ():
+            if getattr(imputer, role) is None:
+                setattr(imputer, role, getattr(self._settings, role))
+        return imputer
 
     def _default_methods(self) -> dict[str, Imputer]:
         width = 0
@@ -310,7 +382,7 @@ class Experiment:
             self.notes.append(
                 f"Left out as slow on this table, unless --method names them: {', '.join(slow)}."
             )
-        return candidates.named(quick)
+        return candidates.named(quick + ["interpolation"] * bool(self._timeline.keys.time))
 
     def _choose_classifiers(self) -> tuple[str, ...]:
         index, asked = self.true.class_index, self._settings.classifiers
@@ -348,7 +420,8 @@ class Experiment:
     def _folds(self, holed: Table, imputers: dict[str, Imputer]) -> list[Task]:
         assert holed.class_index is not None
         labelled = holed.take(~np.isnan(holed.cells[:, holed.class_index]))
-        table = self._some_rows(labelled, _CLASSIFIED_ROWS if self._settings.max_rows is None else 0)
+        most = _CLASSIFIED_ROWS if self._settings.max_rows is None else 0
+        table = labelled.take(self._some_rows(len(labelled), most))
         self.notes.append(
             f"Accuracy is that of predicting {printable(holed.names[holed.class_index])!r} "
             f"in {count(len(table), 'row')} with such hidden cells."
@@ -367,7 +440,8 @@ def compare(
     """Hide known cells, let each method fill them, and rank the methods by their relative error.
 
     `methods` are names, texts such as "knn --n-neighbors 3" or imputers, in a list or in a dict that names
-    them. By default they are all the native methods that are quick on a table of this size. A method that
+    them. By default they are the native methods that are quick on a table of this size, of which the
+    slowest go on only if they win the first repeat, and interpolation if the table has a time. A method that
     fails is reported, and the others go on. `options` are those of `CompareOptions`.
 
     With a nominal class, the methods are also ranked by the cross-validated accuracy of WEKA classifiers. In
@@ -391,13 +465,39 @@ def compare(
     imputers = None if methods is None else candidates.named(methods)
     experiment = Experiment(with_class(to_table(data), settings.class_column), imputers, settings)
     mapper = mapper or partial(map_tasks, jobs=count_jobs(settings.n_jobs))
-    return _conclude(experiment, mapper(run_task, experiment.tasks))
+    with warnings.catch_warnings(
+        action="ignore", category=NotApplicableWarning
+    ):  # of gaps that are not scored
+        return _conclude(experiment, _run(experiment, mapper))
 
 
-def _conclude(experiment: Experiment, measurements: Iterable[Measurement]) -> Comparison:
+def _run(experiment: Experiment, mapper: Mapper) -> list[tuple[Task, Measurement]]:
+    """All tasks, but for those of the slow methods that do not win the first repeat."""
+    firsts = {task.method: task for task in reversed(experiment.tasks)}
+    waiting = [t for t in experiment.tasks if t.method in experiment.on_trial and t is not firsts[t.method]]
+    tasks = [task for task in experiment.tasks if task not in waiting]
+    done = dict(zip(tasks, mapper(run_task, tasks), strict=True))
+    errors = {
+        name: relative_to_baseline(done[task].errors.values())
+        for name, task in firsts.items()
+        if name and not done[task].failure
+    }
+    best = min((error for name, error in errors.items() if name not in experiment.on_trial), default=math.inf)
+    behind = {name: errors[name] for name in sorted(experiment.on_trial & set(errors)) if errors[name] > best}
+    if behind:
+        experiment.notes.append(
+            f"Stopped after one repeat, as slow and behind its best error of {best:.3f}, unless --method "
+            f"names them: {', '.join(f'{name} ({error:.3f})' for name, error in behind.items())}."
+        )
+    if tasks := [task for task in waiting if task.method in errors and task.method not in behind]:
+        done.update(zip(tasks, mapper(run_task, tasks), strict=True))
+    return [(task, measurement) for task, measurement in done.items() if task.method not in behind]
+
+
+def _conclude(experiment: Experiment, done: Iterable[tuple[Task, Measurement]]) -> Comparison:
     repeats: dict[Any, list[Measurement]] = defaultdict(list)
     folds: dict[str | None, list[Measurement]] = defaultdict(list)
-    for task, measurement in zip(experiment.tasks, measurements, strict=True):
+    for task, measurement in done:
         (repeats if isinstance(task, ErrorTask) else folds)[task.method].append(measurement)
     methods, failures = [], {}
     for name, runs in repeats.items():

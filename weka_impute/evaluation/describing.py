@@ -10,6 +10,7 @@ from weka_impute.common.columns import with_class
 from weka_impute.common.wording import count, listed
 from weka_impute.core.layout import CLASS, survey
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
+from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.learners.patterns import common_patterns
@@ -55,7 +56,7 @@ class Description(Result):
             f"{shape}. {count(self.gaps, 'gap')} ({self.gaps / self.rows / len(self.columns):.1%} of the "
             f"cells) in {count(incomplete, 'column')}; "
             f"{count(self.complete_rows, 'complete row')} ({self.complete_rows / self.rows:.1%}).",
-            self._verdict(),
+            self._conclusion(),
         ]
         if self.monotone:
             found.append("The pattern is monotone: a row that lacks a column lacks all those with more gaps.")
@@ -82,7 +83,14 @@ class Description(Result):
             sheets[key] = Sheet(title, headers, list(map(astuple, kind)), formats, note, most)
         return sheets
 
-    def _verdict(self) -> str:
+    def plot(self) -> Svg:
+        """The share of gaps in the columns that have the most."""
+        from weka_impute.evaluation.report.table_plots import shares_plot
+
+        columns = sorted(self.columns, key=lambda column: -column.gaps)[:_SHOWN_COLUMNS]
+        return shares_plot({column.name: column.share for column in columns}, "cells missing")
+
+    def _conclusion(self) -> str:
         found = self.dependences
         if not found.tests:
             return "There is no other column to test the gaps against."

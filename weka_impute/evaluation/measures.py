@@ -60,7 +60,7 @@ def column_errors(true: Table, holed: Table, filled: Table) -> dict[int, ColumnE
     for index, attribute in enumerate(true.attributes):
         truth, seen = true.cells[:, index], holed.cells[:, index]
         hidden = np.isnan(seen) & np.isfinite(truth)
-        observed, fills = seen[np.isfinite(seen)], filled.cells[hidden, index]
+        observed, fills = seen[np.isfinite(seen) & np.isfinite(truth)], filled.cells[hidden, index]
         spared_class = index == true.class_index and np.isnan(fills).all()
         if attribute.is_text or spared_class or not hidden.any() or not len(observed):
             continue

@@ -11,6 +11,7 @@ import numpy as np
 from weka_impute.common.columns import Columns, find_column, find_columns
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.errors import ImputeError
+from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.table import Floats, Kind, Table
@@ -147,6 +148,12 @@ class Ranking(Result):
             "methods": Sheet(title, headers, [astuple(method) for method in self.methods], formats, note),
             "tests": Sheet("Do the methods differ?", ("test", "statistic", "df", "df2", "p"), tests, formats),
         }
+
+    def plot(self) -> Svg:
+        """The critical-difference diagram."""
+        from weka_impute.evaluation.report.plots import critical_difference_plot
+
+        return critical_difference_plot(self)
 
     def _conclusion(self) -> str:
         level = f"At the {100 * self.alpha:g}% level"

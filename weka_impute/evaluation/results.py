@@ -180,6 +180,13 @@ class Result:
         tables = (sheet.text() for sheet in self.sheets().values() if sheet.rows and sheet.most)
         return "\n\n".join([findings, *tables])
 
+    def _repr_html_(self) -> str:
+        from weka_impute.evaluation.report import markup
+
+        shown = (sheet for sheet in self.sheets().values() if sheet.rows and sheet.most)
+        tables = (markup.section(sheet.title, markup.table(sheet), level=4) for sheet in shown)
+        return "\n".join([markup.findings(self.findings()), *tables])
+
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):

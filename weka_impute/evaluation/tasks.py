@@ -28,7 +28,7 @@ class Measurement:
     accuracies: dict[str, float | str] = field(default_factory=dict)  # by classifier; text is a failure
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     method: str | None  # None stands for leaving the gaps open
     imputer: Imputer
@@ -42,7 +42,7 @@ class Task:
         return seeded.set_params(**self.imputer.changed_options() | {"n_jobs": 1})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ErrorTask(Task):
     """Fill one set of hidden cells, and measure the error."""
 
@@ -61,7 +61,7 @@ class ErrorTask(Task):
         return Measurement(seconds=seconds, errors=measures.column_errors(self.true, self.holed, filled))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AccuracyTask(Task):
     """Fit the imputer on the training rows, fill them and the test rows, and train and test classifiers."""
 

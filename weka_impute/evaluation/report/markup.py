@@ -35,8 +35,10 @@ def page(title: str, subtitle: str, parts: Iterable[str]) -> str:
 """
 
 
-def section(title: str, *parts: str) -> str:
-    return f"<section>\n<h2>{escape(title)}</h2>\n" + "\n".join(filter(None, parts)) + "\n</section>"
+def section(title: str, *parts: str, level: int = 2) -> str:
+    return "\n".join(
+        ["<section>", f"<h{level}>{escape(title)}</h{level}>", *filter(None, parts), "</section>"]
+    )
 
 
 def figures(values: dict[str, str]) -> str:
@@ -65,13 +67,13 @@ def plot(svg: str, shows: str) -> str:
     return f'<figure role="img" aria-label="{escape(shows)}">{svg}</figure>'
 
 
-def grid(cards: Iterable[tuple[str, str, str]]) -> str:
-    """Small plots, each with a title and a remark."""
+def grid(cards: Iterable[tuple[str, str, str]], wide: bool = False) -> str:
+    """Small plots, each with a title and a remark. `wide` ones have a line each."""
     items = (
         f"<figure><figcaption><b>{escape(title)}</b> {escape(remark)}</figcaption>{svg}</figure>"
         for title, remark, svg in cards
     )
-    return f'<div class="grid">{"".join(items)}</div>'
+    return f'<div class="grid{" single" * wide}">{"".join(items)}</div>'
 
 
 def table(sheet: Sheet, bar: str | None = None) -> str:

@@ -1,26 +1,33 @@
 """The reports of `impute`, `describe` and `compare`: one HTML file each, which needs no network or script."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
+from weka_impute.algorithms.series.keys import key_column
+from weka_impute.common.recoding import number_label
+from weka_impute.common.wording import count, printable
+from weka_impute.core.keys import ROW
 from weka_impute.core.summary import Summary
 from weka_impute.evaluation import measures
 from weka_impute.evaluation.comparison import Comparison
 from weka_impute.evaluation.describing import Description, describe
 from weka_impute.evaluation.report import markup, table_plots
 from weka_impute.evaluation.report.plots import line_plot
-from weka_impute.evaluation.report.svg import FAINT, LIGHT_BLUE, ORANGE
-from weka_impute.evaluation.results import Result, Sheet
+from weka_impute.evaluation.report.svg import BLUE, FAINT, LIGHT_BLUE, ORANGE
+from weka_impute.evaluation.results import Result, Sheet, value_text
+from weka_impute.evaluation.series import Timeline
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
-from weka_impute.table import Table
+from weka_impute.learners.outliers import wild_cells
+from weka_impute.table import Attribute, Floats, Kind, Table
 
 Path = str | os.PathLike[str]
 
 _MOST_DISTRIBUTIONS = 24
+_SERIES, _ENTITIES, _STEPS, _WIDE_STEPS = 3, 3, 60, 240
 
 
 def write_imputation_report(
@@ -28,10 +35,10 @@ def write_imputation_report(
 ) -> None:
     """Write a page on one imputation: estimated errors, observed against filled values, convergence, gaps.
 
-    `summary` is the imputer's `summarize(holed)`. The page holds no row of the table, but it does show
-    column names, common labels and histograms.
+    `summary` is the imputer's `summarize(holed)`. The page shows column names, common labels and
+    histograms, and if the table has a time, excerpts of a few series.
     """
-    table = containers.to_table(holed)
+    table, completed = containers.to_table(holed), containers.to_table(filled)
     facts = {"rows": f"{len(table):,}", "columns": f"{len(table.names):,}"}
     facts |= {
         "gaps filled": f"{sum(summary.filled.values()):,}",
@@ -41,7 +48,8 @@ def write_imputation_report(
         markup.figures(facts | {"method": summary.method}),
         markup.findings(_imputation_findings(summary)),
         _gap_map(table),
-        _distributions(table, containers.to_table(filled), summary),
+        _series(table, completed, summary),
+        _distributions(table, completed, summary),
         _errors(table, summary),
         _convergence(summary),
     ]
@@ -78,9 +86,7 @@ def write_comparison_report(
     if comparison.methods:
         best = comparison.methods[0]
         facts |= {"least error": printable(best.name, 32), "its relative error": f"{best.error.mean:.3f}"}
-        errors = {method.name: method.error for method in comparison.methods}
-        svg = table_plots.spread_plot(errors, "relative error, lower is better (small dots: repeats)", 1)
-        ranking = markup.plot(svg, "The methods' relative errors")
+        ranking = markup.plot(comparison.plot(), "The methods' relative errors")
     parts = [
         markup.figures(facts),
         markup.findings(comparison.findings()),
@@ -115,13 +121,53 @@ def _gap_map(table: Table) -> str:
 
 
 def _imputation_findings(summary: Summary) -> list[str]:
-    found = [] if summary.filled else ["No gap was filled."]
-    if chosen := summary.training.chosen:
-        found.append(f"Chosen from the data: {settings_text(chosen)}.")
-    for reason, names in by_reason(summary.skipped).items():
-        gaps = sum(summary.left.get(name, 0) for name in names)
-        found.append(f"Passed through, since {reason}: {listed(names, 12)} ({count(gaps, 'gap')}).")
-    return found
+    """The summary's sentences, without the counts and the errors, which the page shows in its own way."""
+    sentences = replace(summary, training=replace(summary.training, errors={})).text().splitlines()[1:]
+    return ["No gap was filled."] * (not summary.filled) + sentences
+
+
+def _series(holed: Table, filled: Table, summary: Summary) -> str:
+    training = summary.training
+    columns = [
+        (index, filled.names.index(name))
+        for name in sorted(summary.filled, key=lambda name: -summary.filled[name])
+        if name in holed.names and name in filled.names
+        if holed.attributes[index := holed.names.index(name)].kind is Kind.NUMERIC
+    ]
+    levels = () if holed.index is None else holed.index.names
+    named = ", ".join(filter(None, (training.time, training.group)))
+    # A later table may lack an index that the imputer was fitted with.
+    if not (training.time and columns and _consists_of(named, {*holed.names, *levels, ROW})):
+        return ""
+    timeline = Timeline.of(holed, time=training.time, group=training.group or "none")
+    keys, cards = timeline.keys, []
+    clock, wide = Attribute("time", Kind.DATE if timeline.is_dated else Kind.NUMERIC), not keys.group
+    for index, position in [pair for pair in columns if holed.names[pair[0]] not in keys.time + keys.group][
+        :_SERIES
+    ]:
+        gaps, column = np.isnan(holed.cells[:, index]), filled.select([position])
+        values = np.where(wild_cells(column) | np.isinf(column.cells), np.nan, column.cells)[:, 0]
+        for rows in timeline.excerpts(gaps, _ENTITIES, _WIDE_STEPS if wide else _STEPS):
+            svg = table_plots.series_plot(clock, timeline.times[rows], values[rows], gaps[rows], wide)
+            entity = ", ".join(_cell_text(*key_column(holed, name), rows[0]) for name in keys.group)
+            cards.append((printable(holed.names[index], 36), printable(entity, 36), svg))
+    advice = (
+        f"By {printable(training.time)}: excerpts of the numeric columns with the most fills"
+        + f", each for up to {_ENTITIES} entities" * (not wide)
+        + ". Cells that look like typing errors or missing-value codes are left out."
+    )
+    parts = markup.legend({"observed": BLUE, "filled": ORANGE}), markup.grid(cards, wide), markup.note(advice)
+    return markup.section("Series with their fills", *parts) if cards else ""
+
+
+def _consists_of(text: str, names: set[str]) -> bool:
+    return set(text.split(", ")) <= {part for name in names for part in name.split(", ")}
+
+
+def _cell_text(attribute: Attribute, values: Floats, row: int) -> str:
+    if attribute.kind is Kind.NUMERIC:
+        return f"{attribute.name} {number_label(float(values[row]))}"
+    return attribute.labels[int(values[row])] if attribute.labels else value_text(attribute, values[row], 0)
 
 
 def _distributions(holed: Table, filled: Table, summary: Summary) -> str:
@@ -155,13 +201,15 @@ def _errors(table: Table, summary: Summary) -> str:
     rows = []
     for attribute in table.attributes:
         if attribute.name in summary.filled and (pair := summary.training.errors.get(attribute.name)):
-            error, baseline = (value / measures.unit_of(attribute) for value in pair)
+            seconds = summary.seconds_per_unit.get(attribute.name)
+            unit = 86_400 / seconds if seconds else measures.unit_of(attribute)
+            error, baseline = (value / unit for value in pair)
             ratio = error / baseline if baseline else None
             rows.append((attribute.name, summary.filled[attribute.name], error, baseline, ratio))
     if not rows:
         return ""
     note = (
-        "Estimated on observed cells: RMSE (of dates in days), or the share of wrong labels. "
+        "Estimated on observed cells: RMSE (of dates and durations in days), or the share of wrong labels. "
         "A ratio of 0 is perfect, and 1 is no better than the column's mean or mode."
     )
     rows.sort(key=lambda row: -row[1])

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from weka_impute.common.wording import printable
 from weka_impute.evaluation.ranking import Ranking
-from weka_impute.evaluation.report.svg import BLUE, COLOURS, INK, MARKERS, MUTED, add_legend, render
+from weka_impute.evaluation.report.svg import BLUE, COLOURS, INK, MARKERS, MUTED, Svg, add_legend, render
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -76,7 +76,7 @@ def scatter_plot(
     return render(draw, 1.2 + 2.9 * len(panels), 3.3)
 
 
-def critical_difference_plot(ranking: Ranking, title: str = "") -> str:
+def critical_difference_plot(ranking: Ranking, title: str = "") -> Svg:
     """Demšar's diagram: the mean ranks on one axis, and bars over the methods that Nemenyi's test joins.
 
     A star marks the methods that differ from the control by Li's test.

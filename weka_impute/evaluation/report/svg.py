@@ -36,7 +36,14 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(draw: Callable[["Figure"], object], width: float, height: float, fit: bool = True) -> str:
+class Svg(str):
+    """The text of an SVG file, which a notebook shows as a picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+
+def render(draw: Callable[["Figure"], object], width: float, height: float, fit: bool = True) -> Svg:
     """The SVG of what `draw` puts on a figure of that many inches: a file's content, or part of a page.
 
     With `fit` the margins are made to fit the labels, which doubles the time.
@@ -54,7 +61,7 @@ def render(draw: Callable[["Figure"], object], width: float, height: float, fit:
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = text.getvalue()
     # Every plot numbers its groups alike, and ids must not repeat in a page.
-    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    return Svg(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
 
 
 def add_legend(figure: "Figure", handles: Sequence[Any], names: Sequence[str]) -> None:

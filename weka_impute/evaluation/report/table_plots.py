@@ -1,6 +1,6 @@
 """The plots of the reports. Their size does not grow with the table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from weka_impute.common.wording import printable
 from weka_impute.evaluation.comparison import Spread
-from weka_impute.evaluation.report.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, render
+from weka_impute.evaluation.report.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.evaluation.results import value_text
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
@@ -21,6 +21,7 @@ MAP_ROWS, MAP_COLUMNS = 200, 400
 _NAMED_COLUMNS = 50
 _BINS = 24
 _LABELS = 6
+_LARGE = ((1e12, "T"), (1e9, "bn"), (1e6, "M"))
 
 
 def gap_map(table: Table) -> str:
@@ -70,7 +71,7 @@ def distribution_plot(attribute: Attribute, observed: Floats, fills: Floats) -> 
 
 def spread_plot(
     spreads: Mapping[str, Spread], label: str, reference: float | None, percent: bool = False
-) -> str:
+) -> Svg:
     """For each name its mean as a large dot, and the single values as small ones.
 
     What is far above `reference` becomes an arrow at the edge, so that it does not squeeze the rest.
@@ -86,15 +87,67 @@ def spread_plot(
             axes.plot(values, [place] * len(values), "o-", color=colour, alpha=0.35, markersize=4, mew=0)
             marker = ">" if spread.mean > limit else "o"
             axes.plot(min(spread.mean, limit), place, marker, color=colour, markersize=8, mec="white")
-        axes.set_yticks(range(len(spreads)), [printable(name, 40) for name in spreads])
-        axes.set(ylim=(len(spreads) - 0.4, -0.6), xlabel=label)
-        axes.tick_params("y", length=0)
-        axes.spines["left"].set_visible(False)
-        axes.grid(axis="x")
-        if percent:
-            axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%")
+        _name_rows(axes, spreads, label, percent)
 
     return render(draw, 9.4, 0.7 + 0.23 * len(spreads))
+
+
+def shares_plot(shares: Mapping[str, float], label: str) -> Svg:
+    """A bar for each name."""
+
+    def draw(figure: "Figure") -> None:
+        axes = figure.subplots()
+        axes.barh(range(len(shares)), list(shares.values()), 0.7, color=ORANGE)
+        axes.set_xlim(0, None if any(shares.values()) else 1)
+        _name_rows(axes, shares, label, percent=True)
+
+    return render(draw, 7, 0.7 + 0.23 * len(shares))
+
+
+def series_plot(clock: Attribute, times: Floats, values: Floats, fills: Mask, wide: bool) -> Svg:
+    """One entity's values over time: a line through those observed, and a dot for each fill."""
+
+    def draw(figure: "Figure") -> None:
+        axes = figure.add_axes((0.075, 0.15, 0.915, 0.82) if wide else (0.22, 0.15, 0.75, 0.82))
+        size = 3.5 if len(times) < 100 else 2.5
+        axes.plot(times, values, color=ORANGE, linewidth=0.8)
+        axes.plot(times, np.where(fills, np.nan, values), "o-", color=BLUE, linewidth=1.2, ms=size - 1, mew=0)
+        axes.plot(times[fills], values[fills], "o", color=ORANGE, markersize=size + 1, mew=0)
+        axes.tick_params(labelsize=8)
+        axes.locator_params("y", nbins=4)
+        axes.yaxis.set_major_formatter(lambda value, _: _short_number(value))
+        axes.grid(axis="y")
+        ticks = np.quantile(times, np.linspace(0.1, 0.9, 5) if wide else [0.15, 0.85], method="nearest")
+        _set_times(axes, clock, np.unique(ticks), np.ptp(times))
+
+    return render(draw, 9.4 if wide else 3.1, 1.7, fit=False)
+
+
+def _short_number(value: float) -> str:
+    """
+    >>> _short_number(1020.0), _short_number(12_500_000.0)
+    ('1,020', '12.5M')
+    """
+    size, letter = next(((size, letter) for size, letter in _LARGE if abs(value) >= size), (1, ""))
+    return f"{value / size + 0.0:,.6g}{letter}"
+
+
+def _set_times(axes: "Axes", clock: Attribute, ticks: Floats, span: float) -> None:
+    if clock.kind is Kind.DATE:
+        texts = [value_text(clock, tick, 0)[: 10 if span > 4 * DAY else 16] for tick in ticks]
+    else:
+        texts = [f"{tick:.10g}" for tick in ticks]  # a year takes no comma
+    axes.set_xticks(ticks, texts)
+
+
+def _name_rows(axes: "Axes", names: Collection[str], label: str, percent: bool) -> None:
+    axes.set_yticks(range(len(names)), [printable(name, 40) for name in names])
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=label)
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    if percent:
+        axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%")
 
 
 def _block_means(values: Mask | Floats, most: int) -> Floats:
@@ -138,9 +191,7 @@ def _draw_numbers(axes: "Axes", attribute: Attribute, observed: Floats, fills: F
     axes.spines["left"].set_visible(False)
     axes.tick_params(labelsize=8)
     if attribute.kind is Kind.DATE:
-        ticks = np.interp([0.22, 0.78], [0, 1], edges[[0, -1]])
-        length = 10 if edges[-1] - edges[0] > 4 * DAY else 16
-        axes.set_xticks(ticks, [value_text(attribute, tick, 0)[:length] for tick in ticks])
+        _set_times(axes, attribute, np.interp([0.22, 0.78], [0, 1], edges[[0, -1]]), np.ptp(edges))
     else:
         axes.xaxis.set_major_formatter(lambda value, _: value_text(attribute, value, 12))
         axes.locator_params("x", nbins=5, integer=bool(edges[0] % 1 == 0.5))
