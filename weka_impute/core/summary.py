@@ -237,13 +237,16 @@ def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) ->
     fitted = {column.attribute.name: index for index, column in enumerate(view.columns)}
     used = {at: fitted[name] for at, name in enumerate(names) if name in fitted}
     is_wild = view.wild_cells(table, used)
+    has_wild = is_wild.any(axis=0)
+    low, high = np.fmin.reduce(table.cells, initial=np.inf), np.fmax.reduce(table.cells, initial=-np.inf)
     wild, unseen = {}, {}
     for at, index in used.items():
         column, attribute, values = view.columns[index], table.attributes[at], table.cells[:, at]
-        if is_wild[:, at].any():
+        if has_wild[at]:
             wild[names[at]] = _odd_cells(attribute, values[is_wild[:, at]])
             values = values[~is_wild[:, at]]
-        if (index in view.positions or names[at] not in summary.skipped) and not column.unusable:
+        inside = column.seen is None and column.low <= low[at] and high[at] <= column.high
+        if not (inside or column.unusable):
             unseen[names[at]] = _unseen(column, attribute, values)
     unseen = {name: odd for name, odd in unseen.items() if odd.cells}
     summary = replace(summary, gap_words=table.source.gap_words)

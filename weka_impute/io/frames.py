@@ -29,8 +29,8 @@ def frame_to_table(frame: Any) -> Table:
         table = Table(frame.to_numpy(np.float64), tuple(map(Attribute, names)))
     else:
         table = _assemble(len(frame), names, [column for _, column in frame.items()])
-    index = _read_index(frame.index, names)
-    return table if index is None else replace(table, index=index)
+    is_plain = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+    return table if is_plain else replace(table, index=_read_index(frame.index, names))
 
 
 def restore_frame(frame: Any, before: Table, after: Table) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from weka_impute.stored import Stored
 from weka_impute.table import DAY, Floats, Ints, Kind, Mask, Table
 
-_SAMPLE = 20_000  # cells that describe the bulk; all that lie beyond them are judged too
+_SAMPLE = 10_000  # cells that describe the bulk; all that lie beyond them are judged too
 _FEWEST = 8  # cells of a bulk that can be judged
 _TAIL_LENGTHS = 10  # an exponential tail leaves such a gap once in 22,000 columns
 _LEAST_FACTOR, _SURE_FACTOR = 3, 1000  # a fence's distance from the bulk's far end, over the bulk's width
@@ -131,14 +131,13 @@ def _fit_column(cells: Floats, is_date: bool) -> tuple[list[float], list[float]]
     if len(bulk) < _FEWEST or bulk[0] == bulk[-1]:
         return None
     high, low = _upper_fence(bulk), -_upper_fence(-bulk[::-1])
-    if not (bulk % 1).any():  # a count of 5 beside those of 0 and 1 is no error
+    if bulk[0] % 1 == 0 and (bulk == np.round(bulk)).all():  # a count of 5 beside those of 0 and 1 is no error
         low, high = min(low, bulk[len(bulk) // 2] - 15), max(high, bulk[len(bulk) // 2] + 15)
     if is_date:  # later rows have later dates
         low, high = min(low, bulk[len(bulk) // 2] - _CENTURY), max(high, bulk[len(bulk) // 2] + _CENTURY)
     bulk = bulk[(bulk >= low) & (bulk <= high)]
-    codes = _upper_codes(bulk, suspects, len(values), 1) + _upper_codes(
-        -bulk[::-1], suspects, len(values), -1
-    )
+    sides = [(bulk, 1), (-bulk[::-1], -1)] if suspects else []
+    codes = [code for side, sign in sides for code in _upper_codes(side, suspects, len(values), sign)]
     if ordinary := [value for value, count in suspects.items() if value not in codes and count > 1]:
         low, high = min(low, *ordinary), max(high, *ordinary)
     trim = len(bulk) // 100
@@ -157,7 +156,7 @@ def _tail(bulk: Floats) -> tuple[float, float]:
     if len(above) < _FEWEST - 2:
         return origin, np.inf
     top = np.log(above[-max(len(above) // 10, min(6, len(above) // 2 + 1)) :] - origin)
-    return origin, max(np.mean(part[1:] - part[0]) for part in (top, top[-6:]))
+    return origin, max(part[1:].sum() / (len(part) - 1) - part[0] for part in (top, top[-6:]))
 
 
 def _upper_fence(values: Floats) -> float:
