@@ -12,7 +12,8 @@ from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.keyed import Keyed
 from weka_impute.table import Floats, Ints, Mask, Table
 
-_SAMPLED_STEPS = 250  # of each entity, where there are enough entities to fill a sample
+# The rows to sample of each series and of each cluster, where there are enough of those to fill a sample.
+_SERIES_ROWS, _CLUSTER_ROWS = 250, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ class Timeline:
         """At most so many rows: those of some entities over one period."""
         codes = np.cumsum(self.starts) - 1
         shuffled = random.permutation(self.starts.sum())
-        reached = np.cumsum(np.bincount(codes).clip(max=_SAMPLED_STEPS)[shuffled])
+        most = _SERIES_ROWS if self.keys.time else _CLUSTER_ROWS
+        reached = np.cumsum(np.bincount(codes).clip(max=most)[shuffled])
         rows = self.order[np.isin(codes, shuffled[: np.searchsorted(reached, size) + 1])]
         if not self.keys.time:
             return np.sort(random.permutation(rows)[:size])
