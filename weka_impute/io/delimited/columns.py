@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -29,6 +30,7 @@ _DOUBTFUL = frozenset({"NA", "None"})  # among words they may be a country's cod
 # Among words, the last of these are labels: sodium, a name, a sign.
 GAPS_AMONG_VALUES = GAPS | _DOUBTFUL | {"na", "Na", "Nan", "NAN", "Null", "N/a", "n.a.", "N.A.", "."}
 _FEW_CODES = 10
+_DIGIT = re.compile("[0-9]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,7 @@ class Column:
         self._options, self._notation, self._like = options, options.notation, options.like
         spans, self._quoted = grid.content(index)
         self._all = texts_of(spans)
-        self._markers = self._find(
-            GAPS_AMONG_VALUES.union(self._notation.na_values).difference(self._notation.not_na)
-        )
+        self._markers = self._find_markers()
         self._rows = self._rows_without(self._markers.values())
         self._texts = self._texts_in(self._rows)
 
@@ -66,32 +66,23 @@ class Column:
         kind, out[:] = self._options.kind, np.nan
         as_text = self._quotes_text and bool(self._quoted[self._rows].all())
         if not len(self._rows):
-            quotes_markers = as_text and any(
-                self._quoted[rows].any() for word, rows in self._markers.items() if word
-            )
-            if kind is Kind.DATE:
-                return self._reading(kind=kind, date_format=self._like.date_format if self._like else None)
-            if kind is Kind.NUMERIC or not (kind or quotes_markers):
-                return self._reading(integer=self._options.type == "integer")
-            return self._as_labels(out)
-        if (
-            kind is None
-            and self._some(dates.looks_like_compact_date)
-            and (reading := self._as_compact_dates(out))
-        ):
-            return reading
-        if kind in (None, Kind.NUMERIC):
-            found = numbers.readings(self._texts)
-            if found and (kind or not self._are_codes(found[0], as_text)):
-                return self._as_numbers(found, out)
-            if not found and (reading := self._with_limits(as_text, out) or self._as_clocks(out)):
-                return reading
-            if not found and (kind or not as_text):
-                self._refuse_stray_words()
-        if (kind is Kind.DATE or (not kind and self._some(dates.looks_like_date))) and (
-            reading := self._as_dates(out)
-        ):
-            return reading
+            return self._without_values(as_text, out)
+        reading = None
+        if kind is None and any(map(dates.looks_like_compact_date, self._texts[:3].to_pylist())):
+            reading = self._as_compact_dates(out)
+        if not reading and kind in (None, Kind.NUMERIC):
+            reading = self._as_quantities(as_text, out)
+        if not reading and (kind is Kind.DATE or (kind is None and self._some(dates.looks_like_date))):
+            reading = self._as_dates(out)
+        return reading or self._as_labels(out)
+
+    def _without_values(self, as_text: bool, out: Floats) -> Reading:
+        kind = self._options.kind
+        if kind is Kind.DATE:
+            return self._reading(kind=kind, date_format=self._like.date_format if self._like else None)
+        in_quotes = as_text and any(self._quoted[rows].any() for word, rows in self._markers.items() if word)
+        if kind is Kind.NUMERIC or not (kind or in_quotes):
+            return self._reading(integer=self._options.type == "integer")
         return self._as_labels(out)
 
     def _reading(self, declare: type[Attribute] = Attribute, **declared: Any) -> Reading:
@@ -101,18 +92,17 @@ class Column:
 
     # Cells
 
-    def _find(self, markers: frozenset[str]) -> dict[str, Ints]:
+    def _find_markers(self) -> dict[str, Ints]:
         """The rows of each marker that occurs. The last byte rules out most cells."""
-        words, offsets = sorted(markers - {""}), arrays.offsets_of(self._all)
+        words, texts, endings = _markers(self._notation.na_values, self._notation.not_na)
+        offsets = arrays.offsets_of(self._all)
         found = {"": np.flatnonzero(offsets[1:] == offsets[:-1])}
         last = (
             np.frombuffer(self._all.buffers()[2], np.uint8)[offsets[1:] - 1] if offsets[-1] else offsets[:0]
         )
-        rows = np.flatnonzero(byte_set(bytes(word.encode()[-1] for word in words)).take(last))
+        rows = np.flatnonzero(endings.take(last))
         if len(rows):
-            which = arrays.to_floats(
-                pc.index_in(arrays.take(self._all, rows), value_set=arrays.to_texts(words))
-            )
+            which = arrays.to_floats(pc.index_in(arrays.take(self._all, rows), value_set=texts))
             found |= {words[int(at)]: rows[which == at] for at in np.unique(which[~np.isnan(which)])}
         return {marker: where for marker, where in found.items() if len(where)}
 
@@ -129,10 +119,14 @@ class Column:
             return arrays.from_offsets(self._all.buffers()[2], kept)
         return arrays.take(self._all, rows)
 
-    def _some(self, looks_right: Callable[[str], bool]) -> bool:
-        """Whether any of a few values from all over the column looks right."""
+    @cached_property
+    def _sample(self) -> list[str]:
+        """A few values from all over the column, as far as they have digits."""
         spread = np.arange(0, len(self._rows), len(self._rows) // 24 + 1)
-        return any(map(looks_right, arrays.take(self._texts, spread).to_pylist()))
+        return list(filter(_DIGIT.search, set(arrays.take(self._texts, spread).to_pylist())))
+
+    def _some(self, looks_right: Callable[[str], bool]) -> bool:
+        return any(map(looks_right, self._sample))
 
     # Messages
 
@@ -164,6 +158,17 @@ class Column:
 
     # Numbers
 
+    def _as_quantities(self, as_text: bool, out: Floats) -> Reading | None:
+        required = self._options.kind is Kind.NUMERIC
+        if found := numbers.readings(self._texts):
+            return (
+                self._as_numbers(found, out) if required or not self._are_codes(found[0], as_text) else None
+            )
+        reading = self._with_limits(as_text, out) or self._as_clocks(out)
+        if not reading and (required or not as_text):
+            self._refuse_stray_words()
+        return reading
+
     def _are_codes(self, found: Numbers, as_text: bool) -> bool:
         separator = self._grid.fields.separator
         if as_text and not quoting.holding(self._texts, separator).any():
@@ -187,7 +192,9 @@ class Column:
             raise ImputeError(f"{self._cite(self._rows[broken.argmax()])} is not whole, as --type says it is")
         reading = self._reading(
             integer=options.type == "integer" if options.type else not broken.any(),
-            notation=replace(self._notation, prefix=shown.prefix, suffix=shown.suffix),
+            notation=replace(self._notation, prefix=shown.prefix, suffix=shown.suffix)
+            if shown.unit
+            else self._notation,
         )
         if len(found) == 1:
             return replace(reading, choices=tuple(shown.decimal_mark or ".,"), unusual=frozenset(","))
@@ -349,6 +356,13 @@ class Column:
                     f"(--na {self._flag(marker)} speaks of this column only)"
                 )
         return doubtful
+
+
+@lru_cache
+def _markers(na_values: tuple[str, ...], not_na: tuple[str, ...]) -> tuple[list[str], Texts, Mask]:
+    """The words for gaps, also as Arrow's texts, and the bytes that end them."""
+    words = sorted(GAPS_AMONG_VALUES.union(na_values).difference(not_na, [""]))
+    return words, arrays.to_texts(words), byte_set(bytes(word.encode()[-1] for word in words))
 
 
 def _are_measurements(labels: Texts, counts: Ints, numeric: Mask) -> bool:

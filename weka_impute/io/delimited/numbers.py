@@ -21,6 +21,7 @@ _DRESSED = re.compile(
     rf"(?:[.,]?[0-9](?:[0-9.,{_GROUPERS}]*[0-9.])?(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))[-)]?"
     rf"(?P<suffix>[{_SPACES}]?(?:%|{_CURRENCY}|°[CF]?)|[{_SPACES}][^\W\d][\w/]{{0,7}})?\)?"
 )
+_BARE = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 LIMIT = r"^[<>≤≥]=? ?"  # before a number that an instrument could not measure beyond
 _SAMPLE = 12
 
@@ -57,11 +58,11 @@ def readings(texts: Texts) -> list[Numbers]:
     [array([1234.5,   -3. ])]
     """
     sample = texts[:_SAMPLE].to_pylist()
+    if found := _undressed_reading(texts, sample):
+        return [found]
     if not all(map(looks_numeric, sample)):
         return []
     notation = _unit(sample[0]) if sample else Notation()
-    if found := _undressed_reading(texts, sample):
-        return [found]
     bare, dressed = _undress(texts, notation)
     data = arrays.bytes_of(bare)
     marks = [".", ","] if b"." in data or b"," in data else [""]
@@ -78,7 +79,7 @@ def _all_match(texts: Texts, pattern: str) -> bool:
 
 def _undressed_reading(texts: Texts, sample: list[str]) -> Numbers | None:
     """The quick way, for bare numbers whose first few leave no doubt about the mark."""
-    if not all(re.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?", text) for text in sample):
+    if not all(map(_BARE.fullmatch, sample)):
         return None
     data = arrays.bytes_of(texts)
     marks = [mark for mark in ".," if mark.encode() in data]

@@ -15,7 +15,7 @@ from weka_impute.io import sources
 from weka_impute.io.arrow_arrays import Texts
 from weka_impute.io.delimited import dates, numbers, quoting
 from weka_impute.io.delimited.fields import texts_of
-from weka_impute.io.delimited.layout import cells_of
+from weka_impute.io.delimited.header import cells_of
 from weka_impute.io.delimited.reader import DelimitedSource, Storage
 from weka_impute.io.delimited.separators import EXCEL_LINE
 from weka_impute.io.delimited.spelling import Examples, Speller, respell, spell_afresh
