@@ -173,6 +173,11 @@ class Table(Stored):
         return np.isnan(self.cells)
 
     @property
+    def has_gaps(self) -> Mask:
+        """For each column, whether it has any."""
+        return np.asarray(self.gaps.any(axis=0))
+
+    @property
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 

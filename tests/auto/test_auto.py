@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.support import table_of
-from weka_impute.algorithms.stacking import ensemble
+from weka_impute.algorithms.stacking import plan
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
@@ -41,7 +41,7 @@ def auto(**options):
 def mixed():
     """A line, a curve whose noise grows, a noisy label and pure noise; with gaps, and the fitted imputer."""
     random = np.random.default_rng(0)
-    x, noise = random.uniform(-2, 2, 4000), random.normal(size=(4, 4000))
+    x, noise = random.uniform(-2, 2, 7000), random.normal(size=(4, 7000))
     true = table_of(
         x=x,
         line=3 * x + noise[0],
@@ -112,16 +112,16 @@ def test_a_wide_table_finds_each_columns_partner():
     true = numbers(*first, *-first)
     holed = hide(true, columns=slice(0, 50, 10))
     imputer = auto().fit(holed)
-    assert len(imputer.fitted_.model.ensemble(1).groups) > 1
     assert errors(true, holed, imputer.transform(holed)).max() < 0.5
 
 
 def test_a_long_table_is_sampled_without_losing_a_seldom_observed_column(monkeypatch):
-    monkeypatch.setattr(ensemble, "sample_size", lambda *_: 300)
+    monkeypatch.setattr(plan, "_MOST_ROWS", 300)
+    monkeypatch.setattr(plan, "_FEWEST_ROWS", 300)
     x = np.random.default_rng(0).normal(size=6000)
     holed = numbers(x, np.where(np.arange(6000) < 30, 2 * x, np.nan))
     imputer = auto().fit(holed)
-    assert len(imputer.fitted_.model.ensemble(1).groups[0].table) < 400
+    assert len(imputer.fitted_.model.rows) < 400
     assert np.median(np.abs(imputer.transform(holed).cells[:, 1] - 2 * x)) < 0.3
 
 

@@ -1,18 +1,20 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from weka_impute.learners.mixtures import Mixtures, Recipe, fit_bank
+from weka_impute.learners.mixtures import Mixtures, MixtureSettings, fit_bank
 
 
 def fit(rows, n_components, n_folds=4):
-    recipe = Recipe(
+    settings = MixtureSettings(
         n_components, n_folds, n_banks=max(1, n_components * n_folds // 32), pooling=0.1, ridge=0.05
     )
     dummies, weights = np.zeros(rows.shape[1], bool), np.ones(len(rows))
-    return Mixtures.of(
-        recipe, [fit_bank(rows, weights, dummies, recipe, bank, 0) for bank in range(recipe.n_banks)]
+    return Mixtures(
+        settings,
+        [
+            fit_bank(rows, weights, np.arange(len(rows)), dummies, settings, bank, 0)
+            for bank in range(settings.n_banks)
+        ],
     )
 
 
@@ -27,7 +29,7 @@ def test_completions_are_the_textbook_conditional_means():
     mixtures = fit(rows, 1)
     for row, completion in zip(rows[:20], mixtures.complete(rows[:20]), strict=True):
         gaps, expected = np.isnan(row), []
-        for mean, precision in zip(mixtures.means[0].T, mixtures.precisions[0].T, strict=True):
+        for mean, precision in zip(mixtures.banks[0][0].T, mixtures.banks[0][1].T, strict=True):
             covariance = np.linalg.inv(precision.astype(float))
             pull = np.linalg.solve(covariance[~gaps][:, ~gaps], (row - mean)[~gaps])
             expected.append(mean[gaps] + covariance[gaps][:, ~gaps] @ pull)
@@ -41,7 +43,8 @@ def test_a_hidden_span_leaves_no_trace_in_its_rows_completion(n_components):
     changed = rows.copy()
     changed[5, 2:4] = [-1, 0.5]
     before, after = (
-        fit(r, n_components).cross_complete(r[3:], 3, np.array([[2, 4]]))[0] for r in (rows, changed)
+        fit(r, n_components).cross_complete(r[3:], np.arange(3, len(r)), np.array([[2, 4]]))[0]
+        for r in (rows, changed)
     )
     assert before[2, 1:5].all()
     assert before[2] == pytest.approx(after[2], abs=1e-3)
@@ -53,11 +56,3 @@ def test_components_follow_a_curve():
     mixtures = fit(np.column_stack([x, x**2]).astype(np.float32), 8)
     asked = np.array([[-1, np.nan], [0, np.nan], [1, np.nan]], np.float32)
     assert mixtures.complete(asked)[:, 1] == pytest.approx([1, 0, 1], abs=0.06)
-
-
-@pytest.mark.parametrize(
-    "change", [{"n_components": 3}, {"n_folds": 64}, {"precisions": np.zeros((1, 5, 5, 32))}]
-)
-def test_damaged_mixtures_are_refused(change):
-    with pytest.raises(ValueError, match="do not fit together"):
-        replace(fit(correlated(20), 2), **change)

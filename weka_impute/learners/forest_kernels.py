@@ -93,12 +93,12 @@ def _choose_test(sample: Any, rows: Array, start: Any, stop: Any, rules: Any, st
             low, high = lower_of(low, row), higher_of(high, row)
         state = _mix(state)
         place = load(uniform, state & uint64(_WINDOWS - 1))
-        luck = load(uniform, (state >> uint64(32)) & uint64(_WINDOWS - 1))
+        draws = load(uniform, (state >> uint64(32)) & uint64(_WINDOWS - 1))
         cuts = to_bytes(to_floats(low) + (to_floats(high) - to_floats(low)) * place)
         chance = load(chances, block)
-        # Luck breaks ties, and a lane that was not drawn wins only if no drawn one can split.
+        # Chance breaks ties, and a lane that was not drawn wins only if no drawn one can split.
         gains = _gains(sample, rows, start, stop, block, cuts, min_leaf)
-        gains = gains * where(luck < chance, luck * 1e-3 + 1, 1e-8)
+        gains = gains * where(draws < chance, draws * 1e-3 + 1, 1e-8)
         gains = where(low < high, where(chance <= 0, 0, gains), 0)
         lane = best_lane(gains)
         if lane_of(gains, lane) > best:
@@ -179,7 +179,7 @@ def _grow_tree(sample: Any, rules: Any, trees: Any, root: Any, work: Any, querie
                 spans[child, 1], spans[child, 2] = (middle, stop) if branch else (start, middle)
                 spans[child, 3] = asked_middle if branch else asked
                 spans[child, 4] = last_asked if branch else asked_middle
-                # A node's luck depends on its path alone, so pruning changes no other node.
+                # A node's draws depend on its path alone, so pruning changes no other node.
                 states[child] = _mix(states[here] + uint64(1 + branch))
                 free += uint64(1)
         elif wanted:
@@ -226,9 +226,10 @@ def grow(
 ) -> Any:
     """Grow a tree for each of `roots` on a share of the rows in `order`, and return the number of nodes.
 
-    Each tree votes in `sums` and `counts` for the rows that it did not see, as far as these reach.
+    Each tree votes in `sums` and `counts` for the rows that it did not see, as far as these reach. If there
+    are `units`, it sees all rows of a unit or none.
     """
-    seed, first_tree, share = bagging
+    seed, first_tree, share, units = bagging
     roots, unseen, leaves, sums, counts = out
     rows, askers, spans, states = work
     free = uint64(0)
@@ -240,7 +241,8 @@ def grow(
             row = order[at]
             rows[0, taken] = unseen[left_out] = row
             state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
-            in_bag = uint64((state >> uint64(40)) < share * 2.0**24)
+            draw = _mix(states[0] ^ _mix(uint64(units[row]))) if len(units) else state
+            in_bag = uint64((draw >> uint64(40)) < share * 2.0**24)
             taken += in_bag
             left_out += uint64(row < len(counts)) & ~in_bag
         if not taken:  # a tree needs a row, and `rows` starts with the last one

@@ -79,6 +79,13 @@ class Trees(Stored):
 
     def predict(self, codes: Codes, jobs: int = 1) -> Floats:
         """The mean vote for each row: a share per label, or one column of numbers."""
+        return self._sums(codes, jobs)[:, :-1] / len(self.roots)
+
+    def votes(self, codes: Codes) -> Votes:
+        """The same, with the trees' disagreement."""
+        return _votes(self._sums(codes, 1), np.full(len(codes), len(self.roots)))
+
+    def _sums(self, codes: Codes, jobs: int) -> Floats:
         from weka_impute.learners import forest_kernels
 
         codes = _checked(codes, self.width)
@@ -90,7 +97,7 @@ class Trees(Stored):
             forest_kernels.vote(arrays, self.roots, codes, rows, np.empty_like(rows), sums)
 
         thread_map(vote, range(0, len(codes), _VOTE_ROWS), jobs)
-        return sums[:, :-1] / len(self.roots)
+        return sums
 
 
 def grow_trees(
@@ -102,6 +109,7 @@ def grow_trees(
     *,
     seed: int,
     weights: Floats | None = None,
+    units: Ints | None = None,
     queries: Codes | None = None,
     n_voted: int = 0,
     jobs: int = 1,
@@ -110,7 +118,8 @@ def grow_trees(
 
     `target` holds label indices, or numbers of moderate size if `n_labels` is 0. A node tries one random cut
     in each lane with the probability in `chances`. With `queries`, only the branches that these rows reach
-    are grown: the trees then predict them just as full trees would, but are good for no other row.
+    are grown: the trees then predict them just as full trees would, but are good for no other row. A tree
+    sees all rows of one of the `units`, or none.
     """
     from weka_impute.learners import forest_kernels
 
@@ -140,7 +149,12 @@ def grow_trees(
         )
         sums, counts = np.zeros((n_voted, n_outputs + 1)), np.zeros(n_voted, np.int64)
         out = (roots, np.empty_like(order), np.empty_like(order), sums, counts)
-        bagging = (np.uint64(seed), first, float(growth.row_share))
+        bagging = (
+            np.uint64(seed),
+            first,
+            float(growth.row_share),
+            np.zeros(0, np.int64) if units is None else units,
+        )
         arrays = (children, tests, starts, labels, values)
         end = forest_kernels.grow(sample, order, rules, bagging, asked, work, arrays, out)
         entries = slice(starts[end])

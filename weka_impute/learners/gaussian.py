@@ -66,12 +66,16 @@ class Gaussian(Stored):
         """Cells whose gaps hold the conditional mean, or the label with the highest one."""
         return map_rows(lambda rows: self.encoding.decode(self.complete(cells[rows])), len(cells), jobs)
 
-    def leave_one_out(self, cells: Floats, influence: Floats | None = None) -> Predictions:
+    def leave_one_out(
+        self, cells: Floats, influence: Floats | None = None, further: Mask | None = None
+    ) -> Predictions:
         """Predict each cell from the rest of its row. Pass a long table in parts, to save memory.
 
         For rows that the model was fitted on, `influence` (from the fit) also takes the row itself out of
-        the model, so that the errors at observed cells are close to those on new rows.
+        the model, so that the errors at observed cells are close to those on new rows. The cells in
+        `further` are hidden from all predictions.
         """
+        whole, cells = cells, cells if further is None else np.where(further, np.nan, cells)
         means, variances, distances = self._diagnose(cells)
         starts, owners = self.encoding.starts, self.encoding.owners
         for column in np.flatnonzero(np.diff(starts) > _WIDEST_BLOCK):
@@ -82,7 +86,7 @@ class Gaussian(Stored):
             distances[:, column] = wide_distances[:, column]
         if influence is not None:
             leverage = np.minimum(influence[:, None] * (1 + distances), 0.7)
-            errors = np.nan_to_num(means - self.encoding.encode(cells))
+            errors = np.nan_to_num(means - self.encoding.encode(whole))
             means += errors * (leverage / (1 - leverage))[:, owners]
         variances[:, self.encoding.label_counts > 0] = np.nan
         return Predictions(self.encoding.expand(means), variances)

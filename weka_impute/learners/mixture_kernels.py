@@ -152,17 +152,16 @@ def _add_products(vectors: Array, firsts: Array, seconds: Array) -> None:
 
 
 @kernel(_nrt=False)
-def expect(
-    bank: Any, n_mixtures: int, rows: Array, weights: Array, members: Array, sums: Any, work: Any
-) -> None:
-    """Add the rows' expected moments to `sums`. Row i counts in the lanes `members[i % len(members)]`."""
+def expect(bank: Any, n_mixtures: int, sample: Any, members: Array, sums: Any, work: Any) -> None:
+    """Add the rows' expected moments to `sums`. Row i counts in the lanes `members[folds[i]]`."""
+    rows, weights, folds = sample
     counts, firsts, seconds = sums
     places, _, vectors, inverse = work
     width = rows.shape[1]
     for index in range(len(rows)):
         gaps, distance, scale = _condition(bank, rows[index], work, False)
         share, trust = _shares(distance, scale, width - gaps, n_mixtures, 1.0)
-        share = share * get(members, index % len(members)) * weights[index]
+        share = share * get(members, folds[index]) * weights[index]
         put(get(counts, 0) + share, counts, 0)
         put(get(counts, 1) + share * trust, counts, 1)
         _solve(gaps, work)
@@ -184,7 +183,7 @@ def expect(
 
 @kernel(_nrt=False)
 def maximise(bank: Any, n_mixtures: int, sums: Any, prior: Any, work: Any) -> None:
-    """Set the bank from the moments; `mixtures.Recipe` explains the prior."""
+    """Set the bank from the moments; `mixtures.MixtureSettings` explains the prior."""
     means, precision, offsets = bank
     counts, firsts, seconds = sums
     pooling, ridge, noise, floor = prior
@@ -212,14 +211,14 @@ def maximise(bank: Any, n_mixtures: int, sums: Any, prior: Any, work: Any) -> No
 
 @kernel(_nrt=False)
 def complete(
-    bank: Any, n_mixtures: int, rows: Array, voters: Array, hidden: Any, work: Any, out: Array
+    bank: Any, n_mixtures: int, rows: Array, voting: Any, hidden: Any, work: Any, out: Array
 ) -> None:
     """Add to `out[s, i]` the conditional means of row i's gaps, `spans[s]` and `further[s, i]`.
 
-    Row i is predicted by the lanes weighted in `voters[i % len(voters)]`. A span that is a gap is skipped.
+    Row i is predicted by the lanes weighted in `voters[folds[i]]`. A span that is a gap is skipped.
     `further` is a mask of places, and may be empty.
     """
-    spans, further = hidden
+    (voters, folds), (spans, further) = voting, hidden
     places, _, vectors, _ = work
     for index in range(len(rows)):
         row = rows[index]
@@ -237,7 +236,7 @@ def complete(
                     size += 1
             fall, logs = _extend(bank[1], gaps, size, work)
             share, _ = _shares(distance - fall, scale - logs * 0.5, len(row) - size, n_mixtures, _TEMPER)
-            share = share * get(voters, index % len(voters))
+            share = share * get(voters, folds[index])
             _solve(size, work)
             for step in range(size):
                 place = places[step]

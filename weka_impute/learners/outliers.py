@@ -131,7 +131,9 @@ def _fit_column(cells: Floats, is_date: bool) -> tuple[list[float], list[float]]
     if len(bulk) < _FEWEST or bulk[0] == bulk[-1]:
         return None
     high, low = _upper_fence(bulk), -_upper_fence(-bulk[::-1])
-    if bulk[0] % 1 == 0 and (bulk == np.round(bulk)).all():  # a count of 5 beside those of 0 and 1 is no error
+    if (
+        bulk[0] % 1 == 0 and (bulk == np.round(bulk)).all()
+    ):  # a count of 5 beside those of 0 and 1 is no error
         low, high = min(low, bulk[len(bulk) // 2] - 15), max(high, bulk[len(bulk) // 2] + 15)
     if is_date:  # later rows have later dates
         low, high = min(low, bulk[len(bulk) // 2] - _CENTURY), max(high, bulk[len(bulk) // 2] + _CENTURY)

@@ -73,7 +73,11 @@ RECORDS = {
     "fitted-with-donors": _("imputers.base.drawing.FittedWithDonors", f"{_FITTED} donors"),
     "model": _("core.fitted.Model", "training"),
     # The methods' models.
-    "auto": _("imputers.auto.AutoModel", "training rows columns effort seed recipe"),
+    "auto": _(
+        "imputers.auto.AutoModel",
+        "training rows columns effort seed recipe "
+        "time group clusters named past_only rules fills inapplicable",
+    ),
     "chain": _("imputers.base.chained.Chain", f"{_COLUMN_MODELS} visits plan recipe"),
     "visit": _("algorithms.chained.Visit", "column adopted labels values model"),
     "constant": _("imputers.constant.ConstantModel", "training values"),

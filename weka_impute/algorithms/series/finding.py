@@ -24,7 +24,7 @@ from weka_impute.algorithms.series.keys import (
     words_of,
 )
 from weka_impute.algorithms.support import spread_rows
-from weka_impute.learners.repeats import row_hashes
+from weka_impute.learners.repeats import all_cells, row_hashes
 from weka_impute.table import Floats, Ints, Kind, Table
 
 _TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
@@ -95,8 +95,7 @@ class _Search:
         self._table = table
         rows = np.arange(len(table))[spread_rows(len(table), _SAMPLE)]
         sample = table.take(rows)
-        every = sample.cells if sample.index is None else np.hstack([sample.cells, sample.index.cells])
-        self._rows = rows[np.sort(np.unique(row_hashes(every).sum(axis=1), return_index=True)[1])]
+        self._rows = rows[np.sort(np.unique(row_hashes(all_cells(sample)), return_index=True)[1])]
         self._is_original = np.ones(len(table), bool)  # a copy of a row is like it, whatever the key
         self._is_original[rows] = False
         self._is_original[self._rows] = True

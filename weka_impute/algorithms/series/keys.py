@@ -50,7 +50,7 @@ class Keys:
         entities = columns[0]
         if len(columns) > 1:
             cells = np.column_stack(columns)
-            hashes = row_hashes(cells).sum(axis=1) >> np.uint64(11)  # the 53 bits that a float holds
+            hashes = row_hashes(cells) >> np.uint64(11)  # the 53 bits that a float holds
             entities = np.where(np.isnan(cells).any(axis=1), np.nan, hashes)
         return Places(entities, self._times(table) if self.time else None)
 

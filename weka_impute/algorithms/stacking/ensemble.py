@@ -1,156 +1,138 @@
-"""The whole blend: groups of columns, each with the weights that its columns start from."""
+"""The stack of a whole table: its blocks of columns, and a model of each column that is asked for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
 
 import numpy as np
 
-from weka_impute.algorithms.stacking.confidence import train_judge
-from weka_impute.algorithms.stacking.expert import Evidence, Expert
-from weka_impute.algorithms.stacking.group import Group
-from weka_impute.algorithms.stacking.grouping import Split, split_columns
-from weka_impute.algorithms.stacking.overview import Overview
-from weka_impute.algorithms.stacking.plan import sample_size
-from weka_impute.algorithms.stacking.weights import column_weights, group_weights
+from weka_impute.algorithms.stacking.block import Block, Hints, encoding_of
+from weka_impute.algorithms.stacking.column import Answer, ColumnLearners, ColumnModel, Form
+from weka_impute.algorithms.stacking.member import Batch
+from weka_impute.algorithms.stacking.plan import make_plan
+from weka_impute.algorithms.stacking.stacker import prior_weights
+from weka_impute.algorithms.stacking.wide import Split, WideNormal, split_columns
 from weka_impute.common.parallel import thread_map
-from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import row_blocks
-from weka_impute.learners.sampling import relative_weights, sample_rows
-from weka_impute.stored import Stored
-from weka_impute.table import Floats, Mask, Table
+from weka_impute.table import Floats, Ints, Mask
 
-Answer = Callable[[Evidence], Floats]
-
-_BLOCK_ROWS = 16384  # long blocks keep a forest in the processor's cache for many rows
-_BLOCK_SCORES = 2**21
+_TASK_ROWS = 16384  # long tasks keep a forest in the processor's cache for many rows
+_TASK_SCORES = 2**21
 _THREAD_ROWS = 1000  # fewer rows are not worth a second thread
 _LEARNING = "Learning columns"
 
 
-@dataclass(frozen=True, eq=False)
-class Ensemble(Stored):
-    groups: tuple[Group, ...]
-    priors: tuple[Floats, ...]  # for each group, the blend weights that suit its columns on the whole
-    overview: Overview | None  # only if no group holds all columns
+class Ensemble:
+    """Learns from rows in random order, whose columns all vary and are on their forms' scales.
 
-    def __post_init__(self) -> None:
-        if [(group.n_parts,) for group in self.groups] != [prior.shape for prior in self.priors]:
-            raise ValueError("the blend's weights do not fit its parts")
+    `related` is as from `related_rows`. The wanted columns that have gaps are learnt at once, and any
+    other on first need; a column's model is the same whenever it is learnt.
+    """
 
-    @classmethod
-    def fit(cls, table: Table, wanted: Mask, high: bool, seed: int, jobs: int) -> "Ensemble":
-        """Fit mixtures for the wanted columns, and forests for those of them that have gaps."""
-        sample = _sample(table, sample_size(len(table.attributes), high), seed)
-        # A column that is constant in the sample is left to the mean or mode.
-        usable = np.flatnonzero(np.fmin.reduce(sample.cells) < np.fmax.reduce(sample.cells))
-        splits, has_gaps = split_columns(sample, usable, wanted), _has_gaps(table.cells)
-        is_split = bool(splits) and sum(map(len, splits[0])) < len(usable)
-        wide = (
-            Overview.fit(sample, usable, seed, jobs) if is_split and Overview.is_affordable(sample) else None
-        )
-        # Threads go to groups if there are enough of them, and else to the work inside each.
-        outer, inner = (jobs, 1) if len(splits) >= 2 * jobs else (1, jobs)
-        stages = ("Learning groups of columns", None) if len(splits) > 1 else (None, _LEARNING)
+    def __init__(
+        self,
+        batch: Batch,
+        related: list[tuple[Ints, Mask]],
+        forms: list[Form],
+        wanted: Mask,
+        high: bool,
+        seed: int,
+        jobs: int,
+    ) -> None:
+        table, self._forms = batch.table, forms
+        encoding, has_gaps = encoding_of(table), table.has_gaps
+        is_wide = wanted.any() and WideNormal.is_affordable(table, encoding)
+        self._wide = WideNormal(table, encoding, seed, jobs) if is_wide else None
+        self._hints: Hints = self._wide.training_hints if self._wide else {}
+        self._priors: dict[tuple[Block, tuple[str, ...]], Floats] = {}
+        self._models: dict[int, ColumnModel] = {}
+        self._calibrators: dict[float, dict[int, Answer]] = defaultdict(dict)
+        parts = [
+            (units, split)
+            for units, columns in related
+            if (wanted & columns).any()
+            for split in split_columns(table, encoding, wanted & columns)
+        ]
+        # Threads go to blocks if there are enough of them, and else to the work inside each.
+        outer, inner = (jobs, 1) if len(parts) >= 2 * jobs else (1, jobs)
+        stages = ("Learning groups of columns", None) if len(parts) > 1 else (None, _LEARNING)
 
-        def fit_group(split: Split) -> tuple[Group, Floats]:
-            hints = wide[0].of_columns(wide[1], split[0]) if wide else None
-            group = Group.fit(sample, split, hints, high, seed, inner)
-            experts = group.experts(group.open_targets(has_gaps), inner, stages[1])
-            return group, group_weights([expert.products for expert in experts], group.n_parts)
+        def fit_block(part: tuple[Ints, Split]) -> Block:
+            units, (targets, helpers) = part
+            columns = np.array(targets + helpers)
+            plan = make_plan(len(table), len(table.names), int(np.diff(encoding.starts)[columns].sum()), high)
+            block = Block(batch, encoding, columns, len(targets), units, plan, seed, inner)
+            learnt = self._train(block, [column for column in targets if has_gaps[column]], inner, stages[1])
+            for names in {stacker.names for stacker, _ in learnt.values()}:
+                alike = [stacker for stacker, _ in learnt.values() if stacker.names == names]
+                self._priors[block, names] = prior_weights(alike)
+            self._weigh(block, learnt)
+            return block
 
-        fitted = thread_map(fit_group, splits, outer, stages[0])
-        return cls(
-            tuple(group for group, _ in fitted),
-            tuple(prior for _, prior in fitted),
-            wide[0] if wide else None,
-        )
+        self._blocks = thread_map(fit_block, parts, outer, stages[0])
 
-    def errors(self, table: Table) -> dict[str, tuple[float, float]]:
-        """For the columns with gaps, in order, the estimated error of the fills and that of mean/mode."""
-        has_gaps, found = _has_gaps(table.cells), {}
-        for number, group in enumerate(self.groups):
-            targets = group.open_targets(has_gaps)
-            for target, (expert, shares) in zip(targets, self._blends(number, targets, 1), strict=True):
-                column = int(group.columns[target])
-                found[column] = expert.errors(shares, table.attributes[column].integer)
-        return {table.names[column]: found[column] for column in sorted(found)}
+    def models(self, columns: Mask, jobs: int) -> dict[int, ColumnModel]:
+        """Of those of these columns that are wanted."""
+        for block in self._blocks:
+            untrained = [column for column in block.targets if columns[column] and column not in self._models]
+            self._weigh(block, self._train(block, untrained, jobs, _LEARNING))
+        return {
+            column: self._models[column]
+            for column in np.flatnonzero(columns).tolist()
+            if column in self._models
+        }
 
-    def fill(self, cells: Floats, jobs: int) -> Floats:
-        """The fill of every gap; NaN elsewhere."""
+    def fill(self, batch: Batch, jobs: int) -> Floats:
+        """The fill of every gap, on its natural scale; NaN elsewhere."""
+        models = self.models(batch.table.has_gaps, jobs)
+        return self._answer(batch, {column: model.fill for column, model in models.items()}, jobs)
 
-        def fillers(number: int, targets: list[int]) -> list[Answer]:
-            return [_filler(*pair) for pair in self._blends(number, targets, jobs)]
-
-        return self._answer(cells, fillers, jobs)
-
-    def confidence(self, cells: Floats, tolerance: float, jobs: int) -> Floats:
+    def confidence(self, batch: Batch, tolerance: float, jobs: int) -> Floats:
         """For every gap, the probability that its fill is right; NaN elsewhere."""
+        models, known = self.models(batch.table.has_gaps, jobs), self._calibrators[tolerance]
+        for block in self._blocks:
+            if new := [column for column in block.targets if column in models and column not in known]:
+                sets = block.training_sets(new, jobs, self._hints).values()
+                found = thread_map(
+                    lambda own: models[own.column].calibrator(own, tolerance),
+                    sets,
+                    jobs,
+                    "Learning confidence",
+                )
+                known.update(zip(new, found, strict=True))
+        return self._answer(batch, {column: known[column] for column in models}, jobs)
 
-        def judges(number: int, targets: list[int]) -> list[Answer]:
-            group, known = self.groups[number], self._judges.setdefault((number, tolerance), {})
-            if new := [target for target in targets if target not in known]:
-                blends = dict(zip(new, self._blends(number, new, jobs), strict=True))
-                lessons = group.lessons(new, jobs)
+    def _train(
+        self, block: Block, columns: list[int], jobs: int, stage: str | None
+    ) -> dict[int, ColumnLearners]:
+        sets = block.training_sets(columns, jobs, self._hints) if columns else {}
 
-                def train(target: int) -> Answer:
-                    whole = group.table.attributes[target].integer
-                    return train_judge(*blends[target], lessons.pop(target), tolerance, whole)
+        def train(column: int) -> ColumnLearners:
+            return ColumnLearners.train(sets.pop(column), self._forms[column])
 
-                known.update(zip(new, thread_map(train, new, jobs, "Learning confidence"), strict=True))
-            return [known[target] for target in targets]
+        return dict(zip(columns, thread_map(train, columns, jobs, stage), strict=True))
 
-        return self._answer(cells, judges, jobs)
+    def _weigh(self, block: Block, learnt: dict[int, ColumnLearners]) -> None:
+        for column, (stacker, zeros) in learnt.items():
+            weights = stacker.weights(self._priors.get((block, stacker.names)))
+            self._models[column] = ColumnModel(stacker, zeros, weights, self._forms[column])
 
-    def _answer(self, cells: Floats, prepare: Callable[[int, list[int]], list[Answer]], jobs: int) -> Floats:
-        """Put to every gap the question that `prepare(group number, targets)` gives for its column."""
-        has_gaps, answers = _has_gaps(cells), np.full(cells.shape, np.nan, order="F")
-        share = max(_THREAD_ROWS, -(-len(cells) // jobs))  # rows are independent, so any split will do
-        wide, tasks = self.overview and (self.overview, self.overview.hints(cells, jobs)), []
-        for number, group in enumerate(self.groups):
-            if targets := group.open_targets(has_gaps):
-                asks = dict(zip(targets, prepare(number, targets), strict=True))
-                size = min(share, _BLOCK_ROWS, _BLOCK_SCORES // (int(group.table.label_counts.max()) + 1) + 1)
-                hints = wide[0].of_columns(wide[1], group.columns[: group.n_targets]) if wide else None
-                tasks += [
-                    (group, asks, block, None if hints is None else hints[block])
-                    for block in row_blocks(len(cells), size)
-                ]
+    def _answer(self, batch: Batch, questions: dict[int, Answer], jobs: int) -> Floats:
+        """Put to every gap the question of its column."""
+        table, answers = batch.table, np.full(batch.table.cells.shape, np.nan, order="F")
+        share = max(_THREAD_ROWS, -(-len(table) // jobs))  # rows are independent, so any split will do
+        hints, tasks = self._wide.hints(table.cells, jobs) if self._wide and questions else {}, []
+        for block in self._blocks:
+            if columns := [column for column in block.targets if column in questions]:
+                size = min(
+                    share, _TASK_ROWS, _TASK_SCORES // (int(table.label_counts[columns].max()) + 1) + 1
+                )
+                tasks += [(block, columns, rows) for rows in row_blocks(len(table), size)]
 
-        def answer(task: tuple[Group, dict[int, Answer], slice, Singles | None]) -> None:
-            group, asks, block, hints = task
-            for target, rows, evidence in group.new_evidence(cells[block], hints, list(asks)):
-                answers[block.start + rows, group.columns[target]] = asks[target](evidence)
+        def answer(task: tuple[Block, list[int], slice]) -> None:
+            block, columns, rows = task
+            part = Batch(table.take(rows), tuple(context.take(rows) for context in batch.contexts))
+            own = {column: hints[column][rows] for column in columns if column in hints}
+            for column, inputs in block.inputs(part, own, columns):
+                answers[rows.start + inputs.rows, column] = questions[column](inputs)
 
         thread_map(answer, tasks, jobs, "Filling rows")
         return answers
-
-    def _blends(self, number: int, targets: list[int], jobs: int) -> list[tuple[Expert, Floats]]:
-        """Each target's expert, and the shares of its parts."""
-        experts = self.groups[number].experts(targets, jobs, _LEARNING)
-        for expert in experts:
-            if expert not in self._shares:
-                self._shares[expert] = column_weights(expert.products, self.priors[number])
-        return [(expert, self._shares[expert]) for expert in experts]
-
-    @cached_property
-    def _shares(self) -> dict[Expert, Floats]:
-        return {}
-
-    @cached_property
-    def _judges(self) -> dict[tuple[int, float], dict[int, Answer]]:
-        return {}
-
-
-def _has_gaps(cells: Floats) -> Mask:
-    return np.asarray(np.isnan(cells).any(axis=0))
-
-
-def _filler(expert: Expert, shares: Floats) -> Answer:
-    return lambda evidence: expert.axis.decode(expert.predict(evidence, shares))
-
-
-def _sample(table: Table, size: int, seed: int) -> Table:
-    """Rows in random order, with weights that average 1."""
-    sample = table.take(np.random.default_rng(seed).permutation(sample_rows(table, size, seed)))
-    return Table(sample.cells, table.attributes, None if table.weights is None else relative_weights(sample))

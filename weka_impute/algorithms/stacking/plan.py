@@ -4,10 +4,7 @@ from dataclasses import dataclass, replace
 
 from weka_impute.learners.forest_bins import BLOCK
 from weka_impute.learners.forest_trees import Growth
-from weka_impute.learners.mixtures import Recipe
-from weka_impute.stored import Stored
-
-COARSE = 1  # the position of the coarse mixtures in every plan
+from weka_impute.learners.mixtures import MixtureSettings
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 30_000, 2000, 1_000_000
 # Forests take about 7 bytes for each cell and tree, so large tables get fewer trees.
@@ -15,30 +12,22 @@ _TREES, _FEWEST_TREES, _MOST_TREE_CELLS = 48, 12, 16_000_000
 _HIGH = 3  # times as many rows and trees
 # From so many rows on, the fine mixtures do most of the work, and two light forests are enough.
 _LONG, _LIGHT_TREES = 8000, 12
+_COARSE = MixtureSettings(n_components=2, n_folds=8, n_banks=1, pooling=0.1, ridge=0.6, rounds=7)
 
 
 @dataclass(frozen=True)
-class Planting(Stored):
+class ForestSettings:
     """One forest for each column."""
 
-    source: int  # which of the mixtures completes its rows
-    n_trees: int
-    residual: bool = False  # in a numeric column, it learns what those mixtures get wrong
-    min_split: int = 5
-    row_share: float = 0.8
-
-    @property
-    def growth(self) -> Growth:
-        return Growth(self.n_trees, self.min_split, row_share=self.row_share)
-
-    def lane_share(self, nominal: bool) -> float:
-        return 0.3 if nominal else 0.5
+    growth: Growth
+    mixtures: str = "fine"  # those that complete its rows
+    residual: bool = False  # in a numeric column, it learns what they get wrong
 
 
 @dataclass(frozen=True)
 class Plan:
-    recipes: tuple[Recipe, ...]
-    plantings: tuple[Planting, ...]
+    mixtures: dict[str, MixtureSettings]
+    forests: tuple[ForestSettings, ...]
 
 
 def sample_size(n_columns: int, high: bool) -> int:
@@ -47,36 +36,45 @@ def sample_size(n_columns: int, high: bool) -> int:
 
 
 def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
-    """For a group with `width` coordinates, in a table of this many rows and columns.
+    """For a block with `width` coordinates, in a table of this many rows and columns.
 
     Fine mixtures follow clusters and curves, and feed the forests. Coarse ones are nearly a ridge regression,
     which is hard to beat on few or noisy rows.
     """
-    fine = _fine_recipe(n_rows, width)
-    coarse = Recipe(n_components=2, n_folds=8, n_banks=1, pooling=0.1, ridge=0.6, rounds=7)
+    fine = _fine_mixtures(n_rows, width)
     trees = max(_FEWEST_TREES, min(_TREES, _MOST_TREE_CELLS // (n_rows * n_columns)))
+    forest = ForestSettings(Growth(trees, min_split=5, row_share=0.8))
     if not high:
-        if n_rows < _LONG:
-            return Plan((fine, coarse), (Planting(0, trees),))
-        light = Planting(0, min(trees // 2, _LIGHT_TREES), min_split=10, row_share=0.6)
-        return Plan((fine, coarse), (light, replace(light, residual=True)))
+        light = ForestSettings(Growth(min(trees // 2, _LIGHT_TREES), min_split=10, row_share=0.6))
+        forests = (forest,) if n_rows < _LONG else (light, replace(light, residual=True))
+        return Plan({"fine": fine, "coarse": _COARSE}, forests)
     components = min(2 * fine.n_components, BLOCK)
-    finer = replace(
-        fine, n_components=components, n_folds=8, n_banks=components // 4, rounds=fine.rounds * 3 // 2
-    )
-    middle = replace(
-        fine, n_components=min(fine.n_components, 8), n_folds=8, n_banks=2, pooling=0.1, ridge=0.2
-    )
-    plantings = (Planting(0, trees), Planting(0, trees, residual=True), Planting(2, trees))
-    return Plan((finer, replace(coarse, rounds=12), middle), plantings)
+    mixtures = {
+        "fine": replace(
+            fine, n_components=components, n_folds=8, n_banks=components // 4, rounds=fine.rounds * 3 // 2
+        ),
+        "coarse": replace(_COARSE, rounds=12),
+        "middle": replace(
+            fine, n_components=min(fine.n_components, 8), n_folds=8, n_banks=2, pooling=0.1, ridge=0.2
+        ),
+    }
+    return Plan(mixtures, (forest, replace(forest, residual=True), replace(forest, mixtures="middle")))
 
 
-def _fine_recipe(n_rows: int, width: int) -> Recipe:
+def residual_plan(n_rows: int, width: int, outer: Plan) -> Plan:
+    """For what kriging leaves of one column. Each column pays for its own, so it is light."""
+    fine = MixtureSettings(4 if n_rows < 100 * width else 8, 4, 1, pooling=0.3, ridge=0.05, rounds=12)
+    trees = max(_FEWEST_TREES, sum(forest.growth.n_trees for forest in outer.forests) * 2 // 3)
+    forest = ForestSettings(Growth(trees, min_split=12, row_share=0.6), residual=n_rows > 1000)
+    return Plan({"fine": fine, "coarse": replace(_COARSE, ridge=0.3)}, (forest,))
+
+
+def _fine_mixtures(n_rows: int, width: int) -> MixtureSettings:
     if n_rows < 400:
-        return Recipe(n_components=4, n_folds=8, n_banks=1, pooling=0.1, ridge=0.1, rounds=12)
+        return MixtureSettings(n_components=4, n_folds=8, n_banks=1, pooling=0.1, ridge=0.1, rounds=12)
     if n_rows < max(1200, 60 * width):
-        return Recipe(n_components=8, n_folds=4, n_banks=1, pooling=0.1, ridge=0.05, rounds=15)
+        return MixtureSettings(n_components=8, n_folds=4, n_banks=1, pooling=0.1, ridge=0.05, rounds=15)
     if n_rows < max(3000, 200 * width):
-        return Recipe(n_components=16, n_folds=4, n_banks=2, pooling=0.0, ridge=0.02, rounds=20)
+        return MixtureSettings(n_components=16, n_folds=4, n_banks=2, pooling=0.0, ridge=0.02, rounds=20)
     batch = 2048 if n_rows >= _LONG else 1024
-    return Recipe(n_components=32, n_folds=4, n_banks=4, pooling=0.0, ridge=0.02, rounds=20, batch=batch)
+    return MixtureSettings(32, n_folds=4, n_banks=4, pooling=0.0, ridge=0.02, rounds=20, batch=batch)

@@ -18,34 +18,46 @@ _ROWS_PER_STRATUM = 40
 
 
 class Shift:
-    def __init__(self, gaps: Mask, rows: Singles, owners: Ints) -> None:
-        """From a table's gaps, and its coordinates with the column that each belongs to."""
-        self._gaps = gaps
-        marks = _standardised(gaps.astype(np.float64))
-        self._values = _standardised(np.where(np.isnan(rows), 0, rows.astype(np.float64)))
-        # Correlations, in standard errors; as float32, the last bits that BLAS varies are gone.
-        together, elsewhere = (
-            (marks.T @ other * len(rows) ** 0.5).astype(np.float32) for other in (marks, self._values)
-        )
-        self._companions = (together > _SIGNIFICANT) & ~np.eye(len(together), dtype=bool)
-        causes = (np.abs(elsewhere) > _SIGNIFICANT) & (owners != np.arange(len(together))[:, None])
-        self._directions = np.where(causes & ~self._companions[:, owners], elsewhere, 0)
+    def __init__(self, gaps: Mask, rows: Singles | None = None, owners: Ints | None = None) -> None:
+        """From a table's gaps and, for `relevance`, its coordinates with the column that each belongs to."""
+        self._gaps, marks = gaps, _standardised(gaps.astype(np.float64))
+
+        def likeness(other: Floats) -> Singles:
+            """Correlations, in standard errors; as float32, the last bits that BLAS varies are gone."""
+            return (marks.T @ other * len(gaps) ** 0.5).astype(np.float32)
+
+        self._companions = (likeness(marks) > _SIGNIFICANT) & ~np.eye(gaps.shape[1], dtype=bool)
+        if rows is not None and owners is not None:
+            self._values = _standardised(np.where(np.isnan(rows), 0, rows.astype(np.float64)))
+            elsewhere = likeness(self._values)
+            causes = (np.abs(elsewhere) > _SIGNIFICANT) & (owners != np.arange(gaps.shape[1])[:, None])
+            self._directions = np.where(causes & ~self._companions[:, owners], elsewhere, 0)
+
+    def pattern(self, column: int) -> Mask | None:
+        """The column and those that are missing much more often where it is; None if there are none."""
+        together = self._excess(column) >= _LEAST_HIDDEN
+        return together | (np.arange(len(together)) == column) if together.any() else None
 
     def further_gaps(self, column: int, seed: int) -> Mask | None:
         """Cells to hide, so that other columns are missing as often as where this one is; None if they are.
 
         Each row copies from a random row that lacks the column, which keeps whole patterns together.
         """
-        if not self._companions[column].any():
-            return None
-        lacking, random = self._gaps[:, column], np.random.default_rng(seed)
-        patterns = self._gaps[lacking]
-        wanted, found = patterns.mean(axis=0), self._gaps[~lacking].mean(axis=0)
-        chances = (wanted - found) / np.maximum((1 - found) * wanted, 1e-9) * self._companions[column]
+        chances = self._excess(column)
         if chances.max() < _LEAST_HIDDEN:
             return None
-        copied = patterns[random.integers(len(patterns), size=len(lacking))]
-        return copied & (random.random((len(lacking), 1)) < np.minimum(chances, _MOST_HIDDEN))
+        patterns, random = self._gaps[self._gaps[:, column]], np.random.default_rng(seed)
+        copied = patterns[random.integers(len(patterns), size=len(self._gaps))]
+        return copied & (random.random((len(self._gaps), 1)) < np.minimum(chances, _MOST_HIDDEN))
+
+    def _excess(self, column: int) -> Floats:
+        """For each other column, the share of its gaps beside this one's that chance does not account for."""
+        excess, companions = np.zeros(self._gaps.shape[1]), np.flatnonzero(self._companions[column])
+        if len(companions):
+            lacking, gaps = self._gaps[:, column], self._gaps[:, companions]
+            wanted, found = gaps[lacking].mean(axis=0), gaps[~lacking].mean(axis=0)
+            excess[companions] = (wanted - found) / np.maximum((1 - found) * wanted, 1e-9)
+        return excess
 
     def relevance(self, column: int) -> Floats:
         """For each row that has the column, the odds that a row like it does not, up to a factor."""

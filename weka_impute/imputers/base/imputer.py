@@ -243,6 +243,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         table = with_class(table, self.class_column)
         chosen = self._chosen_columns(table)
         view = self._view(table, chosen)
+        self._targets = {table.names[index] for index in chosen if not view.columns[index].unusable}
         enough = len(table) and view.positions and len(view.positions) + len(view.keys) >= self.min_columns
         learns = (enough or view.scope is Scope.RAW) and self._needs_model()
         model = self._announce_and_learn(view, table) if learns else Model()

@@ -1,0 +1,243 @@
+"""Columns that are modelled together: their mixtures, and the inputs that these give the members."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weka_impute.algorithms.stacking.member import Batch, Inputs, Target, TrainingSet
+from weka_impute.algorithms.stacking.plan import Plan
+from weka_impute.algorithms.stacking.shift import Shift
+from weka_impute.common.parallel import thread_map
+from weka_impute.learners.encoding import Encoding
+from weka_impute.learners.forest_bins import Bins, Codes, cut_points, pad_lanes
+from weka_impute.learners.mixtures import Mixtures, Singles, fit_bank
+from weka_impute.learners.rowwise import row_blocks
+from weka_impute.table import Floats, Ints, Mask, Table
+
+MOST_DUMMIES = 12
+_FARTHEST = 300  # scale units; float32 moments lose the bulk of a column beside anything farther out
+_TASK_VALUES = 2**18  # completed coordinates that one task holds
+_SPARSE = 0.5  # the share of gaps from which a column gets a regression of its own
+_EDGES = 255
+_NO_SPAN = np.zeros(2, np.int64)
+
+Hints = Mapping[int, Singles]  # for a column of the whole table, a wide normal model's guess in each row
+
+
+def varying(cells: Floats) -> Ints:
+    """The columns with two or more values."""
+    return np.flatnonzero(np.fmin.reduce(cells) < np.fmax.reduce(cells))
+
+
+def encoding_of(table: Table) -> Encoding:
+    return Encoding.robust(table).full_rank(table, MOST_DUMMIES).centred(table, numbers=False)
+
+
+class Block:
+    """`columns` are positions in the whole table. The first `n_targets` are filled here; the rest only help.
+
+    The training rows are in random order, and rows of one of the `units` are left out together.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        encoding: Encoding,
+        columns: Ints,
+        n_targets: int,
+        units: Ints,
+        plan: Plan,
+        seed: int,
+        jobs: int,
+    ) -> None:
+        self.columns, self.targets = columns, columns[:n_targets].tolist()
+        self._batch, self._plan, self._seed = batch, plan, seed
+        self._table, self._encoding = batch.table.select(columns), encoding.select(columns)
+        self._spans = np.column_stack([self._encoding.starts[:-1], self._encoding.starts[1:]])
+        self._rows, self._units = self._coordinates(self._table.cells), _renumbered(units)
+        self._sparse = self._table.gaps.mean(axis=0) > _SPARSE
+        self._sources = {forest.mixtures for forest in plan.forests}
+        fit = partial(fit_bank, self._rows, self._table.row_weights, self._units, self._encoding.dummies)
+        tasks = [
+            (settings, number) for settings in plan.mixtures.values() for number in range(settings.n_banks)
+        ]
+        banks = iter(thread_map(lambda task: fit(*task, seed), tasks, jobs))
+        self._mixtures = {
+            name: Mixtures(settings, [next(banks) for _ in range(settings.n_banks)])
+            for name, settings in plan.mixtures.items()
+        }
+        self._lanes = _Lanes(self._table, self._encoding, self._rows)
+
+    def training_sets(
+        self, columns: list[int], jobs: int, hints: Hints | None = None
+    ) -> dict[int, TrainingSet]:
+        """The training rows that have each column, as they would look if they had not.
+
+        Completions that had seen the column would carry it into the predictors. Forests would then trust
+        them too much, and every estimate of error would be too low.
+        """
+        targets = [self.targets.index(column) for column in columns]
+        further = [self._shift.further_gaps(target, self._seed_of(target)) for target in targets]
+        size = max(64, _TASK_VALUES // (len(targets) * self._encoding.width))
+        parts = thread_map(
+            partial(self._cross_inputs, targets, further), row_blocks(len(self._table), size), jobs
+        )
+        return {
+            column: self._training_set(target, _joined(own), hints or {})
+            for column, target, *own in zip(columns, targets, *parts, strict=True)
+        }
+
+    def inputs(self, batch: Batch, hints: Hints, columns: list[int]) -> Iterator[tuple[int, Inputs]]:
+        """Each of the columns that has gaps in new rows, with the inputs of those rows."""
+        targets, own = [self.targets.index(column) for column in columns], batch.table.cells[:, self.columns]
+        asked = np.flatnonzero(np.isnan(own[:, targets]).any(axis=1))
+        own = own[asked]
+        rows, observed = self._encode(own)
+        completions = {name: mixtures.complete(rows) for name, mixtures in self._mixtures.items()}
+        codes = {name: self._lanes.completed(observed, rows, completions[name]) for name in self._sources}
+        for column, target in zip(columns, targets, strict=True):
+            gaps, place = np.flatnonzero(np.isnan(own[:, target])), slice(*self._spans[target])
+            if len(gaps):
+                guesses = {name: completion[gaps, place] for name, completion in completions.items()}
+                guesses |= {"wide": hints[column][asked[gaps]]} if column in hints else {}
+                completed = self._completed(target, rows, completions["coarse"], gaps)
+                picked = {name: lanes[gaps] for name, lanes in codes.items()}
+                yield column, Inputs(batch, asked[gaps], guesses, picked, completed)
+
+    @cached_property
+    def _shift(self) -> Shift:
+        return Shift(self._table.gaps, self._rows, self._encoding.owners)
+
+    def _cross_inputs(self, targets: list[int], further: list[Mask | None], part: slice) -> list[Inputs]:
+        """Each target's inputs in a part of the training rows."""
+        cells, spans = self._table.cells[part], self._spans[targets]
+        plain = self._encode(cells)
+        views = [
+            plain if gaps is None else self._encode(np.where(gaps[part], np.nan, cells)) for gaps in further
+        ]
+        hidden = None if all(view is plain for view in views) else np.isnan([rows for rows, _ in views])
+        completions = {
+            name: mixtures.cross_complete(plain[0], self._units[part], spans, hidden)
+            for name, mixtures in self._mixtures.items()
+        }
+        found = []
+        for at, (target, span, (rows, observed)) in enumerate(zip(targets, spans, views, strict=True)):
+            seen = np.flatnonzero(~np.isnan(cells[:, target]))
+            guesses = {name: completion[at, seen, slice(*span)] for name, completion in completions.items()}
+            codes = {
+                name: self._lanes.completed(observed, rows, completions[name][at], span)[seen]
+                for name in self._sources
+            }
+            completed = self._completed(target, rows, completions["coarse"][at], seen)
+            found.append(Inputs(self._batch, part.start + seen, guesses, codes, completed))
+        return found
+
+    def _completed(self, target: int, rows: Singles, completion: Singles, picked: Ints) -> Singles | None:
+        if not self._sparse[target]:
+            return None
+        completed = np.where(np.isnan(rows[picked]), completion[picked], rows[picked])
+        completed[:, slice(*self._spans[target])] = 0
+        return completed
+
+    def _seed_of(self, target: int) -> int:
+        return ((self._seed << 32) + (int(self.columns[target]) << 4)) % 2**63
+
+    def _training_set(self, at: int, inputs: Inputs, hints: Hints) -> TrainingSet:
+        column, seen = int(self.columns[at]), inputs.rows
+        values, weights = self._table.cells[seen, at], self._table.row_weights[seen]
+        target = Target.of(self._encoding.select([at]), values, weights)
+        if column in hints:
+            inputs.guesses["wide"] = hints[column][seen]
+        return TrainingSet(
+            column,
+            target,
+            target.scaled(values),
+            self._rows[seen, slice(*self._spans[at])],
+            weights,
+            self._shift.relevance(at),
+            self._units[seen],
+            inputs,
+            self._lanes.chances(at),
+            self._plan,
+            self._seed_of(at),
+        )
+
+    def _coordinates(self, cells: Floats) -> Singles:
+        return self._encoding.encode(cells).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+
+    def _encode(self, cells: Floats) -> tuple[Singles, Codes]:
+        rows = self._coordinates(cells)
+        return rows, self._lanes.observed(cells, rows)
+
+
+class _Lanes:
+    """What the forests split on: a byte for each coordinate, with the gaps as the mixtures fill them.
+
+    A filled dummy holds a probability, so trees can tell it from a known one. The target's own lanes hold the
+    mixtures' prediction of it. A column with more labels than dummies also gets the lanes of a plain forest,
+    in which every label can be told apart.
+    """
+
+    def __init__(self, table: Table, encoding: Encoding, rows: Singles) -> None:
+        assert encoding.centre is not None
+        self._edges = np.full((rows.shape[1], _EDGES), np.inf, np.float32)
+        self._edges[encoding.dummies] = (np.arange(_EDGES) + 0.5) / _EDGES - encoding.centre[
+            encoding.dummies, None
+        ]
+        for place in np.flatnonzero(~encoding.dummies):
+            points = cut_points(rows[~np.isnan(rows[:, place]), place].astype(np.float64))
+            self._edges[place, : len(points)] = points
+        self._many = np.flatnonzero(table.label_counts > MOST_DUMMIES + 1)
+        self._bins = Bins.fit(table.cells[:, self._many], table.label_counts[self._many])
+        self._n_extra = sum(lanes.shape[1] for lanes in self._bins.lanes)
+        self._width = pad_lanes(rows.shape[1] + self._n_extra)
+
+    def observed(self, cells: Floats, rows: Singles) -> Codes:
+        """The codes of the observed cells; those of gaps mean nothing yet."""
+        codes = np.zeros((len(rows), self._width), np.uint8)
+        self._bin(rows, rows, codes, np.array([0, rows.shape[1]]))
+        if self._n_extra:
+            extra = self._bins.encode(cells[:, self._many])[:, : self._n_extra]
+            codes[:, rows.shape[1] : rows.shape[1] + self._n_extra] = extra
+        return codes
+
+    def completed(self, observed: Codes, rows: Singles, completion: Singles, span: Ints = _NO_SPAN) -> Codes:
+        """The codes with the rows' gaps, and the coordinates in `span`, taken from their completion."""
+        codes = observed.copy()
+        self._bin(completion, rows, codes, span)
+        return codes
+
+    def chances(self, target: int) -> NDArray[np.float32]:
+        chances, width = np.zeros(self._width, np.float32), len(self._edges)
+        chances[:width] = 1
+        if self._n_extra:
+            without = self._many.tolist().index(target) if target in self._many else None
+            chances[width : width + self._n_extra] = self._bins.chances(2, without)[: self._n_extra]
+        return chances
+
+    def _bin(self, values: Singles, rows: Singles, codes: Codes, span: Ints) -> None:
+        from weka_impute.learners.mixture_kernels import to_bins
+
+        to_bins(values, rows, self._edges, span, codes)
+
+
+def _renumbered(units: Ints) -> Ints:
+    """From 0 up, in the order in which they first occur, so that folds are random and equally large."""
+    _, firsts, codes = np.unique(units, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes]
+
+
+def _joined(parts: list[Inputs]) -> Inputs:
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    completed = [part.completed for part in parts if part.completed is not None]
+    return Inputs(
+        first.batch,
+        np.concatenate([part.rows for part in parts]),
+        {name: np.concatenate([part.guesses[name] for part in parts]) for name in first.guesses},
+        {name: np.concatenate([part.codes[name] for part in parts]) for name in first.codes},
+        np.concatenate(completed) if completed else None,
+    )

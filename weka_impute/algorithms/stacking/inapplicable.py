@@ -1,0 +1,86 @@
+"""Gaps that may mean "not applicable": those in rows that are like none in which the column was observed."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from weka_impute.common.recoding import number_label
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
+
+_MOST_VALUES = 30  # of a column whose values are tried one by one
+_CHANCE = 1e-3  # that a table whose gaps fall at random gets any condition
+_SCREENED = 5  # rows at either end of a number's range that must all lack the column
+
+
+class Condition(NamedTuple):
+    """`column` is never observed where the column `cause` lies from `low` to `high`."""
+
+    column: int
+    cause: int
+    low: float
+    high: float
+    text: str
+
+    def holds(self, cells: Floats) -> Mask:
+        return (cells[:, self.cause] >= self.low) & (cells[:, self.cause] <= self.high)
+
+
+def meeting(conditions: Sequence[Condition], cells: Floats) -> Mask:
+    found = np.zeros(cells.shape, bool)
+    for condition in conditions:
+        found[:, condition.column] |= condition.holds(cells)
+    return found
+
+
+def find_conditions(table: Table, columns: Ints, exempt: Collection[str], units: Ints) -> list[Condition]:
+    """The fewest that cover such gaps. Rows of one of the `units` count once."""
+    gaps = table.gaps[:, columns]
+    columns, gaps = columns[gaps.sum(axis=0) >= _SCREENED], gaps[:, gaps.sum(axis=0) >= _SCREENED]
+    candidates, tries = [], 0
+    for cause, attribute in enumerate(table.attributes if len(columns) else ()):
+        values = table.cells[:, cause]
+        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+        if attribute.name in exempt or len(order) <= _SCREENED:
+            continue
+        starts = np.flatnonzero(np.diff(values[order] / 2, prepend=-np.inf))
+        if len(starts) <= _MOST_VALUES and (attribute.is_nominal or len(order) > 10 * len(starts)):
+            tries += len(starts)
+            is_blank = np.logical_and.reduceat(gaps[order], starts)
+            is_blank &= (np.diff(starts, append=len(order)) >= _SCREENED)[:, None] & ~is_blank.all(axis=0)
+            for place, at in np.argwhere(is_blank):
+                value = values[order[starts[place]]]
+                candidates.append(Condition(columns[at], cause, value, value, _text(attribute, "=", value)))
+        if attribute.is_quantity:
+            tries += 2
+            for sign, rows in (("<", order), (">", order[::-1])):
+                for at in np.flatnonzero(gaps[rows[:_SCREENED]].all(axis=0)):
+                    if not gaps[rows, at].all():
+                        edge = values[rows[gaps[rows, at].argmin()]]
+                        beyond = np.nextafter(edge, -np.inf if sign == "<" else np.inf)
+                        low, high = (-np.inf, beyond) if sign == "<" else (beyond, np.inf)
+                        candidates.append(
+                            Condition(columns[at], cause, low, high, _text(attribute, sign, edge))
+                        )
+
+    found, covered = [], np.zeros(table.cells.shape, bool)
+    for condition in sorted(
+        candidates, key=lambda condition: -np.count_nonzero(condition.holds(table.cells))
+    ):
+        meets, open_rows = condition.holds(table.cells), ~covered[:, condition.column]
+        # Gaps that go with those of the cause, or that another condition explains, are no evidence.
+        rate = np.isnan(table.cells[open_rows & ~np.isnan(table.cells[:, condition.cause]), condition.column])
+        count = len(np.unique(units[meets & open_rows]))
+        if count and rate.mean() ** count * tries * len(columns) < _CHANCE:
+            found.append(condition)
+            covered[:, condition.column] |= meets
+    return found
+
+
+def _text(attribute: Attribute, sign: str, value: float) -> str:
+    if attribute.is_nominal:
+        return f"{attribute.name} {sign} {attribute.labels[int(value)]}"
+    if attribute.kind is Kind.DATE:
+        date = np.datetime64(int(value), "ms").astype("M8[s]" if value % DAY else "M8[D]")
+        return f"{attribute.name} {sign} {date}"
+    return f"{attribute.name} {sign} {number_label(float(f'{value:.6g}'))}"

@@ -1,0 +1,118 @@
+"""A column's own values in the rows around a cell, in time or in its group.
+
+The first learner is kriging alone. For a number, a second stacks the other members on a table of what kriging
+leaves: how far related columns, other seasons and other entities lie from the same interpolation of them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from weka_impute.algorithms.series.kriging import Kriging
+from weka_impute.algorithms.series.panel import ALONE, Neighbours
+from weka_impute.algorithms.stacking.block import Block, encoding_of, varying
+from weka_impute.algorithms.stacking.member import BaseLearner, Batch, Inputs, Prediction, TrainingSet
+from weka_impute.algorithms.stacking.plan import residual_plan
+from weka_impute.algorithms.stacking.stacker import ColumnStacker
+from weka_impute.table import Attribute, Floats, Ints, Table
+
+_FEWEST_ROWS = 30  # for a model of the residuals
+_MANY_ENTITIES, _STRETCH = 30, 16
+_PRIOR_ROWS = 3
+
+
+def learn(training: TrainingSet) -> list[BaseLearner]:
+    return [
+        learner for key in range(len(training.inputs.batch.contexts)) for learner in _learn(training, key)
+    ]
+
+
+def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
+    target, batch, rows = training.target, training.inputs.batch, training.inputs.rows
+    context, shares = batch.contexts[key], target.mean if target.n_labels else None
+    fit = Kriging.fit(context, training.column, rows, training.truth, shares, training.seed)
+    if fit is None:
+        return []
+    kriging, near, gaps, gap_rows = fit
+
+    def around(inputs: Inputs) -> Neighbours:
+        return kriging.around(inputs.batch.contexts[key], inputs.rows)
+
+    def interpolate(near: Neighbours, residuals: Floats | float = 0.0) -> Prediction:
+        if shares is not None:
+            return Prediction(near.votes(shares), near.levels)
+        # A series may have left the range that was learnt from.
+        adjacent = near.adjacent + kriging.centre
+        low, high = (
+            np.fmin.reduce(adjacent, 1, initial=target.low),
+            np.fmax.reduce(adjacent, 1, initial=target.high),
+        )
+        scores = (near.estimates + kriging.centre + residuals).clip(low, high)
+        return Prediction(scores[:, None], near.levels)
+
+    levels = np.bincount((gaps if len(gap_rows) else near).levels, minlength=ALONE + 1)
+    plain = BaseLearner(
+        f"kriging {key}",
+        interpolate(near if shares is None else near.take(np.arange(training.n_compared))),
+        lambda inputs: interpolate(around(inputs)),
+        level_shares=levels / levels.sum(),
+        is_contextual=True,
+    )
+    if target.n_labels or len(rows) < _FEWEST_ROWS:
+        return [plain]
+
+    # Far from its neighbours everything strays more, so each level has a unit of its own.
+    residuals = training.truth - kriging.centre - near.estimates
+    units = _root_mean_squares(residuals, near.levels)
+    known = kriging.features(context, rows, near, units)
+    unknown = kriging.features(context, gap_rows, gaps, units)
+    # The true gaps show which features are missing where it matters.
+    wanted = np.append(residuals / units[near.levels], np.full(len(unknown), np.nan))
+    order = np.random.default_rng(training.seed).permutation(len(wanted))
+    cells = np.column_stack([wanted, np.vstack([known, unknown])])[order]
+    used = varying(cells)
+    if len(used) < 2 or used[0]:
+        return [plain]
+    attributes = tuple(Attribute(str(column)) for column in used)
+    table = Table(cells[:, used], attributes, np.append(training.weights, np.ones(len(unknown)))[order])
+    folds = np.append(_folds(near), _folds(gaps))[order]
+    plan = residual_plan(len(table), len(used), training.plan)
+    block = Block(
+        Batch(table), encoding_of(table), np.arange(len(used)), 1, folds, plan, training.seed >> 4, 1
+    )
+    stacker = ColumnStacker.train(block.training_sets([0], 1)[0])
+    weights = stacker.weights(None)
+    left_out = np.empty(len(rows))
+    left_out[order[order < len(rows)]] = stacker.target.decode(stacker.out_of_fold(weights).scores)
+
+    def predict(inputs: Inputs) -> Prediction:
+        near = around(inputs)
+        features = kriging.features(inputs.batch.contexts[key], inputs.rows, near, units)
+        cells = np.column_stack([np.full(len(features), np.nan), features[:, used[1:] - 1]])
+        ((_, own),) = block.inputs(Batch(Table(cells, attributes)), {}, [0])
+        return interpolate(
+            near, stacker.target.decode(stacker.predict(own, weights).scores) * units[near.levels]
+        )
+
+    out_of_fold = interpolate(near, left_out * units[near.levels])
+    return [plain, replace(plain, name=f"cokriging {key}", out_of_fold=out_of_fold, predict=predict)]
+
+
+def _root_mean_squares(residuals: Floats, levels: Ints) -> Floats:
+    """For each level; one with few cells leans on the one before."""
+    squares, counts = (np.bincount(levels, part, ALONE + 1) for part in (np.square(residuals), None))
+    found = [np.square(residuals[levels == levels.min()]).mean() + 1e-6 * np.square(residuals).mean() + 1e-24]
+    for total, count in zip(squares, counts, strict=True):
+        found.append(max((total + _PRIOR_ROWS * found[-1]) / (count + _PRIOR_ROWS), found[-1]))
+    return np.sqrt(found[1:])
+
+
+def _folds(near: Neighbours) -> Ints:
+    """A cell's features hold its neighbours' values, so whole entities or stretches are left out together."""
+    entities, at, _ = near.spots
+    if len(near.series.panel.entities) >= _MANY_ENTITIES:
+        return np.where(entities < 0, np.arange(len(entities)), entities)
+    if not near.series.panel.clock:
+        return np.arange(len(entities))
+    stretch = np.clip(len(near.series.times) // 100, 1, _STRETCH)
+    return (np.nan_to_num(at).clip(0) // stretch).astype(np.int64)

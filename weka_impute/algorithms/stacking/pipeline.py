@@ -1,0 +1,224 @@
+"""All that `auto` learns from a table, and the steps from a gap to its fill.
+
+Cells that follow from rules are deduced, skewed amounts become logarithms, the stack predicts the other gaps,
+and a row's guesses are made to agree with the rules and to look like their columns.
+"""
+
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from weka_impute.algorithms.rules import find_rules
+from weka_impute.algorithms.series.context import Context, Signals, Surroundings, related_rows
+from weka_impute.algorithms.series.keys import Keys, Places
+from weka_impute.algorithms.series.panel import Clock
+from weka_impute.algorithms.stacking.block import varying
+from weka_impute.algorithms.stacking.column import Form
+from weka_impute.algorithms.stacking.ensemble import Ensemble
+from weka_impute.algorithms.stacking.inapplicable import Condition, find_conditions, meeting
+from weka_impute.algorithms.stacking.member import Batch
+from weka_impute.algorithms.stacking.plan import sample_size
+from weka_impute.algorithms.support import supports_of
+from weka_impute.learners.centres import centres
+from weka_impute.learners.repeats import all_cells, first_copies, row_hashes
+from weka_impute.learners.sampling import relative_weights, sample_rows
+from weka_impute.table import Floats, Ints, Kind, Mask, Table
+
+_MOST_COMPARED = 200_000  # rows among which copies are sought
+_MANY_ENTITIES = 10  # with fewer, one that lacks a column is like no other
+
+Errors = dict[str, tuple[float, float]]
+
+
+class Settings(NamedTuple):
+    wanted: Mask  # the columns to fill
+    keys: tuple[Keys, ...]
+    past_only: bool
+    rules: tuple[str, ...]  # as the user stated them
+    plausible: bool
+    high: bool
+    seed: int
+
+
+class Pipeline:
+    def __init__(self, table: Table, settings: Settings, jobs: int) -> None:
+        self._table, self._settings, self._supports = table, settings, supports_of(table)
+        self._neighbours, self.rules = table, find_rules(table, self._supports, settings.rules)
+        deduced = self._deduced(table)
+        rows = sample_rows(table, sample_size(len(table.names), settings.high), settings.seed)
+        self._rows = rows = np.random.default_rng(settings.seed).permutation(rows)
+        self._sample = sample = deduced.take(rows)
+        # A column that is constant in the sample is left to the mean or mode.
+        self._usable = usable = varying(sample.cells)
+        self._forms = [
+            Form.of(
+                sample.cells[:, at],
+                self._supports[at],
+                settings.plausible,
+                table.attributes[at].kind is Kind.NUMERIC,
+            )
+            for at in usable
+        ]
+        self.conditions: list[Condition] = []
+        self._around: list[tuple[Keys, Surroundings]] = []
+        self._ensemble = None
+        if not settings.wanted[usable].any():
+            return
+
+        weights = None if table.weights is None else relative_weights(sample)
+        modelled = replace(self._modelled(sample), weights=weights)
+        copies = first_copies(all_cells(table)) if len(table) <= _MOST_COMPARED else np.arange(len(table))
+        cells, contexts = self._modelled(deduced).cells if settings.keys else modelled.cells, []
+        for keys in settings.keys:
+            places = self._neighbourly(keys.places(deduced), table, copies)
+            signals = Signals(
+                modelled, Clock.of(places, keys.is_dated(table), settings.past_only), places.times
+            )
+            if not np.isnan(places.entities + (0 if places.times is None else places.times)).all():
+                own = np.flatnonzero(np.isin(modelled.names, keys.time + keys.group))
+                self._around.append((keys, around := Surroundings(cells, places, signals, own)))
+                contexts.append(
+                    Context(around, modelled.cells, around.panel.locate(keys.places(sample), copies[rows]))
+                )
+        related = related_rows(contexts, copies[rows], modelled.gaps)
+        wanted = settings.wanted[usable]
+        batch = Batch(modelled, tuple(contexts))
+        self._ensemble = Ensemble(batch, related, self._forms, wanted, settings.high, settings.seed, jobs)
+
+        # Every gap lies in some entity and at some time, and an entity's rows are one piece of evidence.
+        exempt, entities = [name for keys in settings.keys for name in keys.time], None
+        for (keys, around), context in zip(self._around, contexts, strict=True):
+            if len(around.panel.entities) >= _MANY_ENTITIES:
+                exempt, entities = (
+                    [*exempt, *keys.group],
+                    context.spots.entities if entities is None else entities,
+                )
+        for units, columns in related:
+            units = units if entities is None else entities
+            self.conditions += find_conditions(sample, usable[columns & wanted], exempt, units)
+
+    def given(self, batch: Table, alone: bool) -> Self:
+        """With the batch's rows as neighbours too, or instead."""
+        table = batch if alone else _with_new_rows(self._neighbours, batch)
+        if table is self._neighbours or not self._around:
+            return self
+        deduced, extended = self._deduced(table), copy(self)
+        cells, extended._neighbours = self._modelled(deduced).cells, table
+        extended._around = [
+            (keys, Surroundings(cells, keys.places(deduced), around.signals, around.keys))
+            for keys, around in self._around
+        ]
+        return extended
+
+    def fill(self, table: Table, jobs: int) -> Floats:
+        """The cells with their gaps filled; NaN where there is only the mean or mode."""
+        deduced = self._deduced(table)
+        filled, errors = deduced.cells.copy(order="F"), np.full(len(table.names), np.nan)
+        if self._ensemble:
+            batch = self._batch(deduced)
+            fills = self._ensemble.fill(batch, jobs)
+            for at, model in self._ensemble.models(batch.table.has_gaps, jobs).items():
+                column, gaps = self._usable[at], np.flatnonzero(np.isnan(batch.table.cells[:, at]))
+                is_free = self._settings.plausible and column not in self.rules.columns
+                filled[gaps, column] = (
+                    self._supports[column].snap(fills[gaps, at]) if is_free else fills[gaps, at]
+                )
+                errors[column] = model.errors[0] if column in self.rules.columns else np.nan
+        return (
+            self.rules.reconcile(filled, table.gaps, errors, self._settings.plausible)
+            if self.rules
+            else filled
+        )
+
+    def confidence(self, table: Table, tolerance: float, jobs: int) -> Floats:
+        """For each gap, the probability that its fill is right; NaN where that is not known."""
+        deduced, chances = self._deduced(table), np.full(table.cells.shape, np.nan)
+        if self._ensemble:
+            chances[:, self._usable] = self._ensemble.confidence(self._batch(deduced), tolerance, jobs)
+        follows = table.gaps & ~deduced.gaps
+        for column in np.flatnonzero(follows.any(axis=0)).tolist():
+            misses, spread = self._rule_misses(column)
+            hits = misses == 0 if table.label_counts[column] else misses <= tolerance * spread
+            chances[follows[:, column], column] = (
+                (hits.sum() + 0.5) / (len(hits) + 1) if len(hits) else np.nan
+            )
+        return np.where(self.inapplicable(table), np.nan, chances)
+
+    def errors(self, has_gaps: Mask, jobs: int) -> Errors:
+        """For these columns, the estimated error of the fills and that of mean/mode."""
+        gaps, still_open = np.isnan(self._table.cells[self._rows]), self._sample.gaps
+        unknown = (meeting(self.conditions, self._sample.cells) & still_open).sum(axis=0)
+        counts = gaps.sum(axis=0) - unknown
+        shares = (gaps & ~still_open).sum(axis=0) / np.maximum(counts, 1)  # of the gaps that are deduced
+        is_judged = has_gaps & self._settings.wanted & (counts >= unknown)
+        models = (
+            self._ensemble.models((is_judged & (shares < 1))[self._usable], jobs) if self._ensemble else {}
+        )
+        found = {}
+        for at, column in enumerate(self._usable.tolist()):
+            if is_judged[column]:
+                misses, spread = self._rule_misses(column) if shares[column] else (np.zeros(0), 0.0)
+                guessed, plain = models[at].errors if at in models else (0.0, spread)
+                if self._table.label_counts[column]:
+                    error = guessed + shares[column] * (misses.sum() / max(len(misses), 1) - guessed)
+                else:
+                    exact = np.hypot.reduce(misses, initial=0) / max(len(misses), 1) ** 0.5
+                    error = np.hypot(exact * shares[column] ** 0.5, guessed * (1 - shares[column]) ** 0.5)
+                found[self._table.names[column]] = (float(error), float(spread if shares[column] else plain))
+        return found
+
+    def inapplicable(self, table: Table) -> Mask:
+        """The gaps in rows that are like none in which their column was observed."""
+        cells = self._deduced(table).cells if self.conditions else table.cells
+        return meeting(self.conditions, cells) & np.isnan(cells)
+
+    def _rule_misses(self, column: int) -> tuple[Floats, float]:
+        """How far off the observed cells would be deduced, and the error of the mean or mode."""
+        rows = self._table.take(self._rows)
+        values, centre = rows.cells[:, column], centres(rows.select([column]))[0]
+        misses, plain = (
+            np.abs(self.rules.deduce_left_out(rows.cells, column) - values),
+            (values - centre)[~np.isnan(values)],
+        )
+        misses = misses[~np.isnan(misses)]
+        if rows.label_counts[column]:
+            return np.sign(misses), float(np.mean(plain != 0))
+        return misses, float(np.hypot.reduce(plain, initial=0) / max(len(plain), 1) ** 0.5)
+
+    def _deduced(self, table: Table) -> Table:
+        return table.with_cells(self.rules.deduce(table.cells)) if self.rules else table
+
+    def _modelled(self, table: Table) -> Table:
+        """The usable columns, each on its scale."""
+        logged = [at for at, form in enumerate(self._forms) if form.offset is not None]
+        if logged or len(self._usable) < len(table.names):
+            table = table.select(self._usable)
+            for at in logged:
+                table.cells[:, at] = self._forms[at].modelled(table.cells[:, at])
+        return Table(table.cells, table.attributes)
+
+    def _batch(self, deduced: Table) -> Batch:
+        modelled = self._modelled(deduced)
+        contexts = (
+            Context(around, modelled.cells, around.panel.locate(keys.places(deduced)))
+            for keys, around in self._around
+        )
+        return Batch(modelled, tuple(contexts))
+
+    @staticmethod
+    def _neighbourly(places: Places, table: Table, copies: Ints) -> Places:
+        """Neither a copy nor a row without weight is a neighbour."""
+        counts = (copies == np.arange(len(table))) & (relative_weights(table) > 0)
+        return places._replace(entities=np.where(counts, places.entities, np.nan))
+
+
+def _with_new_rows(table: Table, batch: Table) -> Table:
+    is_new = ~np.isin(row_hashes(all_cells(batch)), row_hashes(all_cells(table)))
+    return _stacked(table, batch.take(is_new)) if is_new.any() else table
+
+
+def _stacked(table: Table, more: Table) -> Table:
+    index = _stacked(table.index, more.index) if table.index is not None and more.index is not None else None
+    return Table(np.vstack([table.cells, more.cells]), table.attributes, index=index)

@@ -1,0 +1,143 @@
+"""Weighs a column's base learners by their errors on cells that they did not see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from weka_impute.algorithms.stacking.member import Inputs, Prediction, Target, TrainingSet, members
+from weka_impute.algorithms.stacking.members.averages import MEAN
+from weka_impute.learners.mixtures import Singles
+from weka_impute.table import Floats, Ints, Mask
+
+# How hard a level's weights are pulled to its column's, those to the weights that suit like columns, and
+# those to equal shares, in squared errors of the best learner. Learners agree closely, so a few hundred cells
+# say little.
+_LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 40.0, 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnStacker:
+    target: Target
+    names: tuple[str, ...]
+    predictors: tuple[Callable[[Inputs], Prediction], ...]
+    is_contextual: Mask
+    # Of the compared rows:
+    truth: Floats
+    relevance: Floats  # they sum to the effective number of rows like those to be filled
+    scores: Singles  # out of fold, by learner, row and output
+    levels: Ints
+    spread: Floats | None
+    # By learner:
+    excess: Floats
+    products: Floats  # for each level, the sums of products of their errors
+
+    @classmethod
+    def train(cls, training: TrainingSet, importance: Floats | float = 1.0) -> "ColumnStacker":
+        """`importance` is how much an error in each row counts towards the weights."""
+        target, size = training.target, training.n_compared
+        learners = [learner for learn in members() for learner in learn(training)]
+        scores = np.array([learner.out_of_fold.scores[:size] for learner in learners])
+        _, levels, spread = _extras([learner.out_of_fold for learner in learners], scores[0])
+        assert levels is not None
+        levels, shares = (
+            levels[:size],
+            next((b.level_shares for b in learners if b.is_contextual), np.ones(1)),
+        )
+        truth, weights = training.truth[:size], training.weights[:size]
+        # Estimates are for rows like those to be filled. Weights gain more from counting every row.
+        relevance = weights * training.relevance[:size]
+        relevance *= ((shares + 1e-9) / (np.bincount(levels, relevance, len(shares)) + 3 * relevance.mean()))[
+            levels
+        ]
+        relevance *= relevance.sum() / np.square(relevance).sum()
+
+        errors = scores - (
+            truth[:, None] == np.arange(target.n_labels) if target.n_labels else truth[:, None]
+        )
+        excess = np.array([learner.excess for learner in learners])
+        weights = (training.weights * importance)[:size]
+        parts = [levels == level for level in range(len(shares))] if len(shares) > 1 else [slice(None)]
+        products = np.array([_error_products(errors[:, rows], weights[rows], excess) for rows in parts])
+        return cls(
+            target,
+            tuple(learner.name for learner in learners),
+            tuple(learner.predict for learner in learners),
+            np.array([learner.is_contextual for learner in learners]),
+            truth,
+            relevance,
+            scores.astype(np.float32),
+            levels,
+            spread,
+            excess,
+            products,
+        )
+
+    def weights(self, prior: Floats | None) -> Floats:
+        """By level and learner. `prior` suits other columns with the same learners."""
+        prior = prior_weights([self]) if prior is None else prior
+        found = [_best_weights(self.products.sum(axis=0), prior, _COLUMN_PULL)]
+        if len(self.products) == 1:
+            return np.array(found)
+        for products in self.products[:-1]:  # a level without cells goes on as the one before
+            found.append(_best_weights(products, found[-1], _LEVEL_PULL))
+        alone = _equal_weights(self.names) * ~self.is_contextual
+        return np.array([*found[1:], _best_weights(self.products[-1], alone / alone.sum(), _LEVEL_PULL)])
+
+    def out_of_fold(self, weights: Floats) -> Prediction:
+        return Prediction(_blend(list(self.scores), weights[self.levels]), self.levels, self.spread)
+
+    def spared(self, weights: Floats) -> Floats:
+        """In each compared row, the part of the blend's squared error that a new row would not have."""
+        return np.asarray((np.square(weights) * self.excess).sum(axis=1)[self.levels])
+
+    def predict(self, inputs: Inputs, weights: Floats) -> Prediction:
+        predictions = [predict(inputs) for predict in self.predictors]
+        _, levels, spread = _extras(predictions, predictions[0].scores)
+        return Prediction(_blend([found.scores for found in predictions], weights[levels]), levels, spread)
+
+
+def prior_weights(stackers: Sequence[ColumnStacker]) -> Floats:
+    """The weights that suit these columns together. They have the same learners."""
+    products = np.sum([stacker.products.sum(axis=0) for stacker in stackers], axis=0)
+    return _best_weights(products, _equal_weights(stackers[0].names), _PRIOR_PULL * len(stackers) ** 0.5)
+
+
+def _equal_weights(names: tuple[str, ...]) -> Floats:
+    """The mean must earn any share."""
+    return np.not_equal(names, MEAN) / (len(names) - 1)
+
+
+def _extras(predictions: list[Prediction], scores: Floats) -> Prediction:
+    """The first levels and the first spread that a learner gives."""
+    levels = next((found.levels for found in predictions if found.levels is not None), None)
+    spread = next((found.spread for found in predictions if found.spread is not None), None)
+    return Prediction(scores, np.zeros(len(scores), np.intp) if levels is None else levels, spread)
+
+
+def _blend(scores: list[Floats], weights: Floats) -> Floats:
+    """Summed learner by learner, so that a row's result does not depend on the rows beside it."""
+    total = np.zeros(scores[0].shape)
+    for part, shares in zip(scores, weights.T, strict=True):
+        total += part * shares[:, None]
+    return total
+
+
+def _error_products(errors: Floats, weights: Floats, excess: Floats) -> Floats:
+    """Of errors by learner, row and output, scaled so that the best learner errs by 1 per row."""
+    products = np.einsum("aro,bro->ab", errors * weights[:, None], errors)  # BLAS varies with its threads
+    products -= np.diag(np.minimum(excess * weights.sum(), products.diagonal() / 2))
+    return products * (len(weights) / (products.diagonal().min() + 1e-9 * products.max() + 1e-200))
+
+
+def _best_weights(products: Floats, centre: Floats, pull: float) -> Floats:
+    """The w that minimises w' products w + pull |w - centre|^2, less the learners that would go negative."""
+    size = len(centre)
+    system = np.ones((size + 1, size + 1))
+    system[:size, :size], system[size, size] = products + (pull + 1e-12 * products) * np.eye(size), 0
+    wanted = np.append(pull * centre, 1)
+    while (weights := np.linalg.solve(system, wanted)[:size]).min() < 0:
+        dropped = weights.argmin()
+        system[dropped], system[:, dropped], wanted[dropped] = 0, 0, 0
+        system[dropped, dropped] = 1
+    return weights
