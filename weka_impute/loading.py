@@ -135,9 +135,9 @@ def _configured(
         raise unknown_part(f"a method {description['method']!r}")
     scheme = family[description["method"]]()
     for name, node in description["options"].items():
-        if name not in scheme.options():
+        if name not in scheme.get_params():
             raise unknown_part(f"an option {name!r}")
-        value, default = value_of(node), scheme.options()[name].default
+        value, default = value_of(node), getattr(scheme, name)
         # JSON has only lists.
         setattr(scheme, name, default if isinstance(value, list) and tuple(value) == default else value)
     scheme.check_options()

@@ -43,6 +43,11 @@ def option(
     return field(default=default, metadata=declared)
 
 
+def parameter(*, default: Any, help: str) -> Any:
+    """Declare what only Python's constructor takes. The class checks it itself."""
+    return field(default=default, metadata={"help": help})
+
+
 @dataclass(frozen=True)
 class Option:
     name: str
@@ -126,7 +131,7 @@ def _read_declaration(name: str, annotation: Any, default: Any, declared: dict[s
     )
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(option,))
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(option, parameter))
 class Configurable:
     """Gives a class a keyword-only constructor from its options, and scikit-learn's parameter protocol."""
 
@@ -135,30 +140,38 @@ class Configurable:
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         dataclass(kw_only=True, eq=False, repr=False)(cls)
+        described = (
+            f"{name}={own.default!r}\n    {own.metadata['help']}"
+            for name, own in cls.__dataclass_fields__.items()
+            if own.metadata
+        )
+        cls.__init__.__doc__ = "\n".join(described)  # for help() and the editors of notebooks
 
     @classmethod
     @cache
     def options(cls) -> dict[str, Option]:
-        return {f.name: _read_declaration(f.name, f.type, f.default, dict(f.metadata)) for f in fields(cls)}
+        """The parameters that a command line can give too."""
+        declared = (own for own in fields(cls) if "cli" in own.metadata)
+        return {f.name: _read_declaration(f.name, f.type, f.default, dict(f.metadata)) for f in declared}
 
     def check_options(self) -> None:
         for name, declared in self.options().items():
             declared.check(getattr(self, name))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.options()}
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
-            if name not in self.options():
-                known = ", ".join(self.options())
+            if name not in self.get_params():
+                known = ", ".join(self.get_params())
                 raise ImputeError(f"{type(self).__name__} has no option {name!r}: it takes {known}")
             setattr(self, name, value)
         return self
 
     def changed_options(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        declared = self.options()
+        declared = self.__dataclass_fields__
         return {k: v for k, v in self.get_params().items() if repr(v) != repr(declared[k].default)}
 
     def __repr__(self) -> str:

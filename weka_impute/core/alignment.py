@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from weka_impute.core.keys import read_keys
 from weka_impute.core.layout import CLASS, Column, as_labels
 from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
+from weka_impute.io.adjusting import adjust
+from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.io.values import FixedPoint
 from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
@@ -108,6 +111,29 @@ class Alignment:
         if fitted.is_nominal and attribute.labels != fitted.labels:
             return recode(values, label_codes(attribute.labels, fitted.labels))
         return values
+
+
+def adjusted(table: Table, options: ReadOptions) -> Table:
+    """The table with more gap markers and other types. What is known of how a file wrote it is kept."""
+    result = adjust(table, options)
+    attributes = []
+    for old, new in zip(table.attributes, result.attributes, strict=True):
+        markers = tuple(sorted({*old.notation.na_values, *new.notation.na_values}))
+        attributes.append(replace(new, notation=replace(old.notation, na_values=markers)))
+    return replace(result, attributes=tuple(attributes))
+
+
+def read_like(table: Table, like: Sequence[Attribute]) -> Table:
+    """The table with these fitted columns' gap markers and numeric types, unless its reader gave it those."""
+    fitted, markers, types = {attribute.name: attribute for attribute in like}, {}, {}
+    for position, own in enumerate(table.attributes):
+        if (known := fitted.get(own.name)) is not None:
+            if new := set(known.notation.na_values) - {*own.notation.na_values, *own.notation.not_na}:
+                markers[position] = new
+            if known.kind is Kind.NUMERIC and own.is_nominal:
+                types[position] = "integer" if known.integer else "numeric"
+    options: dict[str, Any] = {"na_values": markers, "types": types}
+    return adjusted(table, ReadOptions(**options)) if markers or types else table
 
 
 def _match(table: Table, columns: Sequence[Column], by_name: bool) -> dict[int, int]:

@@ -14,11 +14,15 @@ _ENTITIES = (
 )
 # These are matched against a name's words in lower case, with a space between each two.
 _KEY_NAME = re.compile(
-    rf"^id(num|no)?\b|\b(({_ENTITIES})?(id|key|no|nr|num|number|code)|[gu]u?id|identifier|pk|ssn|mrn|npi|"
-    r"isbn|ean|upc|gtin|imei|iban|sku|barcode|serial|(tele|cell)?phone|tel|mobile|fax|e ?mail|"
-    r"(zip|post|postal|pin)code|zip|plz|fips|naics)( \d+)?$"
+    rf"^id(num|no)?\b|\b(({_ENTITIES})?(id|key|code)|({_ENTITIES}) ?(no|nr|num|number)|"
+    r"[gu]u?id|identifier|pk|ssn|mrn|npi|isbn|ean|upc|gtin|imei|iban|sku|barcode|serial|e ?mail|"
+    r"(zip|post|postal|pin)code|zip|plz|fips|naics)( (no|nr|num|number))?( ?\d+)?$"
 )
-_ENTITY_NAME = re.compile(rf"({_ENTITIES}|index|rownames|unnamed 0)$")
+# These may also name a count, a gas or a lipid, so the numbers must agree.
+_DOUBTFUL_NAME = re.compile(
+    r"phone|tele?f|\b(tel|mobile|fax)\b|(\bno|nr|num|number|nummer|(?<!pa)(?<!\bb)id)( ?\d+)?$"
+)
+_ENTITY_NAME = re.compile(rf"^({_ENTITIES}|index|rownames|unnamed 0)$|\bref(erence)?$")
 _PERSON_NAME = re.compile(r"\b(full|first|last|sur|user)?name$")
 _MEASURE_NAME = re.compile(
     r"\b(year|yr|quarter|month|week|day|date|hour|minute|second|time|timestamp|ts|epoch|period|wave|visit|step|"
@@ -48,7 +52,7 @@ def labels_identify(attribute: Attribute, seen: Ints, cells: int) -> bool:
 def may_be_key(name: str, values: Floats, low: float) -> bool:
     """Whether the numbers could be identifiers or codes. This spares most columns a sort."""
     words = _words(name)
-    if low < 1000 and not (_KEY_NAME.search(words) or _ENTITY_NAME.match(words)):
+    if low < 1000 and not any(pattern.search(words) for pattern in (_KEY_NAME, _DOUBTFUL_NAME, _ENTITY_NAME)):
         return False
     return all((part == np.round(part)).all() for part in (values[:50], values))
 
@@ -56,21 +60,18 @@ def may_be_key(name: str, values: Floats, low: float) -> bool:
 def numbers_identify(table: Table, index: int, distinct: Floats, cells: int) -> bool:
     """Whether whole numbers that do not recur are keys or phone numbers, rather than amounts or times."""
     name, (low, high) = _words(table.names[index]), distinct[[0, -1]]
-    if len(distinct) < 0.8 * cells or low < 0 or (_MEASURE_NAME.search(name) and not name.endswith(" id")):
+    if len(distinct) < 0.8 * cells or low < 0:
         return False
-    if _KEY_NAME.search(name):
-        # NO is a gas and "mobile" may count visits, so the short words need the numbers to agree.
-        doubtful = name in ("no", "num", "number", "mobile")
-        return not doubtful or high - low < 1.5 * len(table) or low >= 1e6
+    if _KEY_NAME.search(name) or _MEASURE_NAME.search(name):
+        return bool(_KEY_NAME.search(name))
+    counts_up = bool(high - low < 1.5 * len(table) and len(distinct) >= 0.95 * cells)
+    if _DOUBTFUL_NAME.search(name) or _ENTITY_NAME.search(name):
+        return bool(low >= 1e6 or (counts_up and cells >= 5) or (low >= 1000 and high < 2 * low))
     if len(distinct) < max(5, 0.98 * cells):
         return False
-    counts_up = high - low < 1.5 * len(table)
-    if _ENTITY_NAME.match(name):
-        return bool(counts_up or (low >= 1000 and high < 10 * low))
-    if 1500 <= low <= 2200 or any(
-        1e9 / 2 <= low / unit <= high / unit < 2.2e9 for unit in 1000.0 ** np.arange(4)
-    ):
-        return False  # years, or times since 1970
+    since_1970 = any(9.4e8 <= low / unit <= high / unit < 2.2e9 for unit in 1000.0 ** np.arange(4))
+    if since_1970 or 1500 <= low <= 2200:  # times and years
+        return False
     if counts_up:
         return bool(low >= 1000 and cells >= 20 and not _follows_another(table, index))
     is_long = low >= 1e8 and high < 10 * low and (distinct % 10 == 0).mean() < 0.5
@@ -80,10 +81,10 @@ def numbers_identify(table: Table, index: int, distinct: Floats, cells: int) -> 
 def numbers_are_codes(name: str, distinct: Floats, counts: Ints) -> bool:
     """Whether whole numbers recur as postcodes do, so that the numbers between them mean nothing."""
     words = _words(name)
-    if _MEASURE_NAME.search(words) and not words.endswith((" id", " code")):
-        return False
-    if _KEY_NAME.search(words) or _ENTITY_NAME.match(words):
+    if _KEY_NAME.search(words) or _ENTITY_NAME.search(words):
         return True
+    if _MEASURE_NAME.search(words):
+        return False
     low, high = distinct[[0, -1]]
     recur = (counts == 1).sum() <= 0.1 * counts.sum()
     sparse = len(distinct) < 0.2 * (high - low) and (distinct % 5 == 0).mean() < 0.9

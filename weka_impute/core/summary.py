@@ -71,8 +71,10 @@ class Summary(Stored):
     gap_words: tuple[str, ...] = ()  # the texts of a CSV file that were read as gaps
 
     def text(self, seconds: float | None = None) -> str:
-        """The whole summary, as the command line prints it after a run of so many seconds."""
-        return "\n".join([*self._findings(seconds), *self._error_table(), *self._notes()])
+        """The whole summary. After a run of so many `seconds`, it speaks as the command line does."""
+        return "\n".join(
+            [*self._findings(seconds), *self._error_table(), *self._notes(flags=seconds is not None)]
+        )
 
     def warnings(self) -> list[str]:
         """A sentence for each gap that stays, and each odd cell, that the user would not expect."""
@@ -137,7 +139,7 @@ class Summary(Stored):
         header, *rows = self._error_rows()
         table = f"<tr>{tagged('th', header)}</tr>" + "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         table = f"<table>{tagged('caption', [_ERRORS])}{table}</table>" * bool(rows)
-        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes())}</div>"
+        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes(flags=False))}</div>"
 
     def _findings(self, seconds: float | None) -> list[str]:
         training = self.training
@@ -177,20 +179,27 @@ class Summary(Stored):
             lines.append(f"  and {count(hidden, 'column')} with fewer gaps")
         return [f"{_ERRORS}:", *lines] if len(rows) > 1 else []
 
-    def _notes(self) -> list[str]:
+    def _notes(self, flags: bool) -> list[str]:
+        """With the remedies as the command line's flags, or else as Python's options."""
+        not_na, no_class, columns = (
+            ("--not-na WORD", "--class none", "--columns")
+            if flags
+            else ("not_na", 'class_column="none"', "columns=")
+        )
+
         def title(name: str) -> str:
             return f"{name!r} ({count(self.left[name], 'gap')})" if name in self.left else repr(name)
 
         words = [repr(word) for word in self.gap_words]
-        lines = [f"Read as gaps: {listed(words, _MOST_LISTED)} (--not-na WORD keeps one)."] * bool(words)
+        lines = [f"Read as gaps: {listed(words, _MOST_LISTED)} ({not_na} keeps one)."] * bool(words)
         if (target := self.class_column) is not None and target in self.skipped:
             left = f" It keeps its {count(self.left[target], 'gap')}." if target in self.left else ""
             lines.append(
-                f"The class is {target!r}: it is not filled (--class none makes it an ordinary column).{left}"
+                f"The class is {target!r}: it is not filled ({no_class} makes it an ordinary column).{left}"
             )
         reasons = {title(name): why for name, why in self.skipped.items() if name != target}
         for reason, titles in by_reason(reasons).items():
-            remedy = " Blanks there mean no; --columns fills them all the same." * (reason == TICK_BOX)
+            remedy = f" Blanks there mean no; {columns} fills them all the same." * (reason == TICK_BOX)
             lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")
         return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes()]
 
@@ -237,7 +246,7 @@ def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) ->
     fitted = {column.attribute.name: index for index, column in enumerate(view.columns)}
     used = {at: fitted[name] for at, name in enumerate(names) if name in fitted}
     is_wild = view.wild_cells(table, used)
-    has_wild = is_wild.any(axis=0)
+    has_wild = np.logical_or.reduce(is_wild)
     low, high = np.fmin.reduce(table.cells, initial=np.inf), np.fmax.reduce(table.cells, initial=-np.inf)
     wild, unseen = {}, {}
     for at, index in used.items():
@@ -245,7 +254,8 @@ def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) ->
         if has_wild[at]:
             wild[names[at]] = _odd_cells(attribute, values[is_wild[:, at]])
             values = values[~is_wild[:, at]]
-        inside = column.seen is None and column.low <= low[at] and high[at] <= column.high
+        is_range = column.seen is None and column.codes is None
+        inside = is_range and column.low <= low[at] and high[at] <= column.high
         if not (inside or column.unusable):
             unseen[names[at]] = _unseen(column, attribute, values)
     unseen = {name: odd for name, odd in unseen.items() if odd.cells}
@@ -262,6 +272,8 @@ def _unseen(column: Column, attribute: Attribute, values: Floats) -> OddCells:
         return _odd_cells(attribute, values[np.isin(values, new)] if new else values[:0])
     if attribute.kind is not column.attribute.kind:
         return OddCells(0, ())
+    if column.codes is not None:
+        return _odd_cells(attribute, values[~np.isin(values, column.codes) & ~np.isnan(values)])
     own = column.unpack(values)
     return _odd_cells(attribute, values[((own < column.low) | (own > column.high)) & ~np.isinf(own)])
 

@@ -63,7 +63,10 @@ def spelled(imputer: Imputer) -> str:
     """The method and its options as they follow `weka-impute impute --method`."""
     words = [imputer.name]
     for name, value in imputer.changed_options().items():
-        declared = imputer.options()[name]
+        if (declared := imputer.options().get(name)) is None:
+            raise ImputeError(
+                f"compare must know the true gaps and types: give {name} to read, not to a method"
+            )
         if declared.type is bool:
             words.append(declared.cli)
         else:

@@ -88,7 +88,7 @@ def table_to_arrow(table: Table, decimals: int | None = None) -> Any:
 
 def restore_arrow(arrow: Any, before: Table, after: Table) -> Any:
     given = dict(zip(before.names, arrow.column_names, strict=True))
-    result = table_to_arrow(replace(after, source=before.source))
+    result = table_to_arrow(replace(after, source=_source_of(before)))
     names = [given.get(name, name) for name in after.names]
     if isinstance(arrow, pa.RecordBatch):
         result = pa.RecordBatch.from_arrays(list(map(columns.whole, result.columns)), schema=result.schema)
@@ -110,16 +110,16 @@ def polars_to_table(frame: Any) -> Table:
 def restore_polars(frame: Any, before: Table, after: Table) -> Any:
     import polars as pl
 
-    assert isinstance(before.source, ArrowSource)
+    source = _source_of(before)
     given, result = dict(zip(before.names, frame.get_columns(), strict=True)), []
     for attribute, cells, column in zip(
         after.attributes,
         after.cells.T,
-        table_to_arrow(replace(after, source=before.source)).columns,
+        table_to_arrow(replace(after, source=source)).columns,
         strict=True,
     ):
         old = given.get(attribute.name)
-        if old is not None and not len(before.source.changed_rows(attribute, cells)):
+        if old is not None and not len(source.changed_rows(attribute, cells)):
             result.append(old)
             continue
         new = pl.Series(attribute.name if old is None else old.name, column)
@@ -129,6 +129,12 @@ def restore_polars(frame: Any, before: Table, after: Table) -> Any:
             new = new.cast(old.dtype)
         result.append(new)
     return pl.DataFrame(result)
+
+
+def _source_of(table: Table) -> ArrowSource:
+    """Changes count from this table, whose gap markers and types may not be those that were read."""
+    assert isinstance(table.source, ArrowSource)
+    return replace(table.source, table=table)
 
 
 def _metadata(arrow: Any, key: bytes) -> dict[str, Any]:

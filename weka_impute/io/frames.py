@@ -166,10 +166,12 @@ def _write_column(column: Any, change: Change) -> Any:
     if not change:
         return column.array
     if _is_text(dtype):
-        if len(change.filled) == len(column):  # gaps alone, so the fills need not be text
+        if column.isna().all():  # so the fills need not be text
             filled = change.objects()
-            if not all(isinstance(value, str) for value in filled):
+            if len(filled) == len(column) and not all(isinstance(value, str) for value in filled):
                 return _infer(filled)
+        if change.attribute.is_quantity:
+            return pd.array(write_values(column.to_numpy(object), change), dtype)
         return _write_texts(column.array, change)
     if len(change.blanked) and isinstance(dtype, np.dtype) and dtype.kind in "iub":
         # The nullable twin holds gaps, and keeps whole numbers whole.

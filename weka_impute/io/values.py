@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weka_impute.common.recoding import number_label
 from weka_impute.io import times
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
 from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
@@ -60,6 +61,8 @@ class Change:
         numbers = self.fills.tolist()
         if isinstance(attribute, times.Duration):
             return as_objects([timedelta(seconds=number) for number in numbers])
+        if isinstance(like, str):  # numbers held as text
+            return as_objects(list(map(number_label, numbers)))
         if isinstance(attribute, FixedPoint):
             exact = [Decimal(repr(number).removesuffix(".0")) for number in numbers]
             return as_objects([Decimal(f"{n:.{max(attribute.scale, _scale(n))}f}") for n in exact])
@@ -148,9 +151,15 @@ def write_values(values: Values, change: Change) -> Values:
         values = _widened(values, change)
         fills = _as_dtype(values.dtype, change, len(values))
     if values.dtype.kind == "O":
-        fills = change.objects(
-            like=next((value for value in values if isinstance(value, bytes) or not is_gap(value)), None)
-        )
+        shown = (value for value in values if isinstance(value, bytes) or not is_gap(value))
+        fills = change.objects(like := next(shown, None))
+        if change.attribute.is_nominal and {type(like), *map(type, shown)} <= {int, float}:
+            numbers = _labels_as_numbers(change, among_numbers=True)
+            fills = (
+                fills
+                if numbers is None
+                else as_objects([type(like)(n) if n % 1 == 0 else n for n in numbers.tolist()])
+            )
     result = values.copy()
     if masked:
         result.soften_mask()  # type: ignore[attr-defined]

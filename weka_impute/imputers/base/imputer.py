@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -12,7 +12,7 @@ import numpy as np
 from weka_impute.common import progress
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
 from weka_impute.common.parallel import count_jobs
-from weka_impute.core.alignment import Alignment
+from weka_impute.core.alignment import Alignment, adjusted, read_like
 from weka_impute.core.batch_filter import BatchFilter
 from weka_impute.core.cost import Cost, announce
 from weka_impute.core.damage import blaming_the_file
@@ -26,10 +26,11 @@ from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
+from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.outliers import Fences
-from weka_impute.options import Configurable, option
+from weka_impute.options import Configurable, option, parameter
 from weka_impute.saving.writing import holds_training_rows, to_bytes
 from weka_impute.table import Table
 
@@ -61,6 +62,12 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     ignore: Columns | None = option(
         default=None, role="columns", help="Columns that are neither filled nor used as predictors."
     )
+    na_values: Any = parameter(
+        default=(), help="What else stands for a gap: -999 or a list for all columns, or a dict by column."
+    )
+    types: Mapping[str, str] | Sequence[str] = parameter(
+        default=(), help="A dict from column to numeric, integer, nominal or string, to overrule its dtype."
+    )
     add_indicator: bool = option(
         default=False, help="Add a 0/1 column NAME_filled for each column that had gaps filled at fit."
     )
@@ -83,7 +90,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
             self.check_options()
             X = sample(X, self._seed, in_runs=self._scope() is Scope.WITH_KEYS)
-        self.fitted_ = self._fit(containers.to_table(X), containers.has_names(X))
+        self.fitted_ = self._fit(self._read_to_fit(X), containers.has_names(X))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -92,9 +99,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             from weka_impute.core.cluster.frames import fill_lazily
 
             return fill_lazily(self, X)
-        if containers.is_series(X) and (
-            len(self._fitted.names) > 1 or X.index.isin(self._fitted.names).any()
-        ):
+        names = self._fitted.names
+        if containers.is_series(X) and (len(names) > 1 or X.index.isin(names).any()):
             row = self._complete(X.to_dict(), configured=False)  # and not a column
             return type(X)(row, name=X.name, dtype=object if X.dtype == object else None)
         return self._complete(X)
@@ -103,7 +109,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """The same as `fit(X).transform(X)`."""
         if containers.is_dask_frame(X):
             return self.fit(X).transform(X)
-        table = containers.to_table(X)
+        table = self._read_to_fit(X)
         self.fitted_ = self._fit(table, containers.has_names(X))
         return self._complete(X, table=table)
 
@@ -167,7 +173,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
 
     def summarize(self, X: Any) -> Summary:
         """What `transform` does to `X`."""
-        table = containers.to_table(X)
+        table = self._read(X)
         fitted, by_name = self._fitted, self._matches_by_name(X, table)
         names, known = table.names if by_name else fitted.names, set(fitted.names)
         new = {name: "the imputer was fitted without it" for name in names if name not in known}
@@ -218,12 +224,20 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """During a fit, the names that an option picks among all of the user's columns."""
         return [self._input_names[index] for index in find_columns(columns, self._input_names)]
 
+    def _read(self, X: Any) -> Table:
+        """`X` as a table, in which what was named as a gap at fit is one again."""
+        table, fitted = containers.to_table(X), self._fitted
+        like = [c.attribute for c in fitted.view.columns if c.attribute.notation.na_values or self.types]
+        if like and not self._matches_by_name(X, table):
+            like = [replace(a, name=table.names[fitted.names.index(a.name)]) for a in like]
+        return read_like(table, like) if like else table
+
     def _complete(
         self, X: Any, predict: Predict | None = None, table: Table | None = None, configured: bool = True
     ) -> Any:
         """`X`, which may have been read as `table` already, with its gaps filled as by `fill_gaps`."""
         fitted = self._fitted
-        table = containers.to_table(X) if table is None else table
+        table = self._read(X if table is None else table)
         with blaming_the_file(fitted):
             aligned = Alignment(table, fitted.view, self._matches_by_name(X, table))
             fill_gaps(aligned, fitted, self._jobs, predict)
@@ -236,6 +250,17 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return self._deliver(X, table, filled, configured)
 
     # What all methods share.
+
+    def _read_to_fit(self, X: Any) -> Table:
+        table = containers.to_table(X)
+        if not {"na_values", "types"} & self.changed_options().keys():
+            return table
+        for given in (self.na_values, self.types):
+            if isinstance(given, Mapping) and not all(isinstance(column, str) for column in given):
+                raise ImputeError(
+                    f"na_values and types take a column's name, or '1' for the first: {given!r}"
+                )
+        return adjusted(table, ReadOptions(na_values=self.na_values, types=self.types))
 
     def _fit(self, table: Table, by_name: bool) -> Fitted:
         self.check_options()
