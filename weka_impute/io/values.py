@@ -158,7 +158,7 @@ def write_values(values: Values, change: Change) -> Values:
             fills = (
                 fills
                 if numbers is None
-                else as_objects([type(like)(n) if n % 1 == 0 else n for n in numbers.tolist()])
+                else as_objects([int(n) if type(like) is int and n % 1 == 0 else n for n in numbers.tolist()])
             )
     result = values.copy()
     if masked:
