@@ -1,10 +1,14 @@
+import _thread
 import multiprocessing
+import os
+import signal
 import threading
+from concurrent.futures import Future
 
 import pytest
 
 from weka_impute.common import progress
-from weka_impute.common.parallel import count_jobs, thread_map
+from weka_impute.common.parallel import count_jobs, interruptibly, thread_map
 
 
 def test_results_keep_their_order_and_nested_maps_finish():
@@ -30,6 +34,30 @@ def test_reports_from_threads_reach_the_listener():
     assert sorted(heard) == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    "call", [interruptibly, lambda work: thread_map(lambda _: work(), range(2), 2)], ids=["call", "map"]
+)
+def test_ctrl_c_is_heard_where_it_cannot_end_a_wait(call):
+    """`interrupt_main` only sets a flag, as Ctrl-C does on Windows."""
+    heard, first, in_time = threading.Event(), threading.Lock(), Future()
+
+    def work():
+        if first.acquire(blocking=False):
+            heard.wait(0.05)  # until the caller waits
+            _thread.interrupt_main()
+            in_time.set_result(heard.wait(20))
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call(work)
+    finally:
+        heard.set()
+        signal.signal(signal.SIGINT, before)
+    assert in_time.result()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_gets_threads_of_its_own():
     thread_map(abs, range(4), 2)

@@ -1,5 +1,4 @@
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -169,9 +168,8 @@ def test_help_loads_nothing_heavy(words, absent):
 
 
 def test_a_terminal_shows_a_bar_and_ctrl_c_stops_wekas_learners(tmp_path):
-    import termios
-
-    screen, terminal = pty.openpty()
+    termios = pytest.importorskip("termios")
+    screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     endless = [
         "--method",

@@ -13,12 +13,13 @@ from weka_impute.explorer import installing
 
 CHECKS = ROOT / "build" / "wekaChecks"
 JARS = {"3.9.7": installing.bundled_jars(), "3.8.6": CHECKS / "weka-3.8.6"}
+OFFLINE = "-Dweka.packageManager.offline=true"
 IMPUTE = "weka.filters.unsupervised.attribute.ImputeMissingValues"
 INJECT = "weka.filters.unsupervised.attribute.InjectMissingValues"
 
 needs_build = pytest.mark.skipif(
-    not (CHECKS.is_dir() and installing.BUNDLED.exists() and os.name == "posix"),
-    reason="the WEKA package is not built: run `gradle wekaChecks` (on Linux or macOS)",
+    not (CHECKS.is_dir() and os.name == "posix"),
+    reason="the Java checks are not built: run `gradle wekaChecks` (on Linux or macOS)",
 )
 every_weka = pytest.mark.parametrize("version", JARS)
 
@@ -31,7 +32,7 @@ class Weka:
     def command(self, *words, version="3.9.7", checks=True):
         """Without `checks`, nothing but WEKA is on the class path."""
         path = [JARS[version] / "*", *[CHECKS / "tests" / "*", CHECKS / "classes"] * checks]
-        flags = *installing.JAVA_FLAGS, *self.flags, f"-Dweka.test.Regression.root={self.home}"
+        flags = *installing.JAVA_FLAGS, OFFLINE, *self.flags, f"-Dweka.test.Regression.root={self.home}"
         return [jdk4py.JAVA, *flags, "-cp", os.pathsep.join(map(str, path)), *words]
 
     def environment(self, **more):

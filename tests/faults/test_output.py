@@ -1,7 +1,6 @@
 """Whatever goes wrong, a file holds its old content or all of the new, and the user gets one line."""
 
 import os
-import resource
 import signal
 from pathlib import Path
 
@@ -10,6 +9,8 @@ import pytest
 from tests.faults.processes import COMMAND, messages, python, run
 from weka_impute.cli.main import main
 from weka_impute.io import atomic
+
+resource = pytest.importorskip("resource", reason="these faults are made with POSIX limits and signals")
 
 ROWS = "x,y\n" + "1,\n3,4\n" * 500
 FILLED = ROWS.replace("1,\n", "1,4\n")

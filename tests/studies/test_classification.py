@@ -60,7 +60,6 @@ def test_the_learnt_rules_come_as_text():
     "place",
     [
         "source/build/rotationForest",
-        "source/weka_impute/bridge",
         "weka/packages/rotationForest",
         "weka/packages/other/lib",
     ],
@@ -83,12 +82,7 @@ def test_without_the_jar_the_message_gives_the_command(tmp_path):
     )
     environment = os.environ | {"WEKA_HOME": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-    assert "RotationForest is not installed: run `gradle rotationForest`" in done.stderr
-
-
-def test_an_installed_copy_tells_gradle_where_it_is(tmp_path, monkeypatch):
-    monkeypatch.setattr(rotation_forest, "_PACKAGE", tmp_path / "weka_impute")
-    assert f'"-Pinto={tmp_path / "weka_impute"}"' in rotation_forest.remedy()
+    assert "RotationForest is not installed: run `weka-impute explorer add rotationForest`" in done.stderr
 
 
 def test_folds_test_every_row_once_and_share_out_each_class():

@@ -22,7 +22,9 @@ def check_classifier(classifier: str) -> None:
         WekaLearner(_spec(classifier)).check()
     except ImputeError as error:
         if "no single" in str(error) and "rotationforest" in classifier.lower():
-            raise ImputeError(f"RotationForest is not installed: {rotation_forest.remedy()}") from None
+            raise ImputeError(
+                "RotationForest is not installed: run `weka-impute explorer add rotationForest`"
+            ) from None
         raise
 
 

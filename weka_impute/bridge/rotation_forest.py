@@ -9,23 +9,13 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def find_jars() -> list[str]:
-    """The first jar, if any, in Gradle's output, in this package, or in a package of the user's WEKA."""
+    """The first jar, if any, in Gradle's output or in a package of the user's WEKA."""
     # pathlib would raise for a user who has no home.
     home = os.environ.get("WEKA_HOME") or os.path.expanduser("~/wekafiles")  # noqa: PTH111
     packages = Path(home, "packages")
     places = (
         (_PACKAGE.parent / "build" / "rotationForest", _JAR),
-        (_PACKAGE, f"*/{_JAR}"),
         (packages, f"*/{_JAR}"),
         (packages, f"*/lib/{_JAR}"),
     )
     return [str(jar) for folder, pattern in places for jar in sorted(folder.glob(pattern))][:1]
-
-
-def remedy() -> str:
-    """An installed copy cannot see Gradle's output, so the task is told where that copy is."""
-    target = "" if (_PACKAGE.parent / "build.gradle").exists() else f' "-Pinto={_PACKAGE}"'
-    return (
-        f"run `gradle rotationForest{target}` in weka-impute's source folder, "
-        "or install the package rotationForest with WEKA's package manager"
-    )

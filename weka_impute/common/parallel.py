@@ -4,7 +4,7 @@ import atexit
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 _enclosing: ContextVar[tuple[threading.Event, ...]] = ContextVar("enclosing", default=())
 _abandoned: list[threading.Thread] = []
 PATIENCE = 1  # seconds that the exit waits for an abandoned call
+_HEARING = 0.1  # seconds
 
 
 def count_jobs(n_jobs: int | None) -> int:
@@ -70,7 +71,7 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     thread, errands = _errand_thread(os.getpid())
     try:
         errands.put(partial(context.run, _settle, future, work))
-        return future.result()
+        return _result(future)
     finally:
         if not future.done():  # the thread stays with its call, and the next call gets a new one
             ended.set()
@@ -102,9 +103,16 @@ def _in_threads(
         for _ in range(min(jobs, len(items))):
             _pool(os.getpid()).submit(copy_context().run, serve)
         for future in futures:
-            yield future.result()
+            yield _result(future)
     finally:
         ended.set()
+
+
+def _result(future: Future[Result]) -> Result:
+    """On Windows, Ctrl-C is heard only between waits."""
+    while not wait([future], _HEARING).done:
+        pass
+    return future.result()
 
 
 def _settle(future: Future[Result], work: Callable[[], Result]) -> None:

@@ -125,9 +125,9 @@ def _object_field(declared: Option, nested: str) -> _Field:
     """WEKA's own chooser, or its list of them."""
     if declared.repeatable:
         return _Field(
-            f"{nested}[]", nested, f"values($).toArray(new {nested}[0])", "put($, (Object[]) value)"
+            f"{nested}[]", nested, f"objects($).toArray(new {nested}[0])", "put($, (Object[]) value)"
         )
-    return _Field(nested, nested, f"({nested}) values($).get(0)", "put($, value)")
+    return _Field(nested, nested, f"({nested}) objects($).get(0)", "put($, value)")
 
 
 def _plain_field(declared: Option) -> _Field:

@@ -3,6 +3,7 @@
 python -m weka_impute.explorer.generate FOLDER
 """
 
+import hashlib
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from weka_impute.explorer.catalog import families, stamp
 from weka_impute.explorer.editors import PACKAGE, class_name, editor_source, package_of
 from weka_impute.explorer.installing import NAME, STAMP_KEY
 
+_JAVA = Path(__file__).parents[2] / "java_ext"
 _CATALOG = """\
 // Generated from the methods of weka-impute. Do not edit.
 package {package};
@@ -50,9 +52,16 @@ def sources() -> dict[str, str]:
     return editors | {f"{PACKAGE}.Catalog": _CATALOG.format(package=PACKAGE, stamp=stamp(), schemes=listed)}
 
 
+def sources_digest() -> str:
+    """Of all that the package is built from. Unlike its bytes, this does not depend on the compiler."""
+    written = sorted([*_JAVA.glob("src/**/*.java"), *_JAVA.glob("package/*.props")], key=Path.as_posix)
+    texts = [file.read_text(encoding="utf-8") for file in written] + [*sources().values(), _DESCRIPTION]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
 def main(folder: Path) -> None:
     files = {f"java/{name.replace('.', '/')}.java": source for name, source in sources().items()}
-    files["Description.props"] = f"{_DESCRIPTION}{STAMP_KEY}={stamp()}\n"
+    files["Description.props"] = f"{_DESCRIPTION}{STAMP_KEY}={stamp()}\nSources={sources_digest()}\n"
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="ascii")

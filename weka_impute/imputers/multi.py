@@ -19,6 +19,10 @@ from weka_impute.table import Floats, Table
 class Stages(Model):
     stages: tuple[Fitted, ...]
 
+    @property
+    def reads_batch(self) -> bool:
+        return any(stage.model.reads_batch for stage in self.stages)
+
     def predict(self, table: Table, jobs: int) -> Floats:
         for stage in self.stages:
             aligned = Alignment(table, stage.view, by_name=True)

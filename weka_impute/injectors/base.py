@@ -90,5 +90,5 @@ class RangeInjector(Injector):
 
     def _targets(self, table: Table) -> list[int]:
         """The columns that get gaps, in ascending order."""
-        spared = {table.class_index} if self.columns is None else set()
+        spared = set(table.class_indices) if self.columns is None else set()
         return sorted(set(self._range(table)) - spared)

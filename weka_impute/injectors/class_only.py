@@ -13,4 +13,4 @@ class ClassOnlyInjector(Injector):
     weka_scheme = "ClassOnly"
 
     def _hide(self, table: Table) -> Mask:
-        return np.arange(len(table.names)) == table.class_index
+        return np.isin(np.arange(len(table.names)), table.class_indices)

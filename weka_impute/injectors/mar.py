@@ -23,7 +23,7 @@ class MARInjector(RatioInjector):
         varying = [
             column
             for column, values in enumerate(table.cells.T)
-            if column != table.class_index
+            if column not in table.class_indices
             and not table.attributes[column].is_text
             and len(np.unique(values[~np.isnan(values)])) > 1
         ]

@@ -100,6 +100,12 @@ public abstract class Scheme implements OptionHandler, Serializable {
     return byFlag.computeIfAbsent(setting.flag, flag -> setting.defaultValues());
   }
 
+  /** For an editor, which needs an object also where a command line has left a learner as text. */
+  protected final synchronized List<Object> objects(Setting setting) {
+    values(setting).replaceAll(value -> value instanceof String ? setting.parseKnown((String) value) : value);
+    return values(setting);
+  }
+
   protected final synchronized void put(Setting setting, Object... values) {
     byFlag.put(setting.flag, Arrays.stream(values).filter(v -> !setting.meansUnset(v)).collect(Collectors.toList()));
   }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import weka.core.Option;
 import weka.core.Tag;
 
@@ -60,7 +61,12 @@ public final class Setting {
       return checkedNumber(word);
     }
     if (type != String.class) {
-      return Specs.read(type, word);
+      try {
+        return Specs.read(type, word);
+      } catch (NoClassDefFoundError e) {
+        // From Java 17 on, WEKA cannot load its matrix library without --add-opens. The worker can.
+        return word;
+      }
     }
     String lower = word.toLowerCase(Locale.ROOT);
     if (!choices.isEmpty() && !choices.contains(lower) && !meansUnset(lower)) {
@@ -87,15 +93,16 @@ public final class Setting {
   }
 
   List<Object> defaultValues() {
-    List<Object> values = new ArrayList<>();
-    for (String word : defaults) {
-      try {
-        values.add(parse(word));
-      } catch (Exception e) {
-        throw new IllegalStateException("This WEKA cannot make the default of " + flag + ": " + word, e);
-      }
+    return Arrays.stream(defaults).map(this::parseKnown).collect(Collectors.toList());
+  }
+
+  /** For a word that is a default, or was accepted before. */
+  Object parseKnown(String word) {
+    try {
+      return parse(word);
+    } catch (Exception e) {
+      throw new IllegalStateException("This WEKA cannot make the value of " + flag + ": " + word, e);
     }
-    return values;
   }
 
   Option describe() {
