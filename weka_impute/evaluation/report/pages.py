@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -127,37 +128,38 @@ def _imputation_findings(summary: Summary) -> list[str]:
 
 
 def _series(holed: Table, filled: Table, summary: Summary) -> str:
-    training = summary.training
-    columns = [
-        (index, filled.names.index(name))
-        for name in sorted(summary.filled, key=lambda name: -summary.filled[name])
-        if name in holed.names and name in filled.names
-        if holed.attributes[index := holed.names.index(name)].kind is Kind.NUMERIC
-    ]
-    levels = () if holed.index is None else holed.index.names
-    named = ", ".join(filter(None, (training.time, training.group)))
+    time, group = summary.training.time, summary.training.group
+    known = {*holed.names, *(holed.index.names if holed.index else ()), ROW}
     # A later table may lack an index that the imputer was fitted with.
-    if not (training.time and columns and _consists_of(named, {*holed.names, *levels, ROW})):
+    if not time or not all(_consists_of(names, known) for names in (time, group) if names):
         return ""
-    timeline = Timeline.of(holed, time=training.time, group=training.group or "none")
-    keys, cards = timeline.keys, []
-    clock, wide = Attribute("time", Kind.DATE if timeline.is_dated else Kind.NUMERIC), not keys.group
-    for index, position in [pair for pair in columns if holed.names[pair[0]] not in keys.time + keys.group][
-        :_SERIES
-    ]:
-        gaps, column = np.isnan(holed.cells[:, index]), filled.select([position])
-        values = np.where(wild_cells(column) | np.isinf(column.cells), np.nan, column.cells)[:, 0]
-        for rows in timeline.excerpts(gaps, _ENTITIES, _WIDE_STEPS if wide else _STEPS):
-            svg = table_plots.series_plot(clock, timeline.times[rows], values[rows], gaps[rows], wide)
-            entity = ", ".join(_cell_text(*key_column(holed, name), rows[0]) for name in keys.group)
-            cards.append((printable(holed.names[index], 36), printable(entity, 36), svg))
+    timeline = Timeline.of(holed, time=time, group=group or "none")
+    most_filled = sorted(summary.filled, key=lambda name: -summary.filled[name])
+    by_column = filter(None, (_series_cards(holed, filled, name, timeline) for name in most_filled))
+    cards = [card for own in islice(by_column, _SERIES) for card in own]
     advice = (
-        f"By {printable(training.time)}: excerpts of the numeric columns with the most fills"
-        + f", each for up to {_ENTITIES} entities" * (not wide)
+        f"By {printable(time)}: excerpts of the numeric columns with the most fills"
+        + f", each for up to {_ENTITIES} entities" * bool(group)
         + ". Cells that look like typing errors or missing-value codes are left out."
     )
-    parts = markup.legend({"observed": BLUE, "filled": ORANGE}), markup.grid(cards, wide), markup.note(advice)
-    return markup.section("Series with their fills", *parts) if cards else ""
+    key, plots = markup.legend({"observed": BLUE, "filled": ORANGE}), markup.grid(cards, wide=not group)
+    return markup.section("Series with their fills", key, plots, markup.note(advice)) if cards else ""
+
+
+def _series_cards(holed: Table, filled: Table, name: str, timeline: Timeline) -> list[tuple[str, str, str]]:
+    keys, cards = timeline.keys, []
+    if name not in holed.names or name not in filled.names or name in keys.time + keys.group:
+        return []
+    column, gaps = filled.select([filled.names.index(name)]), np.isnan(key_column(holed, name)[1])
+    if column.attributes[0].kind is not Kind.NUMERIC:
+        return []
+    values = np.where(wild_cells(column) | np.isinf(column.cells), np.nan, column.cells)[:, 0]
+    clock, wide = Attribute("time", Kind.DATE if timeline.is_dated else Kind.NUMERIC), not keys.group
+    for rows in timeline.excerpts(gaps, _ENTITIES, _WIDE_STEPS if wide else _STEPS):
+        svg = table_plots.series_plot(clock, timeline.times[rows], values[rows], gaps[rows], wide)
+        entity = ", ".join(_cell_text(*key_column(holed, key), rows[0]) for key in keys.group)
+        cards.append((printable(name, 36), printable(entity, 36), svg))
+    return cards
 
 
 def _consists_of(text: str, names: set[str]) -> bool:
