@@ -163,7 +163,7 @@ class _Search:
         found = []
         for name, (attribute, values) in self._columns.items():
             words = words_of(name)  # "day_no" and "visit_day" are times, but "total_day_calls" is none
-            is_named = name in self._levels or any(
+            is_named = any(
                 word in _TIME_WORDS or word.removesuffix("s") in _TIME_WORDS
                 for word in words[:1] + words[-1:]
             )
@@ -172,6 +172,7 @@ class _Search:
                     continue
                 values = self._values(Keys((name,)))
             is_code = not is_named and _GROUP_WORDS.intersection(words) and attribute.kind is not Kind.DATE
+            is_named = is_named or name in self._levels
             if np.isnan(values).mean() < 0.5 and not is_code:
                 found.append(_Candidate((name,), values, False, attribute.kind is Kind.DATE, is_named))
         parts = {
@@ -199,8 +200,9 @@ class _Search:
             return [(group or (), False)] * is_given
         is_said = when.is_date or when.is_named
         is_distinct = len(when.counts) >= 0.9 * when.counts.sum()
-        is_clock = when.names[0] in self._levels or (is_distinct and self._whole(when).is_regular)
-        is_possible = is_given or when.is_date or is_clock or (is_said and is_distinct)
+        is_clock = is_distinct and (when.names[0] in self._levels or self._whole(when).is_regular)
+        is_listed = not (np.diff(when.values[~np.isnan(when.values)] / 2) < 0).any()
+        is_possible = is_given or when.is_date or is_clock or (is_distinct and (is_said or is_listed))
         alone: list[tuple[Names, bool]] = [((), is_clock)] if is_possible else []
         if group == ():
             return alone
@@ -241,7 +243,10 @@ class _Search:
         is_likely = when.is_date or when.is_named or is_listed
         if by_chance >= 8 and repeats <= 0.15 * by_chance:
             return bool(is_likely or when.is_regular)
-        return False if is_likely else None
+        is_key = (
+            who.is_label or who.is_named or is_listed or (len(who.counts) >= _MANY and not who.is_measure)
+        )
+        return False if is_likely and is_key else None
 
     def _follows(self, group: Names, who: _Candidate) -> bool:
         """Whether the group settles this column, which then gathers no other rows."""
@@ -254,8 +259,8 @@ class _Search:
 
     # The likeness of neighbours.
 
-    def _neighbours(self, keys: Keys) -> tuple[Ints, Floats | None, Floats]:
-        """Stretches of rows in order: their entities from 0 up, their times, and other columns as ranks."""
+    def _neighbours(self, keys: Keys) -> tuple[Ints, Floats | None, Floats, Floats]:
+        """Stretches of rows in order: their entities from 0 up, their times, other columns, and their ranks."""
         entities, times = places = keys.places(self._table)
         order = order_rows(places)
         order = order[self._is_original[order]]
@@ -270,28 +275,30 @@ class _Search:
             and not (keys.time and (attribute.kind is Kind.DATE or date_part(attribute.name)))
         ]
         columns = columns[:: len(columns) // _RESPONSES + 1]
-        scores = np.empty((len(order), len(columns)))
+        cells = self._table.cells[np.ix_(order, np.array(columns, np.intp))]
+        scores = np.empty(cells.shape)
         for place, at in enumerate(columns):
-            scores[:, place] = _rank_scores(self._table.cells[order, at], bool(self._table.label_counts[at]))
+            scores[:, place] = _rank_scores(cells[:, place], bool(self._table.label_counts[at]))
         codes = np.unique(entities[order], return_inverse=True)[1]
-        return codes, None if times is None else times[order], scores
+        return codes, None if times is None else times[order], cells, scores
 
     def _serial_likeness(self, keys: Keys, trend_counts: bool) -> tuple[float, float]:
         """The variance that the previous row explains, summed over columns, and its significance."""
-        codes, times, scores = self._neighbours(keys)
+        codes, times, cells, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS or not scores.size or times is None:
             return 0.0, 0.0
         explained = 1 - _semivariance(codes, scores, 1)[0]
-        within = scores if trend_counts else _detrended(scores, times)
-        variance = _pooled_variance(codes, within)
-        is_left = variance > (1e-9 if trend_counts else 0.02)
-        significance = 0.0
-        for lag in (1, 7, 12, 24) if trend_counts else (1,):
-            semivariance, pairs = _semivariance(codes, within, lag)
-            # Unlike a correlation, this ratio is near normal in few pairs.
-            z = np.log((variance + 1e-12) / (semivariance + 1e-12)) * np.sqrt(pairs) * is_left * (pairs >= 8)
-            is_large = semivariance < 0.92 * variance
-            significance = max(significance, (z * is_large).max(), z.sum() / np.sqrt(len(z)) / 2)
+        if trend_counts:
+            tests = [_serial_test(codes, scores, lag) for lag in (1, 7, 12, 24)]
+        else:
+            # Ranks hide how a meter rises unevenly. An age rises in steps, which no curve takes away.
+            ranks = np.where(np.isnan(scores), 0, _rank_scores(times, False)[:, None])
+            rises = np.abs(np.nansum(scores * ranks, axis=0)) > 0.97 * np.square(ranks).sum(axis=0)
+            is_stepped = (np.diff(cells, axis=0) == 0).sum(axis=0) > 0.2 * (~np.isnan(cells)).sum(axis=0)
+            values = np.where(rises, cells / (np.fmax.reduce(np.abs(cells), initial=1e-300)), scores)
+            curved = _serial_test(codes, _detrended(values - _group_means(codes, values)[0][codes], times), 1)
+            tests = [np.minimum(_serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]
+        significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
 
     def _cluster_likeness(self, keys: Keys, least: float) -> float:
@@ -299,7 +306,7 @@ class _Search:
 
         Each group is compared with the next in order, so a smooth effect of a number does not count.
         """
-        codes, _, scores = self._neighbours(keys)
+        codes, _, _, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS:
             return 0.0
         (means, counts), within = _group_means(codes, scores), _pooled_variance(codes, scores)
@@ -357,11 +364,19 @@ def _semivariance(codes: Ints, scores: Floats, lag: int) -> tuple[Floats, Ints]:
     return np.where(pairs > 0, np.nansum(squares, axis=0) / np.maximum(2 * pairs, 1), 1), pairs
 
 
+def _serial_test(codes: Ints, scores: Floats, lag: int) -> Floats:
+    """For each column, in standard errors, how alike an entity's rows are at this lag."""
+    variance, (semivariance, pairs) = _pooled_variance(codes, scores), _semivariance(codes, scores, lag)
+    # Unlike a correlation, this ratio is near normal in few pairs. A slight likeness is of no use.
+    ratios = np.log((variance + 1e-15) / (semivariance + 1e-15))
+    return np.where((variance > 1e-11) & (pairs >= 8) & (np.abs(ratios) > 0.08), ratios * np.sqrt(pairs), 0)
+
+
 def _detrended(scores: Floats, times: Floats) -> Floats:
     """Less a straight line in each of a few stretches of time, which follows any smooth curve."""
     order = np.argsort(times, kind="stable")
     codes = np.arange(len(order)) * min(max(len(order) // 60, 1), 20) // len(order)
-    ranks = np.where(np.isnan(scores[order]), np.nan, _rank_scores(times[order], False)[:, None])
-    x, y = (values - _group_means(codes, values)[0][codes] for values in (ranks, scores[order]))
-    slopes = _group_means(codes, x * y)[0] / np.maximum(_group_means(codes, x * x)[0], 1e-12)
+    clock = np.where(np.isnan(scores[order]), np.nan, times[order, None] / np.abs(times).max().clip(1e-300))
+    x, y = (values - _group_means(codes, values)[0][codes] for values in (clock, scores[order]))
+    slopes = _group_means(codes, x * y)[0] / np.maximum(_group_means(codes, x * x)[0], 1e-30)
     return np.asarray((y - slopes[codes] * x)[np.argsort(order)])

@@ -24,8 +24,9 @@ class Backtest:
         self._times = self._times_of(table)
         self._order = np.argsort(self._times, kind="stable")[: np.count_nonzero(~np.isnan(self._times))]
         counts = _FIRST_ROWS * _GROWTH ** np.arange(np.log(len(table)) / np.log(_GROWTH))
-        ranks = np.array([1, *counts[counts < len(self._order)], len(self._order)], np.intp)
-        self._cuts = np.unique(self._times[self._order[ranks - 1]])
+        ranks = np.array([1, *counts[counts < len(self._order) + 1]], np.intp)
+        after_all = np.nextafter(self._times[self._order[-1]], np.inf)
+        self._cuts = np.append(np.unique(self._times[self._order[ranks - 1]]), after_all)
         self._learnt = {len(self._cuts) - 1: whole}
         self._neighbours, self._alone = table, False
         self._stages: dict[int, Pipeline] = {}

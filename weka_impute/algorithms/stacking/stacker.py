@@ -14,6 +14,7 @@ from weka_impute.table import Floats, Ints, Mask
 # those to equal shares, in squared errors of the best learner. Learners agree closely, so a few hundred cells
 # say little.
 _LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 40.0, 4.0
+_FEWEST_FOR_LEEWAY = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class ColumnStacker:
     # By learner:
     excess: Floats
     products: Floats  # for each level, the sums of products of their errors
+    leeway: Floats | None  # for each level, how far they strayed from the first that uses other rows
 
     @classmethod
     def train(cls, training: TrainingSet, importance: Floats | float = 1.0) -> "ColumnStacker":
@@ -59,11 +61,16 @@ class ColumnStacker:
         weights = (training.weights * importance)[:size]
         parts = [levels == level for level in range(len(shares))] if len(shares) > 1 else [slice(None)]
         products = np.array([_error_products(errors[:, rows], weights[rows], excess) for rows in parts])
+        is_contextual, leeway = np.array([learner.is_contextual for learner in learners]), None
+        if is_contextual.any() and not target.n_labels:
+            strays = np.abs(scores - scores[is_contextual.argmax()])[:, :, 0]
+            leeway = np.array([strays[:, rows].max(axis=1, initial=0) for rows in parts])
+            leeway[np.bincount(levels, minlength=len(parts)) < _FEWEST_FOR_LEEWAY] = np.inf
         return cls(
             target,
             tuple(learner.name for learner in learners),
             tuple(learner.predict for learner in learners),
-            np.array([learner.is_contextual for learner in learners]),
+            is_contextual,
             truth,
             relevance,
             scores.astype(np.float32),
@@ -71,6 +78,7 @@ class ColumnStacker:
             spread,
             excess,
             products,
+            leeway,
         )
 
     def weights(self, prior: Floats | None) -> Floats:
@@ -94,7 +102,14 @@ class ColumnStacker:
     def predict(self, inputs: Inputs, weights: Floats) -> Prediction:
         predictions = [predict(inputs) for predict in self.predictors]
         _, levels, spread = _extras(predictions, predictions[0].scores)
-        return Prediction(_blend([found.scores for found in predictions], weights[levels]), levels, spread)
+        scores = [found.scores for found in predictions]
+        if self.leeway is not None:
+            # Once a series has left the ground that was learnt from, only its neighbours know where it is.
+            anchor, leeway = scores[self.is_contextual.argmax()], self.leeway[levels].T[:, :, None]
+            scores = [
+                part.clip(anchor - room, anchor + room) for part, room in zip(scores, leeway, strict=True)
+            ]
+        return Prediction(_blend(scores, weights[levels]), levels, spread)
 
 
 def prior_weights(stackers: Sequence[ColumnStacker]) -> Floats:

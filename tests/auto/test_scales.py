@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.auto.frames import error, fill, hide
+
+
+def test_an_amount_keeps_the_magnitude_of_its_row():
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame(random.lognormal(10, 3, (300, 1)) * random.lognormal(0, 0.1, (300, 6)))
+    hidden = random.random(truth.shape) < 0.15
+    assert np.quantile(np.abs(np.log(fill(truth.mask(hidden)) / truth)).to_numpy()[hidden], 0.97) < np.log(
+        1.5
+    )
+
+
+def test_a_skewed_amount_that_nothing_predicts_gets_its_mean_and_not_its_median():
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame({"x": random.normal(size=3000), "amount": random.lognormal(0, 1.3, 3000)})
+    holed, hidden = hide(truth, ["amount"])
+    assert fill(holed).amount[hidden].mean() == pytest.approx(truth.amount.mean(), rel=0.15)
+
+
+def test_zero_is_filled_where_it_is_likelier_than_not():
+    random = np.random.default_rng(0)
+    rich = random.uniform(size=2000)
+    truth = pd.DataFrame(
+        {"rich": rich, "pool": (random.uniform(size=2000) < rich**3) * random.normal(50, 8, 2000)}
+    )
+    holed, hidden = hide(truth, ["pool"])
+    filled = fill(holed).pool
+    assert (filled[hidden & (rich < 0.7)] == 0).mean() > 0.97
+    assert (filled[hidden & (rich > 0.9)] > 20).mean() > 0.9
+
+
+def test_mean_fills_are_not_rounded_and_have_less_error():
+    random = np.random.default_rng(0)
+    x = random.normal(size=1000)
+    truth = pd.DataFrame({"x": x, "doors": np.where(x + random.normal(size=1000) > 0, 5.0, 3.0)})
+    holed = hide(truth, ["doors"])[0]
+    assert set(fill(holed).doors) == {3, 5}
+    assert error(truth, holed, "doors", fills="mean") < 0.9 * error(truth, holed, "doors")
+
+
+def test_a_lone_column_gets_a_value_like_its_own():
+    assert fill(pd.DataFrame({"doors": [3.0, 5, 5] * 9 + [None]})).doors.iloc[-1] == 5
