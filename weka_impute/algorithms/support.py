@@ -38,6 +38,7 @@ class Support:
     digits: int | None = None  # significant digits, where large values are coarser than the grid
     noise: float = _DOUBLE  # the relative error of a stored value
     values: Floats | None = None  # in order, if a few values recur and a new one is unlikely
+    is_clock: bool = False  # times of day, written as hhmm
     zero_share: float = 0.0  # of the cells, if zero is much commoner than any other value
 
     @classmethod
@@ -71,7 +72,8 @@ class Support:
         step = 0.0 if decimals is None else multiple / _SCALES[decimals]
         digits = None if is_date else _digits(distinct, step, noise)
         low, high = float(values.min()), float(values.max())
-        return cls(low, high, decimals, multiple, offset, digits, noise, recurring, zero_share)
+        is_clock = decimals == 0 and low >= 0 and low + 500 < high <= 2400 and _shows_minutes(distinct)
+        return cls(low, high, decimals, multiple, offset, digits, noise, recurring, is_clock, zero_share)
 
     @property
     def step(self) -> float:
@@ -92,6 +94,9 @@ class Support:
             values = _significant(values, self.digits)
         if self.decimals is None:
             return values
+        if self.is_clock:
+            minutes, last = values % 100, 60 - self.step
+            values = np.where(minutes > last, values - minutes + np.where(minutes < 80, last, 100), values)
         scale = _SCALES[self.decimals]
         with np.errstate(over="ignore"):
             units = np.rint((values * scale - self.offset) / self.multiple) * self.multiple + self.offset
@@ -130,7 +135,14 @@ def _is_single(distinct: Floats) -> bool:
     with np.errstate(over="ignore"):
         single = distinct.astype(np.float32)
     fractions = single[single != np.rint(single)]
-    return bool((single == distinct).all() and (fractions.view(np.int32) & 0xFF).any())
+    return bool(
+        np.allclose(single, distinct, rtol=_DOUBLE, atol=0) and (fractions.view(np.int32) & 0xFF).any()
+    )
+
+
+def _shows_minutes(distinct: Floats) -> bool:
+    minutes = distinct % 100
+    return bool(minutes.max() < 60 and (minutes % 50 != 0).sum() >= 20)
 
 
 def _nearly_all(on_grid: Mask, counts: Ints) -> Mask:

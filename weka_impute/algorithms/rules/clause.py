@@ -63,6 +63,9 @@ class Comparison:
     formula: Polynomial
     sign: Sign
     rounded: tuple[Column, ...] = ()
+    voided: tuple[
+        Column, ...
+    ] = ()  # columns in which 0 stands for unknown, so that the equation says nothing
     has_exceptions: bool = False  # so a value that looks wrong more likely comes from a typing error
 
     def negated(self) -> "Comparison":
@@ -72,6 +75,8 @@ class Comparison:
 
     def residual(self, cells: Cells) -> Floats:
         values = self.formula(cells)
+        for column in self.voided:
+            values = np.where(cells[column.at] == 0, np.nan, values)
         return _wrapped(values, 0.0, MINUTES_A_DAY) if self.formula.has_clock else values
 
     def tolerance(self, cells: Cells) -> Floats:
@@ -96,6 +101,8 @@ class Comparison:
             return
         gaps = [np.isnan(cells[column.at]) for column in self.columns]
         solvable = where & (sum(gaps) == 1)
+        for column in self.voided:
+            solvable &= cells[column.at] != 0
         for column, gap in zip(self.columns, gaps, strict=True):
             if len(rows := np.flatnonzero(solvable & gap)):
                 values = np.full(len(gap), np.nan)
@@ -122,9 +129,7 @@ class Comparison:
         for nicer in (support.round(exact), support.snap(inside)):
             better = np.abs(nicer - exact) <= room
             values = np.where(better, nicer, values)
-        precise = (
-            max(_PRECISE * column.spread, 0.51 * support.step) if column is not self.columns[0] else np.inf
-        )
+        precise = np.maximum(_PRECISE * column.spread, 2.02 * support.rounding_error(exact))
         usable = np.isfinite(exact + room) & (room <= precise)
         if self.has_exceptions:
             usable &= (values == support.round(values)) & ((values >= 0) | (support.low < 0))
@@ -148,6 +153,14 @@ class Clause(Rule):
     @property
     def computes(self) -> bool:
         return any(isinstance(test, Comparison) and test.sign == "=" for test in self.tests)
+
+    @property
+    def holds_for_means(self) -> bool:
+        return len(self.tests) == 1
+
+    @property
+    def is_firm(self) -> bool:
+        return not any(isinstance(test, Comparison) and test.has_exceptions for test in self.tests)
 
     def binding(self, cells: Cells) -> Iterator[tuple[Test, Mask | bool]]:
         """Each test, with the rows in which it is the only one left."""

@@ -100,7 +100,8 @@ class Column:
             return quoted(self.attribute.labels[int(value)], '"')
         if self.is_date:
             return quoted(np.datetime_as_string(np.datetime64(int(value), "ms"), unit="auto"), '"')
-        return number_text(value)
+        rounded = float(self.support.round(np.array(value)))  # without the noise of float32
+        return number_text(rounded if abs(rounded - value) <= self.support.noise * abs(value) else value)
 
 
 def quoted(text: str, mark: str) -> str:

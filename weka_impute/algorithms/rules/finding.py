@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from weka_impute.algorithms.rules.band_search import find_bands
 from weka_impute.algorithms.rules.clause import Clause
 from weka_impute.algorithms.rules.forcing_search import find_forcings
 from weka_impute.algorithms.rules.formula_search import find_formulas
 from weka_impute.algorithms.rules.lookup import Lookup
 from weka_impute.algorithms.rules.lookup_search import find_lookups
-from weka_impute.algorithms.rules.one_hot import find_one_hots
+from weka_impute.algorithms.rules.one_hot import find_one_hots, is_dummy
 from weka_impute.algorithms.rules.order_search import find_orders
 from weka_impute.algorithms.rules.rule import Rule
 from weka_impute.algorithms.rules.rule_set import Rules
@@ -40,9 +41,25 @@ def find_rules(
     formulas = find_formulas(sample, _column_sets(sums))
     equations = _column_sets([*sums, *formulas])
     lookups = find_lookups(sample, equations, [rule for rule in rules if isinstance(rule, Lookup)])
+    determined = {
+        (r.columns[0].at, d.column.at) for r in lookups if len(r.key.columns) == 1 for d in r.dependents
+    }
+    formulas = [rule for rule in formulas if not _only_spells_out(rule, determined)]
+    bands = list(find_bands(sample, equations, determined))
     orders = list(find_orders(sample, equations))
-    forcings = list(find_forcings(sample, [*rules, *blocks, *formulas, *lookups]))
-    return Rules([*rules, *blocks, *lookups, *formulas, *forcings, *orders])
+    forcings = list(find_forcings(sample, blocks, equations, determined))
+    return Rules([*rules, *blocks, *lookups, *formulas, *bands, *forcings, *orders])
+
+
+def _only_spells_out(formula: Rule, determined: set[tuple[int, int]]) -> bool:
+    """A code is a weighted sum of its dummies, which its lookup says better."""
+    return len(formula.columns) > 2 and any(
+        all(
+            other is key or (is_dummy(other) and (key.at, other.at) in determined)
+            for other in formula.columns
+        )
+        for key in formula.columns
+    )
 
 
 def _column_sets(rules: Sequence[Rule]) -> list[set[int]]:

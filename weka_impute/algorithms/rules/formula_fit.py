@@ -11,29 +11,12 @@ from weka_impute.algorithms.rules.clause import Clause, Comparison
 from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, Term
 from weka_impute.table import Floats, Mask
 
 _EXCEPTIONS = 0.05  # the share of rows that may break a formula
 _COARSEST = 0.08  # the most room that rounding may leave the defined column, in spreads
 _FRACTIONS = (3, 6, 7, 9, 12)
-
-
-class Term(NamedTuple):
-    text: str
-    formula: Polynomial  # with dates in days
-    columns: tuple[Column, ...]
-
-    @classmethod
-    def of(cls, column: Column, function: str = "") -> "Term":
-        text = f"{function}({column})" if function else str(column)
-        return cls(text, Polynomial.column(column.at, function), (column,))
-
-    @property
-    def is_column(self) -> bool:
-        return self.text == str(self.columns[0])
-
-    def values(self, cells: Cells) -> Floats:
-        return self.formula({column.at: cells[column.at] / column.unit for column in self.columns})
 
 
 class Coefficient(NamedTuple):
@@ -51,7 +34,7 @@ class Coefficient(NamedTuple):
         return front + text + ("" if self.below == 1 else f" / {number_text(self.below)}")
 
 
-def simplest(value: float, slack: float) -> Coefficient:
+def simplest(value: float, slack: float, fractions: bool = True) -> Coefficient:
     """The number within `slack` of the value that is shortest to write.
 
     >>> [simplest(value, 1e-4).times("x") for value in (0.17002, 0.55556, 0.016667, 1.00001)]
@@ -61,10 +44,10 @@ def simplest(value: float, slack: float) -> Coefficient:
     for digits in range(1, 17):
         decimal = float(f"{size:.{digits}g}")
         options = [Coefficient(0 if decimal == 1 else digits, sign * decimal)]
-        if 0 < size < 1:
+        if fractions and 1e-7 < size < 1:
             inverse = Coefficient(digits + 0.25, sign, float(f"{1 / size:.{digits}g}"))
             options.insert(0 if inverse.below % 1 == 0 and size < 0.1 else 1, inverse)
-        if digits == 2 and size < 4:
+        if fractions and digits == 2 and size < 4:
             options += [Coefficient(2.5, sign * round(size * below), below) for below in _FRACTIONS]
         for option in options:
             if abs(option.value - value) <= slack and option.below:
@@ -74,6 +57,8 @@ def simplest(value: float, slack: float) -> Coefficient:
 
 def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | None:
     """`terms[0]` is about `slopes @ terms[1:]` plus a constant. Any of the terms may become the subject."""
+    if terms[0].shape == LOG and abs(abs(slopes[0]) / math.log(10) - 1) < 0.01:
+        terms, slopes = [Term(terms[0].columns, LOG10), *terms[1:]], slopes / math.log(10)
     values = np.array([term.values(sample.cells) for term in terms])
     rows = np.flatnonzero(np.isfinite(values).all(axis=0))
     values, cells = values[:, rows], Rows(sample.cells, rows)
@@ -85,13 +70,22 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         if (fit := _least_squares(values[:, kept])) is None:
             return None
         weights, slack = fit
+    noise = 4 * max(column.support.noise for term in terms for column in term.columns)
+    slack[1:] += (
+        noise * np.abs(weights[:, None] * values[:, kept]).mean(axis=1).sum() / values[1:, kept].std(axis=1)
+    )
+    points = len(np.unique((np.linspace(1, 2, len(terms))[:, None] ** 0.5 * values).sum(axis=0)[kept]))
     ways = [way for way in _ways(terms, weights, slack) if _is_convincing(way[1], slack / np.abs(weights))]
     best = None
     for subject, coefficients in ways[:2]:
+        if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1:
+            continue  # some line runs through any two points
         rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)[kept]
-        room = 0.3 * rest.std() + 1e-14 * np.abs(values[subject]).max()
+        room = 0.3 * rest.std() + noise * np.abs(values[subject]).mean()
         constants = [Coefficient(0, 0.0)] if abs(rest.mean()) <= rest.std() + room else []
-        for constant in (*constants, simplest(-float(rest.mean()), room)):
+        if abs(rest.mean()) > 1e-7 * values[subject].std():
+            constants.append(simplest(-float(rest.mean()), room, fractions=False))
+        for constant in constants or [Coefficient(0, 0.0)]:
             best = _better(best, _tested(*_sum(terms, subject, coefficients, constant), cells, sample))
     return best and (_with_rare_term(best[0], terms, weights, sample) or best[0])
 
@@ -113,7 +107,7 @@ def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Cla
     if not math.isfinite(slack) or not 1e-100 < abs(middle) < 1e100:
         return None
     # The subject is a column to the first power, by choice one that stands alone on its side.
-    subjects = [at for at, term in enumerate(terms) if abs(powers[at]) == 1 and term.is_column]
+    subjects = [at for at, term in enumerate(terms) if abs(powers[at]) == 1 and term.shape == PLAIN]
     subjects.sort(key=lambda at: ((np.sign(powers) == powers[at]).sum(), -terms[at].columns[0].at))
     best = None
     for subject in subjects:
@@ -129,7 +123,7 @@ def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Com
 
     It may be exact, or one column may have been computed and rounded, or all may have been rounded later.
     """
-    residuals, exact = np.abs(equation.residual(cells)), equation.tolerance(cells)
+    residuals, exact = np.abs(equation.residual(cells)), replace(equation, rounded=()).tolerance(cells)
     rooms = {column: equation.room(cells, column) for column in equation.columns if column.support.is_rounded}
     inexact = tuple(column for column in rooms if not column.is_exact)
     fractional = tuple(column for column in inexact if not column.support.is_whole)
@@ -152,8 +146,13 @@ def _better(best: Scored | None, other: Scored | None) -> Scored | None:
 def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Scored | None:
     """The rule if few rows break it, if each column is needed, and if chance does not explain it."""
     equation, broken = calibrated(equation, cells)
+    if voided := tuple(column for column in equation.columns if _zero_is_unknown(column, cells, broken)):
+        cells = Rows(cells, np.logical_and.reduce([cells[column.at] != 0 for column in voided]))
+        equation, broken = calibrated(replace(equation, voided=voided), cells)
     count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
-    if exceptions > max(_EXCEPTIONS * count, count >= 15):
+    # Among codes and dummies, an exception is less often a typing error than a rare case.
+    codes = all(column.is_exact for column in equation.columns)
+    if exceptions > (0.01 * count if codes else max(_EXCEPTIONS * count, count >= 15)):
         return None
     tolerance = equation.tolerance(cells)
     room = np.nanmedian(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
@@ -176,6 +175,14 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
     return Clause.of(equation, text=text), score
 
 
+def _zero_is_unknown(column: Column, cells: Cells, broken: Mask) -> bool:
+    """Whether its zeros mostly break the formula, or shun the rows that could test it."""
+    zeros = cells[column.at] == 0
+    if not zeros.any():
+        return (column.observed == 0).mean() * len(broken) >= 4
+    return not column.is_exact and broken[zeros].sum() >= max(2, 0.8 * zeros.sum())
+
+
 def _inliers(residuals: Floats, magnitudes: Floats) -> Mask:
     distances = np.abs(residuals - np.median(residuals))
     return distances <= 3 * np.quantile(distances, 0.88, method="higher") + 1e-13 * magnitudes
@@ -194,7 +201,7 @@ def _least_squares(values: Floats) -> tuple[Floats, Floats] | None:
     slopes = inverse @ triangle[:-1, -1] * units
     errors = abs(triangle[-1, -1]) * np.sqrt((inverse**2).sum(axis=1) / (count - width)) * units
     # Rounding in a term also draws its slope towards zero.
-    slack = 5 * errors + count * errors**2 / np.abs(slopes) + 1e-11 * np.abs(slopes)
+    slack = 5 * errors + count * errors**2 / np.abs(slopes) + 1e-13 * np.abs(slopes)
     return np.append(1.0, -slopes), np.append(0.0, slack)
 
 
@@ -202,7 +209,7 @@ def _ways(terms: Sequence[Term], weights: Floats, slack: Floats) -> Iterator[tup
     """Each column as the subject, with the coefficients that then sum to a constant; the simplest first."""
     ways, relative = [], slack / np.abs(weights)
     for subject, term in enumerate(terms):
-        if term.is_column:
+        if term.shape == PLAIN:
             slopes = weights / -weights[subject]
             room = np.abs(slopes) * (relative + relative[subject])
             coefficients = [simplest(*pair) for pair in zip(slopes.tolist(), room.tolist(), strict=True)]
@@ -218,7 +225,7 @@ def _is_convincing(coefficients: Sequence[Coefficient], relative_slack: Floats) 
     worst = relative_slack.max()
     if len(coefficients) == 2 or worst < 1e-4:
         return True
-    return all(worst * 10 ** min(c.length, 3) < 0.3 for c in coefficients)
+    return all(worst * 10**c.length < (0.3 if c.length < 3 else 0.03) for c in coefficients)
 
 
 def _sum(
@@ -227,15 +234,15 @@ def _sum(
     pairs = sorted(zip(terms, coefficients, strict=True), key=lambda pair: pair[0].columns[0].at)
     formula = sum((term.formula * c.value for term, c in pairs), Polynomial.number(constant.value))
     columns = tuple(dict.fromkeys(c for term in (terms[subject], *terms) for c in term.columns))
-    parts = [(c.value < 0, c.times(term.text)) for term, c in pairs if term is not terms[subject]]
+    parts = [(c.value < 0, c.times(str(term))) for term, c in pairs if term is not terms[subject]]
     if constant.value > 0 and all(c.value == -1 for c in coefficients):
-        text = f"{' + '.join(term.text for term, _ in pairs)} = {constant.times('')}"
+        text = f"{' + '.join(str(term) for term, _ in pairs)} = {constant.times('')}"
     else:
         parts += [(constant.value < 0, constant.times(""))] * bool(constant.value)
         right = "".join(
             f" {'-' if negative else '+'} {part}" for negative, part in sorted(parts, key=lambda p: p[0])
         )
-        text = f"{terms[subject].text} = {right[3:] if right[1] == '+' else '-' + right[3:]}"
+        text = f"{terms[subject]} = {right[3:] if right[1] == '+' else '-' + right[3:]}"
     return Comparison(columns, in_cells(formula, columns), "="), text
 
 
@@ -247,7 +254,7 @@ def _product(
     for term, power in sorted(
         zip(terms, powers.tolist(), strict=True), key=lambda pair: pair[0].columns[0].at
     ):
-        text = term.text if len(term.formula.terms) == 1 else f"({term.text})"
+        text = str(term)
         text += "" if abs(power) == 1 else f"^{abs(power):g}"
         if power > 0:
             top, above = top * term.formula**power, [*above, text]
@@ -255,7 +262,7 @@ def _product(
             bottom, below = bottom * term.formula**-power, [*below, text]
     right = " / ".join(["-" * (factor.value < 0) + factor.times(" * ".join(above)), *below])
     columns = tuple(dict.fromkeys(c for term in (terms[subject], *terms) for c in term.columns))
-    return Comparison(columns, in_cells(top - bottom, columns), "="), f"{terms[subject].text} = {right}"
+    return Comparison(columns, in_cells(top - bottom, columns), "="), f"{terms[subject]} = {right}"
 
 
 def _with_rare_term(rule: Clause, terms: Sequence[Term], weights: Floats, sample: Sample) -> Clause | None:
@@ -271,6 +278,6 @@ def _with_rare_term(rule: Clause, terms: Sequence[Term], weights: Floats, sample
         column, rows = sample.columns[at], broken & (np.abs(sample.values[at]) > 0)
         if not column.is_label and column not in rule.columns:
             slopes = np.append(-weights[1:], np.median(total[rows] / column.sample[rows]))
-            if longer := fit_sum([*terms, Term.of(column)], slopes, sample):
+            if longer := fit_sum([*terms, Term((column,))], slopes, sample):
                 return longer
     return None

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
-from weka_impute.algorithms.rules.rule import Deduction, Guesses, LeftOut, Rule
+from weka_impute.algorithms.rules.rule import Deduction, Guesses, LeftOut, Rule, label_costs
 from weka_impute.table import Floats, Ints, Mask
 
 _DIRECT = 4_000_000  # whole numbers within so wide a range are looked up by position
@@ -104,6 +104,16 @@ class Lookup(Rule):
         sizes = np.bincount(codes + 1, minlength=len(key) + 1)[1:]
         return cls(columns, key, tuple(dependents), sizes, text=text, stated=stated)
 
+    @cached_property
+    def entities(self) -> Cells:
+        """The dependents, with one row for each key."""
+        return {dependent.column.at: dependent.values[:-1] for dependent in self.dependents}
+
+    @cached_property
+    def is_firm(self) -> bool:
+        """Not if the key is a number of which new values keep turning up."""
+        return self.columns[0].is_label or bool((self.sizes == 1).sum() <= 0.05 * self.sizes.sum())
+
     def broken(self, cells: Cells) -> Mask:
         codes = self.key(cells)
         return np.logical_or.reduce(
@@ -125,7 +135,7 @@ class Lookup(Rule):
         from weka_impute.algorithms.rules.lookup_kernels import nearest_entries
 
         keys = self.key.columns
-        if not len(self.key) or not (guesses.plausible or all(column.is_label for column in keys)):
+        if not len(self.key):
             return
         rows = np.flatnonzero(np.logical_or.reduce([np.isnan(cells[column.at]) for column in keys]))
         known, values, errors = (
@@ -133,7 +143,10 @@ class Lookup(Rule):
             for part in (cells, guesses.values, guesses.errors)
         )
         entries, *index = self._entries
-        chosen = nearest_entries(known, values, errors, entries, *index)
+        weights = np.where(index[-1], label_costs(errors), 0.5 / errors**2)
+        chosen = nearest_entries(known, values, weights, entries, *index)
+        if not self.is_firm:  # only a cell that points to a known key moves the guess there
+            chosen[~(known == entries[chosen])[:, len(keys) :].any(axis=1)] = -1
         for position, column in enumerate(keys):
             guesses.values[column.at][rows[chosen >= 0]] = entries[chosen[chosen >= 0], position]
 
@@ -141,7 +154,7 @@ class Lookup(Rule):
     def _entries(self) -> tuple[Floats, Floats, Ints, Floats, Mask]:
         """The table, commonest key first; its columns in order, and those orders; each key's surprise."""
         common = np.argsort(-self.sizes, kind="stable")
-        entries = np.column_stack([*self.key.values, *(d.values[:-1] for d in self.dependents)])[common]
+        entries = np.column_stack([*self.key.values, *self.entities.values()])[common]
         orders = np.ascontiguousarray(np.argsort(entries.T, axis=1, kind="stable"))
         ordered = np.ascontiguousarray(np.take_along_axis(entries.T, orders, axis=1))
         surprise = -np.log(self.sizes[common] / self.sizes.sum())

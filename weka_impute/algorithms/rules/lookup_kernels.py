@@ -48,7 +48,7 @@ def _first_not_below(ordered: Floats, value: float, or_equal: bool) -> int:
 def nearest_entries(
     known: Floats,
     guesses: Floats,
-    errors: Floats,
+    all_weights: Floats,
     entries: Floats,
     ordered: Floats,
     orders: Ints,
@@ -57,23 +57,18 @@ def nearest_entries(
 ) -> Ints:
     """For each row the likeliest entry that has its known cells, or -1.
 
+    A weight is the cost of another label than the guess, or of a squared distance; it may be overwritten.
     The entries tried are those that share the row's rarest known cell, and those around each guess.
     """
     count, width = entries.shape
     chosen = np.full(len(known), -1)
-    weights = np.empty(width)
     for row in range(len(known)):
-        rarest, fewest = -1, count + 1
+        rarest, fewest, weights = -1, count + 1, all_weights[row]
         for at in range(width):
-            error = errors[row, at]
-            if is_label[at]:
-                error = min(max(error, 1e-3), 0.95)
-                weights[at] = np.log(1 + 2 * (1 - error) / error)
-            else:
-                weights[at] = 0.5 / (error * error)
             if known[row, at] == known[row, at]:
                 size = _first_not_below(ordered[at], known[row, at], True)
                 size -= _first_not_below(ordered[at], known[row, at], False)
+                weights[at] = np.log(count / max(size, 0.5))  # the cost of a key that lacks this column
                 if size < fewest:
                     rarest, fewest = at, size
         least = np.inf
@@ -94,11 +89,11 @@ def nearest_entries(
                 if step - start >= _SCANNED and (least < np.inf or step - start >= 16 * _SCANNED):
                     break
                 entry = orders[by, step] if source >= 0 or rarest >= 0 else step
-                cost = 0.5 * surprise[entry]
+                cost = 0.0 if is_label[0] and entries[entry, 0] == guesses[row, 0] else 0.5 * surprise[entry]
                 for at in range(width):
                     value = entries[entry, at]
                     if value != value:
-                        cost += 8.0 if known[row, at] == known[row, at] else 1.0
+                        cost += weights[at] if known[row, at] == known[row, at] else 1.0
                     elif known[row, at] == known[row, at]:
                         cost += 0.0 if value == known[row, at] else np.inf
                     elif is_label[at]:

@@ -7,18 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
-from weka_impute.algorithms.rules.formula_search import implied
 from weka_impute.algorithms.rules.lookup import Dependent, Key, Lookup, lookup_text
+from weka_impute.algorithms.rules.network import implied
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.table import Ints
+from weka_impute.algorithms.support import spread_rows
+from weka_impute.table import Floats, Ints
 
 _TYPING_ERRORS = 0.03  # of the rows that repeat a key
+_FEW_KEYS = 12  # the model learns so few as well as a lookup does, and their real exceptions too
 _PAIRED_COLUMNS, _PAIRED_VALUES = 12, 10
-_MOST_FAILURES = 100
+_MOST_ALIASES, _MOST_FAILURES = 4, 200
 
 
 def find_lookups(sample: Sample, equations: Sequence[set[int]], stated: Sequence[Lookup]) -> list[Lookup]:
-    """The finest keys come first. What a finer key explains must hold among its entities too."""
+    """Keys of one column, the finest first, then keys of two."""
     from weka_impute.algorithms.rules.pair_kernels import determined
 
     singles = sorted(sample.varied, key=_rank)
@@ -31,97 +33,111 @@ def find_lookups(sample: Sample, equations: Sequence[set[int]], stated: Sequence
     positions = np.array([(key[0].at, key[-1].at) for key in keys])
     modes = np.array([column.mode for column in sample.columns])
     proposed = determined(sample.many, sample.many.view(np.uint64), positions, modes)
+    proposed[:, [column.attribute.is_text for column in sample.columns]] = False
 
-    search, varied = _Search(sample, equations, stated), set(singles)
+    search = _Search(sample, equations, stated)
     for at in np.flatnonzero(proposed.any(axis=1)):
-        search.consider(
-            keys[at], [c for other in np.flatnonzero(proposed[at]) if (c := sample.columns[other]) in varied]
-        )
+        search.consider(keys[at], [sample.columns[other] for other in np.flatnonzero(proposed[at])])
     return search.described()
 
 
 class _Search:
     def __init__(self, sample: Sample, equations: Sequence[set[int]], stated: Sequence[Lookup]) -> None:
         self._sample, self._equations, self._failures = sample, equations, 0
-        self._stated, self._found = stated, list[Lookup]()
+        self._lookups = list(stated)
+        self._aliases: dict[Column, Column] = {}  # a key's dependents that lead back to it
 
     def consider(self, columns: tuple[Column, ...], targets: list[Column]) -> None:
-        if self._failures > _MOST_FAILURES:
+        if self._failures > _MOST_FAILURES or any(column in self._aliases for column in columns):
             return
-        known = implied({column.at for column in columns}, self._equations)
-        lookups = [*self._stated, *self._found]
-        for lookup in lookups:
-            if set(lookup.key.columns) <= set(columns):
-                known |= {column.at for column in lookup.columns}
+        known = self._following(columns)
         targets = [column for column in targets if column.at not in known]
         if len(columns) > 1:
-            finer = {
-                c for lookup in lookups if set(columns) & set(lookup.columns[1:]) for c in lookup.columns
-            }
-            targets = [c for c in targets if len(c.frequencies[0]) >= _PAIRED_VALUES and c not in finer]
-        for lookup in lookups:
-            entities = {dependent.column.at: dependent.values[:-1] for dependent in lookup.dependents}
-            if all(column.at in entities for column in columns) and (
-                shared := [c for c in targets if c.at in entities]
-            ):
-                kept = {dependent.column for dependent in self._dependents(columns, shared, entities)[2]}
-                targets = [column for column in targets if column in kept or column.at not in entities]
-        if targets:
-            key, codes, dependents = self._dependents(columns, targets, self._sample.whole)
-            dependents = [self._checked_at_gaps(dependent, codes) for dependent in dependents]
-            if any(dependent.lacks_whole_keys for dependent in dependents) and self._are_copies(codes):
-                dependents = [dependent for dependent in dependents if not dependent.lacks_whole_keys]
-            self._failures += len(targets) - len(dependents)
-            if dependents:
-                self._found.append(Lookup.of(key, codes, dependents, ""))
+            targets = [column for column in targets if len(column.frequencies[0]) >= _PAIRED_VALUES]
+        owners = [lookup for lookup in self._lookups if all(c.at in lookup.entities for c in columns)]
+        for owner in owners:
+            targets = self._among_entities(owner, columns, targets)
+        if not targets:
+            return
+        key, codes, dependents = self._dependents(columns, targets, self._sample.whole)
+        dependents = [self._checked_at_gaps(dependent, codes) for dependent in dependents]
+        if any(dependent.lacks_whole_keys for dependent in dependents) and self._are_copies(codes):
+            dependents = [dependent for dependent in dependents if not dependent.lacks_whole_keys]
+        self._failures += len(targets) - len(dependents)
+        for owner in owners:
+            if any(owner.key.columns == (dependent.column,) for dependent in dependents):
+                self._aliases[columns[0]] = owner.columns[0]
+        if dependents:
+            # A key that lacks its alias must be free to get one that looks like another key's.
+            constrains = columns[0].is_label or columns[0] not in self._aliases
+            self._lookups.append(replace(Lookup.of(key, codes, dependents, ""), constrains=constrains))
 
     def described(self) -> list[Lookup]:
         """The text leaves out what follows in two steps, and a dependent's way back to its key."""
-        shown: dict[tuple[Column, ...], list[Column]] = {}
-        for lookup in self._found:
-            ours = lookup.key.columns
-            back = {key[0] for key, columns in shown.items() if len(key) == 1 and set(ours) <= set(columns)}
-            shown[ours] = [
-                dependent.column for dependent in lookup.dependents if dependent.column not in back
-            ]
-        for key, columns in shown.items():
+        found = [lookup for lookup in self._lookups if not lookup.stated]
+        shown = {lookup.key.columns: [d.column for d in lookup.dependents] for lookup in found}
+        for alias, key in self._aliases.items():
+            shown[alias,].remove(key)
+        for columns in shown.values():
             for step in list(columns):
-                if step in columns:
-                    columns[:] = [c for c in columns if c not in shown.get((step,), ()) or (c,) == key]
-        return [
-            replace(rule, text=lookup_text(rule.key.columns, shown[rule.key.columns])) for rule in self._found
-        ]
+                if step in columns and (further := set(shown.get((step,), ()))):
+                    columns[:] = [column for column in columns if column not in further]
+        return [replace(rule, text=lookup_text(rule.key.columns, shown[rule.key.columns])) for rule in found]
+
+    def _following(self, columns: Sequence[Column]) -> set[int]:
+        known, before = {column.at for column in columns}, 0
+        while before < (before := len(known := implied(known, self._equations))):
+            for lookup in self._lookups:
+                if all(column.at in known for column in lookup.key.columns):
+                    known |= lookup.entities.keys()
+        return known
+
+    def _among_entities(
+        self, owner: Lookup, columns: tuple[Column, ...], targets: list[Column]
+    ) -> list[Column]:
+        """A patient's age fixes the sex only as it gives the patient away: it fails with a row a patient."""
+        shared = [column for column in targets if column.at in owner.entities]
+        kept = {d.column for d in self._dependents(columns, shared, owner.entities)[2]} if shared else set()
+        closed = len(columns) > 1 or list(self._aliases.values()).count(owner.columns[0]) >= _MOST_ALIASES
+        dropped = {*shared, *(owner.key.columns if closed else ())} - kept
+        return [column for column in targets if column not in dropped]
 
     def _dependents(
         self, columns: tuple[Column, ...], targets: Sequence[Column], cells: Cells
     ) -> tuple[Key, Ints, list[Dependent]]:
         key = Key(columns, cells)
         codes = key(cells)
-        keyed = (codes >= 0).sum()
-        # Unless most rows share their key, the few that do are more likely copies than a rule.
-        if keyed - len(key) < (0.1 if len(columns) == 1 and not _is_measure(columns[0]) else 0.4) * keyed:
+        keyed = np.flatnonzero(codes >= 0)
+        # Unless many rows share their key, the few that do are more likely copies than a rule.
+        natural = len(columns) == 1 and not _is_measure(columns[0])
+        if len(keyed) - len(key) < (0.1 if natural else 0.4) * len(keyed):
             return key, codes, []
-        found = (Dependent.of(column, codes, cells[column.at], len(key)) for column in targets)
-        return key, codes, [_without_mixed_keys(d) for d in found if self._holds(d, key, codes, cells)]
+        evidence = (
+            self._sample.evidence(1 + len(columns))
+            if cells is self._sample.whole
+            else self._sample.evidence(0)
+        )
+        dependents, some = [], Rows(cells, keyed[spread_rows(len(keyed), 2048)])
+        for column in targets:
+            dependent = Dependent.of(column, codes, cells[column.at], len(key))
+            errors = _errors(dependent, key, codes, cells[column.at])
+            if self._holds(dependent, key, errors, replace(column, sample=some[column.at]), evidence):
+                dependents.append(_without_mixed_keys(dependent))
+        return key, codes, dependents
 
-    def _holds(self, dependent: Dependent, key: Key, codes: Ints, cells: Cells) -> bool:
-        """Whether it has few errors, far fewer than the mode has, and is no accident."""
+    def _holds(self, dependent: Dependent, key: Key, errors: int, keyed: Column, evidence: float) -> bool:
+        """Whether it has few errors, far fewer than the mode of the `keyed` rows has, and is no accident."""
         repeated = np.flatnonzero(dependent.counts > 1)
-        values, counts = dependent.values[repeated], dependent.counts[repeated]
-        agreeing = np.maximum(dependent.agreeing[repeated], 1)
-        errors, repeats = int((counts - agreeing).sum()), int((counts - 1).sum())
-        if errors and len(key.columns) == 1 and not key.columns[0].is_label:
-            # A key that is an amount shades into its neighbours; a typing error does not.
-            own, known = cells[dependent.column.at], dependent.values
-            rows = np.flatnonzero((codes >= 0) & ~np.isnan(own) & (own != known[codes]))
-            errors += 3 * int(
-                ((own[rows] == known[codes[rows] - 1]) | (own[rows] == known[codes[rows] + 1])).sum()
-            )
-        shares = dependent.column.shares(values)
-        odds = ((agreeing - 1) * -np.log(shares))[~np.isnan(values)].sum() - 5 * errors
-        plain_errors = (counts - 1)[values != dependent.column.mode].sum()
-        allowed = min(_TYPING_ERRORS / len(key.columns) ** 2 * repeats, 0.1 * plain_errors)
-        return errors <= allowed and odds >= self._sample.evidence(1 + len(key.columns))
+        values, repeats = dependent.values[repeated], dependent.counts[repeated] - 1
+        surprise = (dependent.agreeing[repeated] - 1) * -np.log(keyed.shares(values))
+        odds = surprise[~np.isnan(values)].sum() - 5 * errors
+        share = _TYPING_ERRORS / (5 if len(key) <= _FEW_KEYS or len(key.columns) > 1 else 1)
+        if not key.columns[0].is_label and (values[1:] == values[:-1]).sum() > 0.8 * len(values):
+            share = min(
+                share, _TYPING_ERRORS / 4
+            )  # neighbours agree: the key is an amount that predicts well
+        allowed = min(share * repeats.sum(), 0.1 * repeats[values != keyed.mode].sum())
+        return errors <= allowed and odds >= evidence
 
     def _checked_at_gaps(self, dependent: Dependent, codes: Ints) -> Dependent:
         """Leaving a cell out flatters a lookup if the real gaps are in keys that never have the column."""
@@ -138,6 +154,17 @@ class _Search:
         cells = Rows(self._sample.whole, rows)
         table = np.nan_to_num(np.column_stack([cells[c.at] for c in self._sample.varied]), nan=np.inf)
         return len(rows) - len(np.unique(table, axis=0)) > 0.8 * (len(rows) - len(np.unique(codes[rows])))
+
+
+def _errors(dependent: Dependent, key: Key, codes: Ints, values: Floats) -> int:
+    """The rows that dissent. Where a number as key shades into its neighbours, they count more."""
+    errors = int((dependent.counts - np.maximum(dependent.agreeing, 1))[dependent.counts > 1].sum())
+    if not errors or len(key.columns) > 1 or key.columns[0].is_label:
+        return errors
+    known = dependent.values
+    rows = np.flatnonzero((codes >= 0) & ~np.isnan(values) & (values != known[codes]))
+    codes, values = codes[rows], values[rows]
+    return errors + 3 * int(((values == known[codes - 1]) | (values == known[codes + 1])).sum())
 
 
 def _is_measure(column: Column) -> bool:

@@ -61,3 +61,16 @@ def networks(rules: Sequence[Rule]) -> list[Network]:
     for rule in rules:
         members.setdefault(id(groups[rule.columns[0].at]), []).append(rule)
     return [Network(group) for group in members.values()]
+
+
+def implied(columns: set[int], equations: Sequence[set[int]]) -> set[int]:
+    """The columns, and those that follow from them by equations between these sets of columns."""
+    known = set(columns)
+    while new := {min(rest) for equation in equations if len(rest := equation - known) == 1}:
+        known |= new
+    return known
+
+
+def are_tied(columns: set[int], equations: Sequence[set[int]]) -> bool:
+    """Whether one of the columns follows from the others."""
+    return any(at in implied(columns - {at}, equations) for at in columns)

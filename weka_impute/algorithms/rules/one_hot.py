@@ -16,6 +16,10 @@ _NO, _YES = ("0", "false", "f", "no", "n"), ("1", "true", "t", "yes", "y")
 class OneHot(Rule):
     exhaustive: bool  # else all may be off, as when the first dummy has been dropped
 
+    @property
+    def holds_for_means(self) -> bool:
+        return True
+
     def broken(self, cells: Cells) -> Mask:
         on, unknown = self._counts(cells)
         return (on > 1) | (self.exhaustive & (on + unknown == 0))
@@ -82,19 +86,26 @@ def find_one_hots(columns: Sequence[Column], evidence: float) -> Iterator[OneHot
     shares = on.sum(axis=1) / seen.sum(axis=1).clip(1)
     start = 0
     while start < len(dummies) - 2:
-        stop, taken, expected, clashes = start + 1, on[start].copy(), 0.0, 0
-        while stop < len(dummies):
-            by_chance, found = (taken & seen[stop]).sum() * shares[stop], (taken & on[stop]).sum()
-            if found > 0.05 * by_chance + (by_chance > 8):
-                break
-            expected, clashes, taken, stop = expected + by_chance, clashes + found, taken | on[stop], stop + 1
-        if stop - start < 3 or expected - 5 * clashes < evidence:
+        stop, odds = _run(on, seen, shares, start)
+        # A dummy from elsewhere may happen to exclude the first few of a block.
+        if stop - start < 3 or odds < evidence or _run(on, seen, shares, start + 1)[0] > stop + 1:
             start += 1
             continue
         block = tuple(dummies[start:stop])
         exhaustive = _is_exhaustive(on[start:stop], seen[start:stop], shares[start:stop])
         yield OneHot(block, exhaustive, text=f"{' + '.join(map(str, block))} {'=' if exhaustive else '<='} 1")
         start = stop
+
+
+def _run(on: Mask, seen: Mask, shares: Floats, start: int) -> tuple[int, float]:
+    """Where the dummies that exclude each other end, and the log of the odds against chance."""
+    stop, taken, odds = start + 1, on[start], 0.0
+    while stop < len(on):
+        by_chance, clashes = (taken & seen[stop]).sum() * shares[stop], (taken & on[stop]).sum()
+        if clashes > 0.05 * by_chance + (by_chance > 8):
+            break
+        stop, taken, odds = stop + 1, taken | on[stop], odds + by_chance - 5 * clashes
+    return stop, odds
 
 
 def _is_exhaustive(on: Mask, seen: Mask, shares: Floats) -> bool:

@@ -7,7 +7,6 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison, Sign
 from weka_impute.algorithms.rules.column import Column
-from weka_impute.algorithms.rules.formula_search import are_tied
 from weka_impute.algorithms.rules.polynomial import Polynomial
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.table import Floats, Mask
@@ -34,9 +33,7 @@ def find_orders(sample: Sample, equations: Sequence[set[int]]) -> Iterator[Claus
     for a, b in np.argwhere(_direct(ordered)):
         upper, lower = columns[a], columns[b]
         # A total is not below its part if the other parts keep their signs, which their ranges see to.
-        if not any({upper.at, lower.at} <= columns_ for columns_ in equations) and not are_tied(
-            {upper.at, lower.at}, equations
-        ):
+        if not any({upper.at, lower.at} <= equation for equation in equations):
             sign: Sign = ">=" if (upper.sample == lower.sample).any() or not upper.support.step else ">"
             formula = Polynomial.column(upper.at) - Polynomial.column(lower.at)
             yield Clause.of(Comparison((upper, lower), formula, sign), text=f"{upper} {sign} {lower}")
@@ -51,10 +48,14 @@ def _direct(ordered: Mask) -> Mask:
 def _is_rule(upper: Column, lower: Column, needed: float, evidence: float) -> bool:
     """Shuffled rows would break the order; and so would these, if the columns were merely correlated."""
     both = ~np.isnan(upper.sample + lower.sample)
+    if lower.support.zero_share:
+        both &= lower.sample != 0
     high, low = upper.sample[both], lower.sample[both]
     count, exceptions = len(high), int((high < low).sum())
-    overlap = np.searchsorted(np.sort(high), low).mean() / count
-    if overlap < _OVERLAP or count * -math.log1p(-overlap) - 6 * exceptions < evidence:
+    overlap = np.searchsorted(np.sort(high), low).sum() / (count**2 + 1)
+    if exceptions > 0.03 * count or overlap < _OVERLAP:
+        return False
+    if count * -math.log1p(-overlap) - 6 * exceptions < evidence:
         return False
     if upper.is_date:
         return True
@@ -62,7 +63,8 @@ def _is_rule(upper: Column, lower: Column, needed: float, evidence: float) -> bo
     expected = _expected_below_zero(high - low)
     if (positive := low > 0).sum() >= 0.5 * count:
         expected = min(expected, _expected_below_zero(np.log(high[positive] / low[positive])))
-    return expected >= needed + 12 * exceptions
+    alike = upper.support.decimals == lower.support.decimals
+    return expected >= (needed + 20 * exceptions) * (1 if alike else 3)
 
 
 def _expected_below_zero(differences: Floats) -> float:

@@ -103,3 +103,25 @@ def never_below(values: Floats, tried: Mask) -> Mask:
                         break
                 found[high, low] = above >= 5 and below <= 0.025 * above
     return found
+
+
+@kernel
+def in_runs(groups: Floats, levels: Floats, modes: Floats, orders: Ints, counts: Ints) -> Mask:
+    """For each column of a few levels, the orders of the rows along which it seldom changes."""
+    found = np.zeros((len(groups), len(orders)), np.bool_)
+    for group in range(len(groups)):
+        for order in range(len(orders)):
+            before, changes, telling = np.nan, 0, 0
+            allowed = levels[group] + 3 + 0.04 * counts[order]
+            for at in range(counts[order]):
+                value = groups[group, orders[order, at]]
+                if value == value:
+                    changes += abs(value - before) > 0
+                    telling += value != modes[group]
+                    before = value
+                    if changes > allowed:
+                        break
+            found[group, order] = (
+                0 < changes <= min(allowed, levels[group] - 1 + 0.15 * telling) and telling >= 5
+            )
+    return found

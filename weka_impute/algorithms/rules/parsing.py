@@ -12,7 +12,7 @@ from typing import NamedTuple
 from weka_impute.algorithms.rules.clause import Among, Comparison, Sign, Test
 from weka_impute.algorithms.rules.column import NAME, WORDS, Column
 from weka_impute.algorithms.rules.one_hot import is_dummy, is_reversed
-from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
+from weka_impute.algorithms.rules.polynomial import FUNCTIONS, Polynomial, in_cells
 from weka_impute.common.wording import listed, printable
 from weka_impute.errors import ImputeError
 from weka_impute.table import DAY
@@ -184,8 +184,8 @@ class _Parser:
     def _call(self, function: str, argument: ast.expr) -> Ratio:
         if function == "sqrt":
             return _raised(self._ratio(argument), 0.5)
-        if function not in ("log", "clock") or not isinstance(argument, ast.Name):
-            raise ImputeError("may call only sqrt, log and clock, each on one column")
+        if function not in FUNCTIONS or not isinstance(argument, ast.Name):
+            raise ImputeError("may call only sqrt, and log, log10 or clock on one column")
         column = self._column(argument)
         if column.is_label or column.is_date:
             raise ImputeError(f"takes {function} of {printable(str(column))}, which is not a number")
@@ -235,7 +235,9 @@ class _Parser:
         if column.is_date and text is not None and (date := _date(text)) is not None:
             return date
         if not column.is_label:
-            return self._number(node) * column.unit
+            value, seen = self._number(node) * column.unit, column.frequencies[0]
+            # A column that has been through float32 holds 0.10000000149 for 0.1.
+            return float(next(iter(seen[abs(seen - value) <= column.support.noise * abs(value)]), value))
         labels = column.attribute.labels
         if text is None:
             text = f"{(number := self._number(node)):g}"

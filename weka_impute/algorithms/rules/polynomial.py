@@ -16,6 +16,7 @@ MINUTES_A_DAY = 1440
 FUNCTIONS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "": (lambda x: x, lambda y: y, lambda x: 1.0),
     "log": (np.log, np.exp, lambda x: 1 / x),
+    "log10": (np.log10, lambda y: 10.0**y, lambda x: 1 / (x * np.log(10))),
     "clock": (
         lambda x: x - 40 * (x // 100),
         lambda y: y % MINUTES_A_DAY + 40 * (y % MINUTES_A_DAY // 60),

@@ -5,7 +5,7 @@ import numpy as np
 from weka_impute.learners.compiled import kernel
 from weka_impute.table import Floats, Ints, Mask
 
-_DETERMINED = 1e-11  # of its first variance: what is left of it once earlier constraints have fixed a sum
+_DETERMINED = 1e-7  # of its first variance: what is left of it once earlier constraints have fixed a sum
 
 
 @kernel

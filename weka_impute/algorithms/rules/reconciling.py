@@ -5,24 +5,30 @@ column, keys and coarse ones first: a cell takes the nearest value that breaks n
 deduced, and the remaining guesses are projected again. So the last cell of a sum takes up the rounding.
 """
 
+from operator import attrgetter
+
 import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.rules.lookup import Lookup
 from weka_impute.algorithms.rules.network import Network
-from weka_impute.algorithms.rules.rule import Guesses, Rule
+from weka_impute.algorithms.rules.rule import Guesses, Rule, label_costs
 from weka_impute.table import Floats, Ints, Mask
 
 _NEWTON_STEPS, _CONVERGED = 12, 1e-4
 _NEIGHBOURS = np.array([-1.0, 1, -2, 2, -3, 3, -4, 4])
 _LABELS_TRIED = 32
-_STATED, _FOUND, _IMPLAUSIBLE = 10_000, 100, 1  # the penalties for a broken rule and for an odd value
+_FAR = 6  # errors
+# Costs are negative log likelihoods: of breaking a rule, of an odd value, and the most for one moved guess.
+_STATED, _FIRM, _LOOSE, _IMPLAUSIBLE, _FARTHEST = 1e6, 1e3, 5.0, 6.0, 20.0
+_TOLERATED = 0.25
 
 
 class Reconciler:
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self.network = network
+        self.labels = [at for at, column in network.columns.items() if column.is_label]
         self._constraints = [
             (rule, test)
             for rule in network.rules
@@ -45,7 +51,7 @@ class Reconciler:
         }
         self._choosers: dict[int, list[Rule]] = {}
         for rule in sorted(network.rules, key=lambda rule: -len(rule.key) if isinstance(rule, Lookup) else 0):
-            if not isinstance(rule, Clause):
+            if rule.constrains and not isinstance(rule, Clause):
                 self._choosers.setdefault(rule.columns[0].at, []).append(rule)
         keys = [
             column
@@ -53,6 +59,7 @@ class Reconciler:
             for rule in rules
             for column in (rule.key.columns if isinstance(rule, Lookup) else rule.columns)
         ]
+        self._chosen = set(keys)
         self._order = list(dict.fromkeys([*keys, *sorted(network.columns.values(), key=_fineness)]))
 
     def __call__(self, cells: Cells, guesses: Guesses) -> None:
@@ -66,25 +73,26 @@ class Reconciler:
                 continue
             for rule in self._choosers.get(column.at, ()):
                 rule.choose(cells, guesses)
-            changed = self._settle(cells, column, rows, guesses.values[column.at][rows], guesses.plausible)
-            if changed & self._coupled:
+            if self._settle(cells, column, rows, guesses) & self._coupled:
                 self._project(cells, guesses, rows)
 
-    def _settle(self, cells: Cells, column: Column, rows: Ints, guess: Floats, plausible: bool) -> set[int]:
-        """Give each row the first value with the least penalty, and return the columns that changed."""
-        first = column.support.snap(guess) if plausible else guess
-        trial, filled, penalties = self._try(cells, column, rows, first, plausible)
-        outcomes = [(rows, penalties == 0, trial, filled)]
-        if len(bad := np.flatnonzero(penalties)):
-            others = self._alternatives(Rows(cells, rows[bad]), column, guess[bad], first[bad], plausible)
-            best, least = first[bad], penalties[bad]
-            for values in others:
-                if len(left := np.flatnonzero((least > 0) & np.isfinite(values))):
-                    found = self._try(cells, column, rows[bad[left]], values[left], plausible)[2]
-                    better = left[found < least[left]]
-                    best[better], least[left] = values[better], np.minimum(found, least[left])
+    def _settle(self, cells: Cells, column: Column, rows: Ints, guesses: Guesses) -> set[int]:
+        """Give each row the value of least cost, and return the columns that changed."""
+        guess, errors = guesses.values[column.at][rows], guesses.errors[column.at][rows]
+        best = column.support.snap(guess) if guesses.plausible else guess.copy()
+        trial, filled, costs = self._try(cells, column, rows, best, guesses)
+        outcomes = [(rows, costs <= _TOLERATED, trial, filled)]
+        if len(bad := np.flatnonzero(costs > _TOLERATED)):
+            rows, guess, errors, best = rows[bad], guess[bad], errors[bad], best[bad]
+            least = costs[bad] + _cost(column, best, guess, errors)
+            for values in self._alternatives(Rows(cells, rows), column, guess, best, guesses.plausible):
+                own = _cost(column, values, guess, errors)
+                if len(left := np.flatnonzero(np.isfinite(values) & (own < least - _TOLERATED))):
+                    found = own[left] + self._try(cells, column, rows[left], values[left], guesses)[2]
+                    better = found < least[left] - _TOLERATED / 2
+                    best[left[better]], least[left[better]] = values[left[better]], found[better]
             outcomes.append(
-                (rows[bad], least >= 0, *self._try(cells, column, rows[bad], best, plausible)[:2])
+                (rows, np.ones(len(rows), dtype=bool), *self._try(cells, column, rows, best, guesses)[:2])
             )
         for where, kept, trial, filled in outcomes:
             for at in filled:
@@ -92,24 +100,28 @@ class Reconciler:
         return {at for *_, filled in outcomes for at in filled}
 
     def _try(
-        self, cells: Cells, column: Column, rows: Ints, values: Floats, plausible: bool
-    ) -> tuple[Cells, dict[int, Mask], Ints]:
-        """The rows with these values and all that follows, the cells so filled, and each row's penalty."""
+        self, cells: Cells, column: Column, rows: Ints, values: Floats, guesses: Guesses
+    ) -> tuple[Cells, dict[int, Mask], Floats]:
+        """The rows with these values and all that follows, the cells so filled, and what that costs each row."""
         trial = Rows(cells, rows)
         trial[column.at] = values.copy()
-        filled = self._network.deduce(trial, [column.at], on_grid=plausible)
-        penalties = np.zeros(len(rows), dtype=np.int64)
+        filled = self.network.deduce(trial, [column.at], on_grid=guesses.plausible)
+        costs = np.zeros(len(rows))
         for at, new in filled.items():
-            support, found = self._network.columns[at].support, trial[at]
-            odd = (found < support.low) | (found > support.high)
-            if plausible and support.values is not None:
-                odd |= found != support.snap(found)
-            penalties += _IMPLAUSIBLE * (new & odd)
+            other, found, where = self.network.columns[at], trial[at][new], rows[new]
+            odd = (found < other.support.low) | (found > other.support.high)
+            if guesses.plausible and other.support.values is not None:
+                odd |= found != other.support.snap(found)
+            costs[new] += _IMPLAUSIBLE * odd
+            if column not in self._chosen:
+                costs[new] += _cost(other, found, guesses.values[at][where], guesses.errors[at][where])
         filled[column.at] = np.ones(len(rows), dtype=bool)
-        for rule in self._network.using(filled):
+        for rule in filter(attrgetter("constrains"), self.network.using(filled)):
             touched = np.logical_or.reduce([filled[c.at] for c in rule.columns if c.at in filled])
-            penalties += (_STATED if rule.stated else _FOUND) * (touched & rule.broken(trial))
-        return trial, filled, penalties
+            costs += (_STATED if rule.stated else _FIRM if rule.is_firm else _LOOSE) * (
+                touched & rule.broken(trial)
+            )
+        return trial, filled, costs
 
     def _alternatives(
         self, cells: Cells, column: Column, guess: Floats, first: Floats, plausible: bool
@@ -127,7 +139,7 @@ class Reconciler:
         elif plausible and support.step:
             near = support.round(first + support.step * _NEIGHBOURS[:, None])
             options.extend(np.where((near >= support.low) & (near <= support.high), near, np.nan))
-        for rule in self._network.using([column.at]):
+        for rule in self.network.using([column.at]):
             for limit in rule.limits(cells, column):
                 limit = limit + np.zeros(len(guess))
                 step = (
@@ -187,10 +199,21 @@ class Reconciler:
                 bands[position] = _band(test, point, known)
                 for term, column in enumerate(test.columns, shape[1][position]):
                     slopes[term] = test.formula.slope(point, column.at)
+                if test.has_exceptions:  # a row that is far off has a typing error in a known cell
+                    terms = slice(*shape[1][position : position + 2])
+                    reach = sum(np.abs(slopes[terms] * errors[shape[2][terms]]))
+                    residuals[position, np.abs(residuals[position]) > _FAR * reach + bands[position]] = np.nan
             moved = project(values, errors, low, high, residuals, bands, *shape, slopes)
             for at, position in place.items():
                 guesses.values[at][rows] = values[position]
             rows = rows[moved > _CONVERGED]
+
+
+def _cost(column: Column, values: Floats, guesses: Floats, errors: Floats) -> Floats:
+    """Of taking other values than the guesses. It grows slowly in the end, as some guesses are far off."""
+    if column.is_label:
+        return (values != guesses) * label_costs(errors)
+    return np.minimum(2.5 * np.log1p(((values - guesses) / errors) ** 2 / 4), _FARTHEST)
 
 
 def _band(test: Comparison, point: Cells, known: Cells) -> Floats | float:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from weka_impute.algorithms.rules.column import Cells, Column
 from weka_impute.table import Floats, Mask
 
@@ -23,18 +25,35 @@ class Guesses(NamedTuple):
     plausible: bool
 
 
+def label_costs(errors: Floats) -> Floats:
+    """The log of the odds of a guessed label against one other."""
+    errors = errors.clip(1e-3, 0.95)
+    return np.log(0.5 + 1.5 * (1 - errors) / errors).clip(0.05)
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     """A relation between the cells of a row. In the `cells` that it is given, NaN is a cell not yet known."""
 
     columns: tuple[Column, ...]
     text: str = field(default="", kw_only=True)  # as a user would write it; empty if others imply it
+    constrains: bool = field(default=True, kw_only=True)  # else it deduces cells, but moves no guess
     stated: bool = field(default=False, kw_only=True)
 
     @property
     def computes(self) -> bool:
         """Whether it deduces by arithmetic, and so may give values that the column has never held."""
         return False
+
+    @property
+    def holds_for_means(self) -> bool:
+        """Whether an average of rows that obey it obeys it too, or nearly."""
+        return False
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether a guess must obey it however far it has to move."""
+        return True
 
     def broken(self, cells: Cells) -> Mask:
         """The rows whose known cells contradict the rule."""

@@ -69,28 +69,49 @@ class Rules:
         `plausible`, the guesses in `columns` also end on their supports. A gap that is NaN in `filled` stays,
         unless it follows from observed cells. Without rules, the result is `filled` itself.
         """
-        result = filled.copy(order="K") if self else filled
-        for network, reconciler in zip(self._networks, self._reconcilers, strict=True):
-            for block in row_blocks(len(filled), _BLOCK):
-                rows = np.flatnonzero(gaps[block][:, list(network.columns)].any(axis=1)) + block.start
-                guesses, cells = Guesses({}, {}, plausible), {}
-                for at, column in network.columns.items():
-                    cells[at] = np.where(gaps[:, at][rows], np.nan, values := filled[:, at][rows])
-                    guesses.values[at] = values = np.where(np.isnan(values), column.mode, values)
-                    given = (
-                        errors[:, at][rows] if errors.ndim == 2 else errors[at] * _relative(column, values)
-                    )
-                    guesses.errors[at] = _usable(column, given, values, plausible)
-                network.deduce(cells, network.columns)
-                stays = {at: np.isnan(cells[at]) & np.isnan(filled[:, at][rows]) for at in cells}
-                reconciler(cells, guesses)
-                for at, values in cells.items():
-                    result[:, at][rows] = np.where(stays[at], np.nan, values)
-        return result
+        if plausible or not self:
+            return _reconciled(self._reconcilers, filled, gaps, errors, True)
+        known = self.deduce(np.where(gaps, np.nan, filled))
+        if labelled := [reconciler for reconciler in self._reconcilers if reconciler.labels]:
+            chosen = _reconciled(labelled, filled, gaps, errors, True)
+            labels = [at for reconciler in labelled for at in reconciler.labels]
+            known[:, labels] = chosen[:, labels]
+        gaps = np.isnan(known)
+        return _reconciled(self._mean_reconcilers, np.where(gaps, filled, known), gaps, errors, False)
 
     @cached_property
     def _reconcilers(self) -> list[Reconciler]:
         return [Reconciler(network) for network in self._networks]
+
+    @cached_property
+    def _mean_reconcilers(self) -> list[Reconciler]:
+        """A mean lies between the values that a lookup or a condition allows, so found ones do not move it."""
+        return [
+            Reconciler(network)
+            for network in networks([r for r in self.rules if r.stated or r.holds_for_means])
+        ]
+
+
+def _reconciled(
+    reconcilers: Sequence[Reconciler], filled: Floats, gaps: Mask, errors: Floats, plausible: bool
+) -> Floats:
+    result = filled.copy(order="K") if reconcilers else filled
+    for reconciler in reconcilers:
+        network = reconciler.network
+        for block in row_blocks(len(filled), _BLOCK):
+            rows = np.flatnonzero(gaps[block][:, list(network.columns)].any(axis=1)) + block.start
+            guesses, cells = Guesses({}, {}, plausible), {}
+            for at, column in network.columns.items():
+                cells[at] = np.where(gaps[:, at][rows], np.nan, values := filled[:, at][rows])
+                guesses.values[at] = values = np.where(np.isnan(values), column.mode, values)
+                given = errors[:, at][rows] if errors.ndim == 2 else errors[at] * _relative(column, values)
+                guesses.errors[at] = _usable(column, given, values, plausible)
+            network.deduce(cells, network.columns)
+            stays = {at: np.isnan(cells[at]) & np.isnan(filled[:, at][rows]) for at in cells}
+            reconciler(cells, guesses)
+            for at, values in cells.items():
+                result[:, at][rows] = np.where(stays[at], np.nan, values)
+    return result
 
 
 def _relative(column: Column, guesses: Floats) -> Floats:
