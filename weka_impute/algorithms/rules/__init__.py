@@ -2,5 +2,6 @@
 
 from weka_impute.algorithms.rules.finding import find_rules
 from weka_impute.algorithms.rules.rule_set import Rules
+from weka_impute.algorithms.rules.stating import check_rules
 
-__all__ = ["Rules", "find_rules"]
+__all__ = ["Rules", "check_rules", "find_rules"]

@@ -30,7 +30,7 @@ def find_rules(
 ) -> Rules:
     """The stated rules, then those that the observed rows obey up to rounding and a few typing errors."""
     sample = Sample(table, supports)
-    rules = [rule for text in stated for rule in stated_rules(text, table, sample)]
+    rules = [rule for text in stated for rule in stated_rules(text, sample)]
     if not search or sample.values.shape[1] < _FEWEST_ROWS:
         return Rules(rules)
     blocks = list(find_one_hots(sample.varied, sample.evidence(1)))

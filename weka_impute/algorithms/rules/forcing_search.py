@@ -1,7 +1,9 @@
 """Finds a label, or a zero, that forces a value on another column: who never smoked has no pack-years."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,67 +11,99 @@ from weka_impute.algorithms.rules.clause import Among, Clause
 from weka_impute.algorithms.rules.column import Column
 from weka_impute.algorithms.rules.one_hot import OneHot
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.table import Floats
+from weka_impute.table import Ints
 
 _LEVELS, _CODES, _FEWEST_ROWS, _MOST_TRIED = 12, 4, 20, 300
+
+_RAREST_SPIKE = 0.04
 
 State = tuple[Column, float]
 
 
-class Forcing(NamedTuple):
+@dataclass(frozen=True)
+class Forcing:
     cause: Column
-    states: list[float]
+    states: tuple[float, ...]
     outcome: State
+
+    @property
+    def tests(self) -> tuple[Among, Among]:
+        return Among.of(self.cause, set(self.states), False), Among.of(self.outcome[0], {self.outcome[1]})
+
+    @cached_property
+    def condition(self) -> str:
+        spelled = ", ".join(map(self.cause.spell, self.states))
+        return f"{self.cause} = {spelled}" if len(self.states) == 1 else f"{self.cause} in ({spelled})"
+
+    @property
+    def consequence(self) -> str:
+        return f"{self.outcome[0]} = {self.outcome[0].spell(self.outcome[1])}"
 
 
 def find_forcings(
     sample: Sample, blocks: Sequence[OneHot], equations: Sequence[set[int]], determined: set[tuple[int, int]]
 ) -> Iterator[Clause]:
+    forcings: dict[frozenset[Among], Forcing] = {}
+    for (cause, outcome), states in _proposals(sample, blocks, equations, determined).items():
+        if states := _sharp(sample, cause, states, *outcome):
+            forcing = Forcing(cause, states, outcome)
+            forcings.setdefault(frozenset(forcing.tests), forcing)  # "B if A" and "not A if not B" are one
+    texts = _texts(_without_shortcuts(list(forcings.values())))
+    for forcing in forcings.values():
+        yield Clause.of(*forcing.tests, text=texts.get(forcing, ""))
+
+
+def _proposals(
+    sample: Sample, blocks: Sequence[OneHot], equations: Sequence[set[int]], determined: set[tuple[int, int]]
+) -> dict[tuple[Column, State], tuple[float, ...]]:
+    """For a cause and an outcome, the states of the cause that seem to force it, unless another rule says so."""
     from weka_impute.algorithms.rules.pair_kernels import forced
 
     # Of two columns that say the same, one will do.
-    twins = {max(pair) for pair in equations if len(pair) == 2} | {
-        b for a, b in determined if a < b and (b, a) in determined
-    }
+    twins = {max(pair) for pair in equations if len(pair) == 2}
+    twins |= {max(pair) for pair in determined if pair[::-1] in determined}
     marks, shares = np.full((2, len(sample.columns), _LEVELS), np.nan)
     for column in sample.varied:
-        values = _states(column)[: 0 if column.at in twins else None]
-        marks[column.at, : len(values)], shares[column.at, : len(values)] = values, column.shares(values)
-    owners, states = np.nonzero(~np.isnan(marks))[0], marks[~np.isnan(marks)]
-    found = forced(sample.values, np.ascontiguousarray(owners), states, marks, shares, sample.evidence())
-    block_of = {column: block for block in blocks for column in block.columns}
-    causes: dict[tuple[Column, State], list[float]] = {}
+        if column.at not in twins and len(common := _states(column)):
+            values, all_shares = column.frequencies
+            marks[column.at, : len(common)], shares[column.at, : len(common)] = (
+                values[common],
+                all_shares[common],
+            )
+    owners, states = np.nonzero(~np.isnan(marks))[0].copy(), marks[~np.isnan(marks)]
+    found = forced(sample.values, owners, states, marks, shares, sample.evidence())
+    partners = {column: block.columns for block in blocks for column in block.columns}
+    proposals: dict[tuple[Column, State], tuple[float, ...]] = {}
     for state, at in np.argwhere(~np.isnan(found)):
         cause, target = sample.columns[owners[state]], sample.columns[at]
-        backwards = (target.at, cause.at) in determined and _has_codes(target)
-        if not (
-            (cause.at, target.at) in determined
-            or backwards
-            or target in getattr(block_of.get(cause), "columns", ())
-        ):
-            causes.setdefault((cause, (target, float(found[state, at]))), []).append(float(states[state]))
-            if len(causes) == _MOST_TRIED:
-                break
-    forcings: dict[frozenset[Among], Forcing] = {}
-    for (cause, (target, value)), values in causes.items():
-        if values := _sharp(sample, cause, values, target, value):
-            tests = Among.of(cause, set(values), False), Among.of(target, {value})
-            forcings.setdefault(frozenset(tests), Forcing(cause, values, (target, value)))
-    named = _without_shortcuts(list(forcings.values()))
-    for forcing in forcings.values():
-        cause, values, (target, value) = forcing
-        spelled = ", ".join(map(cause.spell, values))
-        condition = f"{cause} = {spelled}" if len(values) == 1 else f"{cause} in ({spelled})"
-        text = f"{target} = {target.spell(value)} if {condition}" if forcing in named else ""
-        yield Clause.of(Among.of(cause, set(values), False), Among.of(target, {value}), text=text)
+        is_known = (cause.at, at) in determined or ((at, cause.at) in determined and _has_codes(target))
+        if not is_known and target not in partners.get(cause, ()) and len(proposals) < _MOST_TRIED:
+            pair = cause, (target, float(found[state, at]))
+            proposals[pair] = (*proposals.get(pair, ()), float(states[state]))
+    return proposals
+
+
+def _texts(forcings: Sequence[Forcing]) -> dict[Forcing, str]:
+    """One line for the outcomes that share a condition, and one for the lone conditions that share an outcome."""
+    texts, conditions = {}, Counter(forcing.condition for forcing in forcings)
+    for forcing in forcings:
+        if conditions[forcing.condition] > 1:
+            outcomes = (other.consequence for other in forcings if other.condition == forcing.condition)
+            texts[forcing] = f"{' and '.join(outcomes)} if {forcing.condition}"
+        else:
+            lone = (
+                f.condition for f in forcings if f.outcome == forcing.outcome and conditions[f.condition] == 1
+            )
+            texts[forcing] = f"{forcing.consequence} if {' or '.join(lone)}"
+    return texts
 
 
 def _without_shortcuts(forcings: list[Forcing]) -> list[Forcing]:
     """Those that no chain of the others implies."""
     steps: dict[State, set[State]] = {}
-    for cause, values, outcome in forcings:
-        for value in values:
-            steps.setdefault((cause, value), set()).add(outcome)
+    for forcing in forcings:
+        for value in forcing.states:
+            steps.setdefault((forcing.cause, value), set()).add(forcing.outcome)
     kept = []
     for forcing in reversed(forcings):
         starts = [(forcing.cause, value) for value in forcing.states]
@@ -79,7 +113,7 @@ def _without_shortcuts(forcings: list[Forcing]) -> list[Forcing]:
             kept.append(forcing)
             for start in starts:
                 steps[start].add(forcing.outcome)
-    return kept
+    return kept[::-1]
 
 
 def _reached(start: State, steps: dict[State, set[State]]) -> set[State]:
@@ -94,16 +128,22 @@ def _has_codes(column: Column) -> bool:
     return column.is_label or len(column.frequencies[0]) <= _CODES
 
 
-def _states(column: Column) -> Floats:
-    """The commonest labels or codes; or an amount's spike, as at zero."""
+def _states(column: Column) -> Ints:
+    """Among its frequencies, the commonest labels or codes; or an amount's spike, as at zero."""
     values, shares = column.frequencies
-    common = np.argsort(-shares, kind="stable")[:_LEVELS]
-    if not _has_codes(column):
-        common = common[:1] if shares[common[0]] >= 2 * shares[common[1]] else np.flatnonzero(values[:1] == 0)
-    return values[common[shares[common] * len(column.observed) >= _FEWEST_ROWS]]
+    fewest = _FEWEST_ROWS / len(column.observed)
+    if _has_codes(column):
+        common = np.argsort(-shares, kind="stable")[:_LEVELS]
+        return common[shares[common] >= fewest]
+    common = np.flatnonzero(shares >= max(fewest, _RAREST_SPIKE))
+    if len(common) and (shares > shares.max() / 2).sum() == 1:
+        return shares.argmax(keepdims=True)
+    return common[(common == 0) & (values[0] == 0)]
 
 
-def _sharp(sample: Sample, cause: Column, states: list[float], target: Column, value: float) -> list[float]:
+def _sharp(
+    sample: Sample, cause: Column, states: tuple[float, ...], target: Column, value: float
+) -> tuple[float, ...]:
     """The states in which exceptions are far rarer than in the next state, as they are not along a trend."""
     causes, outcomes = sample.many[cause.at], sample.many[target.at]
     both = ~np.isnan(causes + outcomes)
@@ -114,7 +154,7 @@ def _sharp(sample: Sample, cause: Column, states: list[float], target: Column, v
     )  # a wrong label is as likely a rare case as a typing error
     forcing = np.isin(levels, states) & (counts >= _FEWEST_ROWS) & (exceptions <= allowed * counts)
     if not forcing.any() or forcing.all():
-        return []
+        return ()
     others = np.flatnonzero(~forcing)
     nearness = (
         exceptions[others] / counts[others]
@@ -126,4 +166,4 @@ def _sharp(sample: Sample, cause: Column, states: list[float], target: Column, v
     rate = exceptions[nearest].sum() / (counts[nearest].sum() + 1)
     size, wrong = counts[forcing].sum(), exceptions[forcing].sum()
     is_sharp = size * -np.log1p(-rate) - 6 * wrong >= 1.5 * sample.evidence() and wrong <= 0.025 * rate * size
-    return levels[forcing].tolist() if is_sharp else []
+    return tuple(levels[forcing].tolist()) if is_sharp else ()

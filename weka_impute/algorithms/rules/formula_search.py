@@ -133,7 +133,7 @@ def _clocks(sums: Space, sample: Sample) -> list[Proposal]:
     is_clock = np.array([term.columns[0].support.is_clock for term in sums.terms])
     if is_clock.sum() < 2:
         return []
-    terms = [Term(sums.terms[at].columns, CLOCK) for at in np.flatnonzero(is_clock)]
+    terms = [Term(sums.terms[at].columns, CLOCK) for at in np.flatnonzero(is_clock).tolist()]
     minutes = np.array([term.values(sample.cells) for term in terms])
     both = Space.of(terms, False, minutes, minutes * 0 + 0.5).joined(sums.take(np.flatnonzero(~is_clock)))
     return both.select(np.arange(len(terms)), both.candidates()[: len(terms)], steps=3).proposals
@@ -145,7 +145,7 @@ def _nearly_explained(
     """The columns that a few others explain well but by no formula, with those others."""
     fits: dict[Column, list[tuple[float, list[Column]]]] = {}
     for space, selection in selections:
-        for at in np.flatnonzero(selection.variances < _COMPOUND_VARIANCE):
+        for at in np.flatnonzero(selection.variances < _COMPOUND_VARIANCE).tolist():
             picked = [
                 space.terms[pick].columns[0] for pick in selection.picks[at, :_COMPOUND_INPUTS] if pick >= 0
             ]

@@ -102,7 +102,7 @@ class Reconciler:
     def _try(
         self, cells: Cells, column: Column, rows: Ints, values: Floats, guesses: Guesses
     ) -> tuple[Cells, dict[int, Mask], Floats]:
-        """The rows with these values and all that follows, the cells so filled, and what that costs each row."""
+        """The rows with these values and all that follows, the cells so filled, and each row's cost."""
         trial = Rows(cells, rows)
         trial[column.at] = values.copy()
         filled = self.network.deduce(trial, [column.at], on_grid=guesses.plausible)

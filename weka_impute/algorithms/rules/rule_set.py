@@ -85,7 +85,7 @@ class Rules:
 
     @cached_property
     def _mean_reconcilers(self) -> list[Reconciler]:
-        """A mean lies between the values that a lookup or a condition allows, so found ones do not move it."""
+        """A mean lies between the values that a lookup or a condition allows, so found ones leave it."""
         return [
             Reconciler(network)
             for network in networks([r for r in self.rules if r.stated or r.holds_for_means])

@@ -1,6 +1,7 @@
 """Turns the rules that a user states into rules to fill by, and checks them against the observed cells."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,34 +13,47 @@ from weka_impute.algorithms.rules.lookup import Dependent, Key, Lookup
 from weka_impute.algorithms.rules.parsing import Dependency, parse, rule_error
 from weka_impute.algorithms.rules.rule import Rule
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.support import supports_of
 from weka_impute.common.wording import count, printable
 from weka_impute.errors import ImputeWarning
-from weka_impute.table import Ints, Mask, Table
+from weka_impute.table import Mask, Table
 
 _FEWEST_TO_REFUSE = 10
 
 
-def stated_rules(text: str, table: Table, sample: Sample) -> list[Rule]:
+def stated_rules(text: str, sample: Sample) -> list[Rule]:
     parsed, text = parse(text, sample.columns), " ".join(text.strip().splitlines())
-    cells = Rows(table.cells.T, slice(None))
-    if isinstance(parsed, Dependency):
-        key = Key(parsed.keys, cells)
-        codes = key(cells)
-        dependents = [Dependent.of(column, codes, cells[column.at], len(key)) for column in parsed.dependents]
-        rules: list[Rule] = [Lookup.of(key, codes, dependents, text, stated=True)]
-        broken = np.logical_or.reduce([_dissenting(dependent, codes, cells) for dependent in dependents])
-    else:
-        rules = [Clause.of(*_with_rounding(tests, sample.cells), text=text, stated=True) for tests in parsed]
-        broken = np.logical_or.reduce([rule.broken(cells) for rule in rules])
-    if broken.any():
-        _report(text, rules, cells, broken)
-    return rules
+    if not isinstance(parsed, Dependency):
+        return [Clause.of(*_with_rounding(tests, sample.cells), text=text, stated=True) for tests in parsed]
+    key = Key(parsed.keys, sample.whole)
+    codes = key(sample.whole)
+    dependents = [
+        Dependent.of(column, codes, sample.whole[column.at], len(key)) for column in parsed.dependents
+    ]
+    return [Lookup.of(key, codes, dependents, text, stated=True)]
 
 
-def _dissenting(dependent: Dependent, codes: Ints, cells: Cells) -> Mask:
+@np.errstate(all="ignore")
+def check_rules(table: Table, stated: Sequence[str]) -> None:
+    """Refuse a rule that cannot be read or that most rows break, and warn of one that some rows break."""
+    if not stated:
+        return
+    sample, cells = Sample(table, supports_of(table)), Rows(table.cells.T, slice(None))
+    for text in stated:
+        rules = stated_rules(text, sample)
+        broken = np.logical_or.reduce([_breaking(rule, cells) for rule in rules])
+        if broken.any():
+            _report(text, rules, cells, broken)
+
+
+def _breaking(rule: Rule, cells: Cells) -> Mask:
     """Where a key has no majority, all its rows count."""
-    values = cells[dependent.column.at]
-    return (codes >= 0) & ~np.isnan(values) & (values != dependent.values[codes])
+    broken = rule.broken(cells)
+    if isinstance(rule, Lookup):
+        codes = rule.key(cells)
+        for dependent in rule.dependents:
+            broken |= (codes >= 0) & ~np.isnan(cells[dependent.column.at]) & np.isnan(dependent.values[codes])
+    return broken
 
 
 def _with_rounding(tests: tuple[Test, ...], cells: Cells) -> list[Test]:
