@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from weka_impute.algorithms.rules import check_rules
 from weka_impute.algorithms.series.finding import find_keys
 from weka_impute.algorithms.series.keys import Keys, Names, order_rows
 from weka_impute.algorithms.stacking.backtest import Backtest
@@ -206,6 +207,7 @@ class AutoImputer(Keyed, Drawing):
         )
 
     def _learn(self, table: Table) -> Model:
+        check_rules(table, self.rules or ())
         keys, clusters = find_keys(table, *self._given_keys(table))
         if self.past_only and not (keys.time and len(order_rows(keys.places(table)))):
             raise ImputeError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Among, Clause
 from weka_impute.algorithms.rules.column import Column
+from weka_impute.algorithms.rules.correlated import ranks
 from weka_impute.algorithms.rules.one_hot import OneHot
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.table import Ints
@@ -16,6 +17,7 @@ from weka_impute.table import Ints
 _LEVELS, _CODES, _FEWEST_ROWS, _MOST_TRIED = 12, 4, 20, 300
 
 _RAREST_SPIKE = 0.04
+_STRONG = 0.85  # a correlation that ordinary columns reach
 
 State = tuple[Column, float]
 
@@ -56,7 +58,7 @@ def find_forcings(
 def _proposals(
     sample: Sample, blocks: Sequence[OneHot], equations: Sequence[set[int]], determined: set[tuple[int, int]]
 ) -> dict[tuple[Column, State], tuple[float, ...]]:
-    """For a cause and an outcome, the states of the cause that seem to force it, unless another rule says so."""
+    """For a cause and an outcome, the states that seem to force it, unless another rule says so."""
     from weka_impute.algorithms.rules.pair_kernels import forced
 
     # Of two columns that say the same, one will do.
@@ -84,7 +86,7 @@ def _proposals(
 
 
 def _texts(forcings: Sequence[Forcing]) -> dict[Forcing, str]:
-    """One line for the outcomes that share a condition, and one for the lone conditions that share an outcome."""
+    """One line for the outcomes that share a condition, and one for lone conditions that share an outcome."""
     texts, conditions = {}, Counter(forcing.condition for forcing in forcings)
     for forcing in forcings:
         if conditions[forcing.condition] > 1:
@@ -137,8 +139,14 @@ def _states(column: Column) -> Ints:
         return common[shares[common] >= fewest]
     common = np.flatnonzero(shares >= max(fewest, _RAREST_SPIKE))
     if len(common) and (shares > shares.max() / 2).sum() == 1:
-        return shares.argmax(keepdims=True)
+        return np.array([shares.argmax()])
     return common[(common == 0) & (values[0] == 0)]
+
+
+def _is_spike(column: Column, value: float) -> bool:
+    """Whether it stands apart from the other values, as no tail of a count or end of a scale does."""
+    values, shares = column.frequencies
+    return not column.is_label and bool(shares[values != value].max() < 0.15 * shares[values != value].sum())
 
 
 def _sharp(
@@ -166,4 +174,10 @@ def _sharp(
     rate = exceptions[nearest].sum() / (counts[nearest].sum() + 1)
     size, wrong = counts[forcing].sum(), exceptions[forcing].sum()
     is_sharp = size * -np.log1p(-rate) - 6 * wrong >= 1.5 * sample.evidence() and wrong <= 0.025 * rate * size
+    if is_sharp and not _is_spike(target, value):
+        first, second = ranks(_STRONG)
+        by_correlation = np.mean(
+            (first < size / counts.sum()) & (second > 1 - exceptions.sum() / counts.sum())
+        )
+        is_sharp = by_correlation * counts.sum() >= 0.4 * sample.evidence() + 10 * wrong
     return tuple(levels[forcing].tolist()) if is_sharp else ()

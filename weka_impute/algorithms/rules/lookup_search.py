@@ -137,7 +137,7 @@ class _Search:
                 share, _TYPING_ERRORS / 4
             )  # neighbours agree: the key is an amount that predicts well
         allowed = min(share * repeats.sum(), 0.1 * repeats[values != keyed.mode].sum())
-        return errors <= allowed and odds >= evidence
+        return errors <= allowed and odds >= evidence * (1.5 if len(key) <= _FEW_KEYS else 1)
 
     def _checked_at_gaps(self, dependent: Dependent, codes: Ints) -> Dependent:
         """Leaving a cell out flatters a lookup if the real gaps are in keys that never have the column."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison, Sign
 from weka_impute.algorithms.rules.column import Column
+from weka_impute.algorithms.rules.correlated import share_below
 from weka_impute.algorithms.rules.polynomial import Polynomial
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.table import Floats, Mask
@@ -61,10 +62,9 @@ def _is_rule(upper: Column, lower: Column, needed: float, evidence: float) -> bo
         return True
     high, low = high[high >= low], low[high >= low]
     expected = _expected_below_zero(high - low)
-    if (positive := low > 0).sum() >= 0.5 * count:
-        expected = min(expected, _expected_below_zero(np.log(high[positive] / low[positive])))
     alike = upper.support.decimals == lower.support.decimals
-    return expected >= (needed + 20 * exceptions) * (1 if alike else 3)
+    needed = (needed + 20 * exceptions) * (1 if alike else 3)
+    return expected >= needed and count * share_below(high, low) >= needed
 
 
 def _expected_below_zero(differences: Floats) -> float:
