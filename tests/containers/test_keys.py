@@ -60,8 +60,10 @@ def test_row_numbers_and_identifiers_are_no_keys(index):
     assert seen(pd.DataFrame({"value": VALUES, "other": VALUES}, index))[0].index is None
 
 
-def test_dates_held_as_text_are_a_key():
-    learnt, asked = seen(pd.DataFrame({"day": DAYS.astype(str), "value": VALUES}))
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%m/%d/%Y", "%d.%m.%Y %H:%M"])
+def test_dates_held_as_text_are_a_key_and_keep_their_order_of_day_and_month(pattern):
+    frame = pd.DataFrame({"day": DAYS.strftime(pattern), "value": VALUES})
+    learnt, asked = seen(frame, frame[3:4])
     assert (learnt.names, learnt.index.names) == (("value",), ("day",))
     assert asked.index.cells[0, 0] == 3 * DAY
 

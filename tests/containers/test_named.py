@@ -92,6 +92,10 @@ def test_numbers_about_the_cells_of_a_frame_come_as_such_a_frame(given):
     assert (type(numbers), pa.table(numbers).to_pydict()) == (type(frame), {name: [1] * 4 for name in "abc"})
 
 
+def test_a_polars_column_without_a_name_keeps_it():
+    assert MeanModeImputer().fit_transform(pl.read_csv(b",x\n1,2\n,\n")).to_dicts()[1] == {"": 1, "x": 2}
+
+
 def test_an_injector_returns_polars_too():
     holed = inject(pl.DataFrame({"n": range(10), "c": list("ababababab")}), 0.5)
     assert (holed.dtypes, sum(holed.null_count().row(0))) == ([pl.Int64, pl.String], 10)

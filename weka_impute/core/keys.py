@@ -7,8 +7,8 @@ import numpy as np
 
 from weka_impute.common.recoding import label_codes, recode
 from weka_impute.core.layout import CLASS, IGNORED, Column, as_labels, survey
-from weka_impute.io.times import date_attribute, text_dates, unpack_dates
-from weka_impute.table import Attribute, Floats, Kind, Table
+from weka_impute.io.times import date_attribute, text_date_order, text_dates, unpack_dates
+from weka_impute.table import Attribute, Floats, Kind, Notation, Table
 
 ROW = "row"  # the key that holds each row's position, unless the table has a column of that name
 
@@ -22,9 +22,10 @@ def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -
             if column.unusable in (CLASS, IGNORED) and attribute.name not in named:
                 continue
             wanted = attribute.name in named or (part is not table and column.varies and not column.unusable)
-            may_be_dates = attribute.labels or (wanted and column.packed)
-            if may_be_dates and (dates := _dates(part, index)) is not None:
-                keys[attribute.name] = date_attribute(attribute.name, dates)
+            order = "ymd" if wanted and column.packed else text_date_order(attribute.labels)
+            if order and (dates := _dates(part, index, order)) is not None:
+                key = date_attribute(attribute.name, dates)
+                keys[key.name] = replace(key, notation=Notation(date_order=order))
             elif wanted:
                 keys[attribute.name] = (
                     replace(attribute, kind=Kind.NOMINAL) if attribute.is_text else attribute
@@ -59,13 +60,16 @@ def _read_key(table: Table, key: Attribute) -> Floats:
             return recode(values, label_codes(attribute.labels, labels))
         if attribute.kind is key.kind:
             return np.where(np.isinf(values), np.nan, values)
-        if key.kind is Kind.DATE and (dates := _dates(part, index)) is not None:
+        if (
+            key.kind is Kind.DATE
+            and (dates := _dates(part, index, key.notation.date_order or "ymd")) is not None
+        ):
             return dates
     return np.arange(len(table), dtype=np.float64) if key.name == ROW else np.full(len(table), np.nan)
 
 
-def _dates(table: Table, index: int) -> Floats | None:
+def _dates(table: Table, index: int, order: str) -> Floats | None:
     if table.attributes[index].is_quantity:
         return unpack_dates(table.cells[:, index])
-    dates = text_dates(table.attributes[index].labels)
+    dates = text_dates(table.attributes[index].labels, order)
     return None if dates is None else recode(table.cells[:, index], dates)

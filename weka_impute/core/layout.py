@@ -21,6 +21,7 @@ EMPTY = "it has no observed value"
 TEXT = "it is free text"
 NESTED = "it is a nested table"
 IDENTIFIER = "it looks like an identifier"
+TEXT_DATES = "it holds dates as text"
 TICK_BOX = "it looks like a tick box"
 IGNORED = "it is ignored"
 NOT_CHOSEN = "it is not among the columns to fill"
@@ -157,7 +158,8 @@ class _Surveyor:
             seen = np.flatnonzero(np.bincount(values.astype(np.intp)))
             sure = not (excluded or named) and roles.is_surely_identifier(len(seen), len(values))
             if sure or (judged and roles.labels_identify(attribute, seen, len(values))):
-                column = replace(column, unusable=IDENTIFIER)
+                are_dates = times.text_date_order(attribute.labels[:400])
+                column = replace(column, unusable=TEXT_DATES if are_dates else IDENTIFIER)
             return replace(column, centre=mode(values, weights), seen=seen)
         column = replace(column, centre=mean(values, weights))
         if column.is_date:

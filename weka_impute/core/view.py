@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.common.recoding import recode
-from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, Column
+from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, TEXT_DATES, Column
 from weka_impute.learners.outliers import Fences
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Mask, Table
@@ -65,7 +65,7 @@ class View(Stored):
         columns = list(self.columns)
         for index, why in unfilled.items():
             reason = columns[index].unusable
-            if why in (IDENTIFIER, IGNORED) or (reason and index not in self.positions):
+            if why in (IDENTIFIER, TEXT_DATES, IGNORED) or (reason and index not in self.positions):
                 columns[index] = Column(Attribute(columns[index].attribute.name, Kind.STRING), reason)
         return replace(self, columns=tuple(columns))
 

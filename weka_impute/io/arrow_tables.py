@@ -128,7 +128,7 @@ def restore_polars(frame: Any, before: Table, after: Table) -> Any:
         elif old is not None and old.dtype != pl.Null and new.dtype.is_numeric() == old.dtype.is_numeric():
             new = new.cast(old.dtype)
         result.append(new)
-    return pl.DataFrame(result)
+    return pl.DataFrame({column.name: column for column in result})
 
 
 def _source_of(table: Table) -> ArrowSource:

@@ -14,7 +14,13 @@ from weka_impute.io.dates import iso_pattern
 from weka_impute.table import DAY, Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEAR_FIRST = re.compile(r"(\d{4})(?:-?Q([1-4])|[-/](\d\d)(?:[-/](\d\d)([ T]\d.*)?)?)")
+_YEAR, _MONTH, _DAY = r"(?P<y>\d{4})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)"
+_CLOCK = r"(?:[ T](?P<h>\d\d?)(?P<rest>:.*))?"
+_TEXT_DATES = {
+    "ymd": re.compile(f"{_YEAR}(?:-?Q(?P<q>[1-4])|[-/]{_MONTH}(?:[-/]{_DAY}{_CLOCK})?)"),
+    "dmy": re.compile(f"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}"),
+    "mdy": re.compile(f"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}{_CLOCK}"),
+}
 
 
 class Duration(Attribute):
@@ -105,23 +111,34 @@ def date_cell(value: date | np.datetime64) -> float:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) / timedelta(milliseconds=1)
 
 
-def text_dates(labels: Sequence[str]) -> Floats | None:
-    """The cells of labels that are all dates, months or quarters with the year first, which is unambiguous.
+def text_dates(labels: Sequence[str], order: str) -> Floats | None:
+    """The cells of labels that are all dates with their parts in this order, or else months or quarters.
 
-    >>> text_dates(["1970-01-01 00:01", "1970-01", "1970Q1"]).tolist(), text_dates(["1970-13"])
-    ([60000.0, 0.0, 0.0], None)
+    >>> text_dates(["1970-01-01 00:01", "1970-01", "1970Q1"], "ymd").tolist()
+    [60000.0, 0.0, 0.0]
+    >>> text_dates(["1/2/1970 0:00"], "mdy").tolist(), text_dates(["1/13/1970"], "dmy")
+    ([86400000.0], None)
     """
     cells = []
     for label in labels:
-        if not (found := _YEAR_FIRST.fullmatch(label)):
+        if not (found := _TEXT_DATES[order].fullmatch(label)):
             return None
-        year, quarter, month, day, clock = found.groups()
-        text = f"{year}-{month or 3 * int(quarter) - 2:0>2}-{day or '01'}{clock or ''}"
+        part = found.groupdict()
+        month = part["m"] or 3 * int(part["q"]) - 2
+        clock = f"T{part['h']:0>2}{part['rest']}" if part["h"] else ""
         try:
-            cells.append(date_cell(datetime.fromisoformat(text)))
+            cells.append(
+                date_cell(datetime.fromisoformat(f"{part['y']}-{month:0>2}-{part['d'] or 1:0>2}{clock}"))
+            )
         except ValueError:
             return None
     return np.array(cells) if cells else None
+
+
+def text_date_order(labels: Sequence[str]) -> str | None:
+    """The one order of day, month and year in which all the labels are dates."""
+    orders = [order for order in _TEXT_DATES if text_dates(labels, order) is not None]
+    return orders[0] if len(orders) == 1 else None
 
 
 def date_values(cells: Floats, attribute: Attribute, like: Any) -> list[Any]:

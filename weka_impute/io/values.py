@@ -154,12 +154,9 @@ def write_values(values: Values, change: Change) -> Values:
         shown = (value for value in values if isinstance(value, bytes) or not is_gap(value))
         fills = change.objects(like := next(shown, None))
         if change.attribute.is_nominal and {type(like), *map(type, shown)} <= {int, float}:
-            numbers = _labels_as_numbers(change, among_numbers=True)
-            fills = (
-                fills
-                if numbers is None
-                else as_objects([int(n) if type(like) is int and n % 1 == 0 else n for n in numbers.tolist()])
-            )
+            with suppress(TypeError, ValueError):  # labels among numbers go in as numbers
+                numbers = fills.astype(np.float64).tolist()
+                fills = as_objects([int(n) if type(like) is int and n % 1 == 0 else n for n in numbers])
     result = values.copy()
     if masked:
         result.soften_mask()  # type: ignore[attr-defined]
