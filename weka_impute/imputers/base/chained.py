@@ -8,7 +8,7 @@ import numpy as np
 
 from weka_impute.algorithms.chained import Loop, Visit, first_guess, starting_values
 from weka_impute.core.cost import Cost, committee_cost
-from weka_impute.core.layout import IDENTIFIER
+from weka_impute.core.layout import IDENTIFIER, TEXT_DATES
 from weka_impute.core.summary import Training
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, ImputeWarning
@@ -155,7 +155,7 @@ class ChainedImputer(LearnerImputer):
         planned = dict(model.plan) if isinstance(model, Chain) else {}
         reason = "the original has no model for a column that was complete"
         # To the original an identifier is a column like any other.
-        unusable = {index: why for index, why in unusable.items() if why != IDENTIFIER}
+        unusable = {index: why for index, why in unusable.items() if why not in (IDENTIFIER, TEXT_DATES)}
         return {
             index: unusable.get(index, reason) for index in range(len(view.columns)) if index not in planned
         }

@@ -224,9 +224,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         """During a fit, the names that an option picks among all of the user's columns."""
         return [self._input_names[index] for index in find_columns(columns, self._input_names)]
 
-    def _read(self, X: Any) -> Table:
-        """`X` as a table, in which what was named as a gap at fit is one again."""
-        table, fitted = containers.to_table(X), self._fitted
+    def _read(self, X: Any, table: Table | None = None) -> Table:
+        """`X`, which may have been read as `table` already, with the gap markers that were named at fit."""
+        table, fitted = containers.to_table(X) if table is None else table, self._fitted
         like = [c.attribute for c in fitted.view.columns if c.attribute.notation.na_values or self.types]
         if like and not self._matches_by_name(X, table):
             like = [replace(a, name=table.names[fitted.names.index(a.name)]) for a in like]
@@ -237,7 +237,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     ) -> Any:
         """`X`, which may have been read as `table` already, with its gaps filled as by `fill_gaps`."""
         fitted = self._fitted
-        table = self._read(X if table is None else table)
+        table = self._read(X, table)
         with blaming_the_file(fitted):
             aligned = Alignment(table, fitted.view, self._matches_by_name(X, table))
             fill_gaps(aligned, fitted, self._jobs, predict)
