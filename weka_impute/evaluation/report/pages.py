@@ -147,7 +147,7 @@ def _series(holed: Table, filled: Table, summary: Summary) -> str:
 
 
 def _series_cards(holed: Table, filled: Table, name: str, timeline: Timeline) -> list[tuple[str, str, str]]:
-    keys, cards = timeline.keys, []
+    keys, cards = timeline.keys, list[tuple[str, str, str]]()
     if name not in holed.names or name not in filled.names or name in keys.time + keys.group:
         return []
     column, gaps = filled.select([filled.names.index(name)]), np.isnan(key_column(holed, name)[1])
