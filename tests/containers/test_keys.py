@@ -68,6 +68,15 @@ def test_dates_held_as_text_are_a_key_and_keep_their_order_of_day_and_month(patt
     assert asked.index.cells[0, 0] == 3 * DAY
 
 
+@pytest.mark.parametrize(
+    "label",
+    ["1996 Q2", "Q2 1996", "1996 Apr", "April 1996", "1996M04", "1996-W14", "1-Apr-1996", "Apr 1, 1996"],
+)
+def test_weeks_months_and_quarters_as_text_are_their_first_day(label):
+    learnt, _ = seen(pd.DataFrame({"when": label, "value": VALUES}))
+    assert learnt.index.cells[0, 0] == pd.Timestamp("1996-04-01").timestamp() * 1000
+
+
 def test_text_that_recurs_is_seen_as_labels_but_not_filled():
     codes = np.array([0, np.nan, *(1 + np.arange(118) % 2)])
     city = Attribute("city", Kind.STRING, ("stands once", "Bath", "York"))

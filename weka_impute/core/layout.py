@@ -170,7 +170,8 @@ class _Surveyor:
 
     def _with_role(self, column: Column, index: int, values: Floats, judged: bool) -> Column:
         """The numeric column as an identifier or a column of codes, if it is one."""
-        if not roles.may_be_key(column.attribute.name, values, column.low):
+        must_recur = column.high - column.low + 1 < 0.8 * len(values)
+        if (must_recur and self.published) or not roles.may_be_key(column.attribute.name, values, column.low):
             return column
         distinct, counts = np.unique(values, return_counts=True)
         if judged and roles.numbers_identify(self.table, index, distinct, len(values)):

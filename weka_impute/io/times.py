@@ -14,12 +14,14 @@ from weka_impute.io.dates import iso_pattern
 from weka_impute.table import DAY, Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEAR, _MONTH, _DAY = r"(?P<y>\d{4})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR, _DAY, _QUARTER = r"(?P<y>\d{4})", r"(?P<d>\d\d?)", r"q(?P<q>[1-4])"
+_MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(_MONTHS)})[a-z]*)"
 _CLOCK = r"(?:[ T](?P<h>\d\d?)(?P<rest>:.*))?"
 _TEXT_DATES = {
-    "ymd": re.compile(f"{_YEAR}(?:-?Q(?P<q>[1-4])|[-/]{_MONTH}(?:[-/]{_DAY}{_CLOCK})?)"),
-    "dmy": re.compile(f"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}{_CLOCK}"),
-    "mdy": re.compile(f"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}{_CLOCK}"),
+    "ymd": rf"(?i){_YEAR}(?:[- ]?{_QUARTER}|[- ]?w(?P<w>\d\d?)|[-/ m]{_MONTH}(?:[-/ ]{_DAY}{_CLOCK})?)",
+    "dmy": rf"(?i){_DAY}[-/. ]{_MONTH}[-/. ]{_YEAR}{_CLOCK}",
+    "mdy": rf"(?i)(?:{_QUARTER}|{_MONTH}(?:[-/. ]{_DAY},?)?)[-/. ]{_YEAR}{_CLOCK}",
 }
 
 
@@ -112,27 +114,31 @@ def date_cell(value: date | np.datetime64) -> float:
 
 
 def text_dates(labels: Sequence[str], order: str) -> Floats | None:
-    """The cells of labels that are all dates with their parts in this order, or else months or quarters.
+    """The cells of labels that are all days, weeks, months or quarters, with their parts in this order.
 
     >>> text_dates(["1970-01-01 00:01", "1970-01", "1970Q1"], "ymd").tolist()
     [60000.0, 0.0, 0.0]
     >>> text_dates(["1/2/1970 0:00"], "mdy").tolist(), text_dates(["1/13/1970"], "dmy")
     ([86400000.0], None)
     """
-    cells = []
+    cells, pattern = [], re.compile(_TEXT_DATES[order])
     for label in labels:
-        if not (found := _TEXT_DATES[order].fullmatch(label)):
+        if not (found := pattern.fullmatch(label)):
             return None
-        part = found.groupdict()
-        month = part["m"] or 3 * int(part["q"]) - 2
-        clock = f"T{part['h']:0>2}{part['rest']}" if part["h"] else ""
         try:
-            cells.append(
-                date_cell(datetime.fromisoformat(f"{part['y']}-{month:0>2}-{part['d'] or 1:0>2}{clock}"))
-            )
+            cells.append(date_cell(datetime.fromisoformat(_iso_text(found.groupdict()))))
         except ValueError:
             return None
     return np.array(cells) if cells else None
+
+
+def _iso_text(part: dict[str, Any]) -> str:
+    if part.get("w"):
+        return f"{part['y']}-W{part['w']:0>2}-1"
+    month = part["m"] or str(3 * int(part["q"]) - 2)
+    month = month if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
+    clock = f"T{part['h']:0>2}{part['rest']}" if part["h"] else ""
+    return f"{part['y']}-{month:0>2}-{part['d'] or 1:0>2}{clock}"
 
 
 def text_date_order(labels: Sequence[str]) -> str | None:
