@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from weka_impute import Imputer
+from weka_impute import DrawOptions, Imputer
 from weka_impute.cli.parsing import placeholder
 from weka_impute.imputers import methods
 from weka_impute.injectors import injectors
@@ -49,6 +49,8 @@ def page() -> str:
         *_table(ReadOptions.options().values(), in_weka=False),
         "## Every method\n",
         *_table(shared),
+        "## Draws\n",
+        *_table(DrawOptions.options().values(), in_weka=False),
         "## Methods\n",
         *_schemes(methods(), "--method", shared),
         "## Injectors\n",

@@ -7,7 +7,7 @@ from tests.support import ROOT
 PACKAGE = ROOT / "weka_impute"
 LAYERS = (
     *("errors", "stored", "table", "options", "common", "learners", "bridge", "io", "saving", "core"),
-    *("algorithms", "neural", "imputers", "injectors", "loading", "multiple_imputation", "evaluation"),
+    *("algorithms", "neural", "imputers", "injectors", "loading", "evaluation"),
     *("studies", "explorer", "__init__", "cli", "__main__"),
 )
 

@@ -1,4 +1,5 @@
 # The public names. Editors read this list, and `__init__.py` loads each on first use.
+from .algorithms.draws.options import DrawOptions as DrawOptions
 from .core.cluster.mapping import on_cluster as on_cluster
 from .core.schemes import parse_scheme as parse_scheme
 from .core.summary import Summary as Summary
@@ -24,6 +25,9 @@ from .evaluation.scoring import score as score
 from .imputers import methods as methods
 from .imputers.auto import AutoImputer as AutoImputer
 from .imputers.base import Imputer as Imputer
+from .imputers.base.drawing import Draws as Draws
+from .imputers.base.drawing import DrawsOnly as DrawsOnly
+from .imputers.base.drawing import draw as draw
 from .imputers.constant import ConstantImputer as ConstantImputer
 from .imputers.em import EMImputer as EMImputer
 from .imputers.fuzzy_kmeans import FuzzyKMeansImputer as FuzzyKMeansImputer
@@ -61,10 +65,12 @@ from .io.files import write as write
 from .io.read_options import ReadOptions as ReadOptions
 from .loading import from_bytes as from_bytes
 from .loading import load as load
-from .multiple_imputation import draw as draw
 from .saving.writing import holds_training_rows as holds_training_rows
 from .table import Attribute as Attribute
 from .table import Kind as Kind
 from .table import Table as Table
 
 __version__: str
+from .evaluation.pooling import JointTest as JointTest
+from .evaluation.report.draws import write_draws_report as write_draws_report
+from .io.stacked import stack_draws as stack_draws

@@ -12,7 +12,6 @@ from weka_impute.injectors import injectors
 PUBLIC = (
     "options",
     "injectors",
-    "multiple_imputation",
     "studies.irssi",
     "studies.mlp",
     "explorer.installing",
@@ -33,9 +32,7 @@ def private_imports(source):
                     yield inside
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in COMMANDS if path.stem != "draws"], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", COMMANDS, ids=lambda path: path.stem)
 def test_a_command_imports_only_public_names(path):
     assert list(private_imports(path.read_text(encoding="utf-8"))) == []
 

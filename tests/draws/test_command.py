@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from weka_impute.cli.impute import run
@@ -54,9 +55,44 @@ def test_files_left_by_a_longer_run_are_named_and_kept(capsys):
     assert "out-3.csv" in files()
 
 
-def test_the_summary_says_that_the_class_did_not_inform_the_draws(capsys):
-    impute("in.csv --draws 2 -o out.csv --class y")
-    assert "relates 'y' to other columns, draw with --class none" in capsys.readouterr().err
+def test_the_summary_names_the_model_of_each_column(capsys):
+    impute("in.csv --draws 2 -o out.csv --column-model x=pmm")
+    assert "Models:\n  x: pmm\n" in capsys.readouterr().err
+
+
+def test_the_stacked_table_holds_the_input_and_the_same_draws():
+    impute("in.csv --draws 2 -o out.csv")
+    impute("in.csv --draws 2 -o long.csv --stacked")
+    long = pd.read_csv("long.csv", dtype={"code": str})
+    assert list(long) == [".imp", ".id", "x", "y", "code"]
+    assert long[".id"].tolist() == [*range(1, 41)] * 3
+    for number, name in enumerate(["in.csv", "out-1.csv", "out-2.csv"]):
+        expected = pd.read_csv(name, sep=";", decimal=",", dtype={"code": str})
+        part = long[long[".imp"] == number].iloc[:, 2:].reset_index(drop=True)
+        pd.testing.assert_frame_equal(part, expected, check_dtype=False)
+
+
+def test_stacking_keeps_digits_that_a_float_cannot_hold():
+    Path("in.csv").write_text("id,x\n" + "".join(f"{2**60 + k},{k % 7 or ''}\n" for k in range(20)))
+    impute("in.csv --draws 2 -o long.csv --stacked")
+    assert pd.read_csv("long.csv")["id"].tolist() == [2**60 + k for k in range(20)] * 3
+
+
+def test_options_of_draws_go_with_a_saved_model_which_never_holds_them():
+    impute("in.csv --draws 1 -o first.csv --save m.model --analysis y~x")
+    impute("in.csv --draws 1 -o again.csv --model m.model --analysis y~x")
+    impute("in.csv --draws 1 -o plain.csv --model m.model")
+    assert Path("first.csv").read_text() == Path("again.csv").read_text() != Path("plain.csv").read_text()
+
+
+def test_the_report_shows_models_traces_and_drawn_values():
+    Path("in.csv").write_text(Path("in.csv").read_text().replace("x;", "<b>x;"))
+    impute("in.csv --draws 2 -o out.csv --report page.html")
+    page = Path("page.html").read_text()
+    assert all(f"<h2>{title}</h2>" in page for title in ("Models", "Traces", "Observed and drawn values"))
+    assert "R-hat" in page
+    assert page.count("<svg") == 2
+    assert page.count("&lt;b&gt;x") >= 3
 
 
 @pytest.mark.parametrize(
@@ -67,6 +103,11 @@ def test_the_summary_says_that_the_class_did_not_inform_the_draws(capsys):
         ("in.csv --draws 3 -o .", "give the name of a file"),
         ("in.csv --draws 3 -o out.csv --method knn", "goes with the method auto"),
         ("in.csv --draws 3 -o out.csv --save out-2.csv", "two different things"),
+        ("in.csv --draws 3 -o in.csv --stacked", "two different things"),
+        ("in.csv -o out.csv --analysis y~x", "--analysis goes with --draws"),
+        ("in.csv -o out.csv --stacked", "--stacked goes with --draws"),
+        ("in.csv --draws 3 -o out.csv --delta x", "delta takes COLUMN=VALUE"),
+        ("in.csv --draws 3 -o out.csv --analysis y~z", "no column 'z'"),
         ("out-1.csv --draws 3 -o out.csv", "two different things"),
     ],
 )

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.draws import coverage
 from tests.support import table_of
-from weka_impute.multiple_imputation import draw
+from weka_impute import draw
 
 
 @pytest.fixture
@@ -89,11 +88,3 @@ def test_draws_carry_the_uncertainty_of_the_model(rng):
     means = [table[50:, 1].mean() for table in draw(rows, 40, n_jobs=1)]
     # 50 donors leave the mean uncertain by 0.14; chance in 2,000 draws alone would give 0.02.
     assert 0.1 < np.std(means) < 0.22
-
-
-def test_pooled_intervals_cover_where_dropping_rows_does_not():
-    (mean_covered, mean_bias, _, by_dropping), (slope_covered, slope_bias, _, _) = coverage(
-        "predictor", repeats=60, n_draws=5, rows=300, seed=0
-    )
-    assert min(mean_covered, slope_covered) > 0.88 > 0.7 > by_dropping
-    assert max(abs(mean_bias), abs(slope_bias)) < 0.035

@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import SAMPLES, column_of, table_of
-from weka_impute import read
+from tests.support import SAMPLES, table_of
+from weka_impute import DrawsOnly, draw, read
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.imputers.base import drawing
 from weka_impute.loading import from_bytes
-from weka_impute.multiple_imputation import DrawsOnly, draw
 
 
 @pytest.fixture(scope="module")
@@ -20,15 +19,14 @@ def stacked(tables):
     return np.array([table.cells for table in tables])
 
 
-def assert_filled_with_observed_values(table, draws):
+def assert_filled(table, draws):
     for drawn in draws:
         assert np.array_equal(drawn.cells[~table.gaps], table.cells[~table.gaps])
-        for before, after in zip(table.cells.T, drawn.cells.T, strict=True):
-            assert np.isin(after[np.isnan(before)], before[np.isfinite(before)]).all()
+        assert np.isfinite(drawn.cells[table.gaps]).all()
 
 
-def test_gaps_get_observed_values_and_nothing_else_changes(labor):
-    assert_filled_with_observed_values(labor, draw(labor, 2))
+def test_gaps_are_filled_and_nothing_else_changes(labor):
+    assert_filled(labor, draw(labor, 2))
 
 
 def test_draws_differ_by_number_and_seed_but_not_by_count_or_threads(labor):
@@ -55,7 +53,6 @@ def test_a_row_depends_on_its_position_and_not_on_other_rows(gaps_at_fit):
     assert np.array_equal(fitted.draw(batch[:1], 2), whole[:, :1])
     assert np.array_equal(fitted.draw(batch[:7], 2), whole[:, :7])
     assert len(np.unique(whole[0, 5:], axis=0)) > 5
-    assert np.isin(whole[:, 5:, 1], train[:, 1]).all()
 
 
 def test_a_frame_keeps_its_types_and_index():
@@ -70,16 +67,35 @@ def test_a_frame_keeps_its_types_and_index():
     for drawn in draw(frame, 2):
         assert drawn.dtypes.equals(frame.dtypes)
         assert drawn.index.equals(frame.index)
-        assert all(drawn[name].isin(frame[name].dropna()).all() for name in frame)
+        assert drawn.notna().all(axis=None)
 
 
-def test_the_class_is_neither_filled_nor_a_predictor():
-    x, z = [1, 2, None, 4, None, 6, 7, 8], [3, 1, 4, 1, 5, 9, 2, 6]
-    first, second = (
-        draw(table_of(2, x=x, z=z, c=labels), 3) for labels in ([None, *"aaabbbb"], [None, *"abababa"])
-    )
-    assert np.array_equal(stacked(first)[..., 0], stacked(second)[..., 0])
-    assert column_of(first[0], "c")[0] is None
+@pytest.fixture
+def with_class():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    y = x + 0.3 * noise
+    x[:100] = y[100:120] = np.nan
+    return table_of(1, x=x.tolist(), y=y.tolist())
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_the_class_informs_the_draws_and_is_drawn_itself(with_class, saved):
+    fitted = AutoImputer().fit(with_class)
+    (drawn,) = (from_bytes(fitted.to_bytes()) if saved else fitted).draw(with_class, 1)
+    assert np.corrcoef(drawn.cells[:120].T)[0, 1] > 0.85
+    assert drawn.class_index == 1
+    assert fitted.transform(with_class).gaps.sum() == 20
+
+
+def test_an_ignored_class_is_left_out(with_class):
+    cells = stacked(draw(with_class, 4, ignore="y"))
+    assert abs(np.corrcoef(np.vstack(cells[:, :100]).T)[0, 1]) < 0.2
+    assert np.isnan(cells).sum() == 4 * 20
+
+
+def test_a_later_batch_may_lack_the_class(with_class):
+    batch = with_class.select([0])
+    assert_filled(batch, DrawsOnly().fit(with_class).draw(batch, 1))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +116,7 @@ def test_the_class_is_neither_filled_nor_a_predictor():
 @pytest.mark.filterwarnings("error")
 def test_awkward_tables_are_filled(columns):
     table = table_of(**columns)
-    assert_filled_with_observed_values(table, draw(table, 1))
+    assert_filled(table, draw(table, 1))
 
 
 def test_a_lone_column_keeps_its_spread():
@@ -110,7 +126,7 @@ def test_a_lone_column_keeps_its_spread():
 
 def test_a_row_of_no_weight_gives_no_value():
     x, weights = [1, 2, 50, 60, *[None] * 30], [1, 1, 0, 0, *[1] * 30]
-    assert set(stacked(draw(table_of(weights=weights, x=x, y=range(34)), 3))[:, 4:, 0].flat) <= {1, 2}
+    assert stacked(draw(table_of(weights=weights, x=x, y=range(34)), 3))[:, 4:, 0].max() < 6
 
 
 def test_a_long_table_draws_on_a_sample_that_covers_seldom_observed_columns(monkeypatch):

@@ -21,7 +21,7 @@ from weka_impute import (
     write,
 )
 from weka_impute.cli.console import say, showing_progress
-from weka_impute.cli.draws import add_draws_argument, prepare_draws, write_draws
+from weka_impute.cli.draws import add_draws_arguments, prepare_draws, write_draws
 from weka_impute.cli.files import (
     add_table_arguments,
     check_in_place,
@@ -48,9 +48,8 @@ def run(words: list[str]) -> None:
     _check_side_outputs(imputer, arguments)
     if arguments.scheduler is not None and (arguments.model or not _selects(imputer)):
         raise ImputeError("--scheduler goes with --select, when --method mlp or svm is fitted")
-    if arguments.draws is not None:
-        imputer = prepare_draws(imputer, arguments)
-    elif not arguments.quiet:
+    imputer = prepare_draws(imputer, arguments)
+    if arguments.draws is None and not arguments.quiet:
         warnings.simplefilter("ignore", NotApplicableWarning)  # the summary says it
     streams = arguments.model and arguments.draws is None and not (arguments.report or arguments.confidence)
     with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
@@ -105,7 +104,7 @@ def _parser(method: type[Imputer]) -> Parser:
         "--model", metavar="MODEL", help="Fill from a saved model in constant memory, and learn nothing."
     )
     parser.add_argument("--trusted", action="store_true", help="Let the saved model name any WEKA class.")
-    add_draws_argument(parser)
+    add_draws_arguments(parser)
     _add_side_outputs(parser)
     parser.add_scheduler("--select")
     options = method.options().values()
@@ -143,8 +142,8 @@ def _add_side_outputs(parser: Parser) -> None:
 def _check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None:
     files = [arguments.report, arguments.confidence, arguments.selection]
     check_outputs([arguments.save, *files], [arguments.input, arguments.output, arguments.model])
-    if arguments.draws is not None and any(files):
-        raise ImputeError("--report, --confidence and --selection describe one fill: leave out --draws")
+    if arguments.draws is not None and (arguments.confidence or arguments.selection):
+        raise ImputeError("--confidence and --selection describe one fill: leave out --draws")
     if arguments.confidence and not isinstance(imputer, AutoImputer):
         raise ImputeError(f"--confidence goes with the method auto, not {imputer.name}")
     if arguments.selection and not _selects(imputer):

@@ -10,7 +10,7 @@ import numpy as np
 from weka_impute.common.recoding import label_codes, recode
 from weka_impute.common.wording import listed
 from weka_impute.core.keys import read_keys
-from weka_impute.core.layout import CLASS, Column, as_labels
+from weka_impute.core.layout import as_labels
 from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
 from weka_impute.io.adjusting import adjust
@@ -25,7 +25,7 @@ class Alignment:
 
     def __init__(self, table: Table, view: View, by_name: bool) -> None:
         self._table, self._view, self._columns = table, view, view.columns
-        self.positions = _match(table, view.columns, by_name)
+        self.positions = _match(table, view, by_name)
         self._attributes = list(table.attributes)
         self._output = table.cells.copy(order="F")
         self._conformed: dict[int, Floats] = {}
@@ -136,15 +136,13 @@ def read_like(table: Table, like: Sequence[Attribute]) -> Table:
     return adjusted(table, ReadOptions(**options)) if markers or types else table
 
 
-def _match(table: Table, columns: Sequence[Column], by_name: bool) -> dict[int, int]:
+def _match(table: Table, view: View, by_name: bool) -> dict[int, int]:
     """For each fitted column, its position in the table. Only the class may be absent."""
     if not by_name:
-        return {index: index for index in range(len(columns))}
+        return {index: index for index in range(len(view.columns))}
     positions = {name: position for position, name in enumerate(table.names)}
-    names = [column.attribute.name for column in columns]
-    absent = [
-        n for n, column in zip(names, columns, strict=True) if n not in positions and column.unusable != CLASS
-    ]
+    names = [column.attribute.name for column in view.columns]
+    absent = [n for index, n in enumerate(names) if n not in positions and index != view.class_index]
     if absent:
         quoted = listed(list(map(repr, absent)), 10)
         raise ImputeError(

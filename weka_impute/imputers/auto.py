@@ -1,7 +1,6 @@
 """The default method: rules, neighbours, mixture models and forests, stacked for each column."""
 
 import math
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -152,12 +151,6 @@ class AutoImputer(Keyed, Drawing):
     effort: Literal["normal", "high"] = option(
         default="normal",
         help="With high, more models are blended: slightly better fills, several times slower.",
-    )
-    rules: Sequence[str] | None = option(
-        default=None,
-        cli="--rule",
-        weka="-rule",
-        help="A rule that the fills must obey, beside those that are found, such as 'total = net + tax'.",
     )
     fills: Literal["plausible", "mean"] = option(
         default="plausible",

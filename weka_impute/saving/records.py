@@ -70,7 +70,9 @@ RECORDS = {
     ),
     "odd-cells": _("core.summary.OddCells", "cells values"),
     "fitted": _("core.fitted.Fitted", _FITTED),
-    "fitted-with-donors": _("imputers.base.drawing.FittedWithDonors", f"{_FITTED} donors"),
+    "fitted-with-donors": _(
+        "imputers.base.drawing.FittedWithDonors", f"{_FITTED} donors for_draws time group"
+    ),
     "model": _("core.fitted.Model", "training"),
     # The methods' models.
     "auto": _(

@@ -1,124 +1,98 @@
-"""One draw: a short chain of visits to the columns with gaps."""
-
-from dataclasses import dataclass
+"""Chained equations (van Buuren and Groothuis-Oudshoorn 2011): each draw is one run over the donors."""
 
 import numpy as np
 
-from weka_impute.algorithms.draws.luck import bootstrap, row_luck
-from weka_impute.algorithms.draws.matching import Scored, count_nearest, draw_labels, draw_numbers, match
-from weka_impute.algorithms.draws.predictors import Features
-from weka_impute.algorithms.draws.scores import Rows, fit_scorer
-from weka_impute.algorithms.draws.spread import fit_bands
-from weka_impute.algorithms.draws.start import draw_start, rough_gaussian
-from weka_impute.common import progress
-from weka_impute.learners.forest_bins import Codes
-from weka_impute.learners.forest_trees import Growth, grow_trees
-from weka_impute.learners.rowwise import map_rows
-from weka_impute.table import Floats, Ints, Mask, Table
+from weka_impute.algorithms.draws.compatible import LogDensity, Units, draw_compatibly
+from weka_impute.algorithms.draws.conditionals import Draw
+from weka_impute.algorithms.draws.equations import RECIPIENTS, RUN, Equations
+from weka_impute.algorithms.draws.mixing import is_drifting
+from weka_impute.algorithms.draws.regression import Visit
+from weka_impute.algorithms.draws.sampling import Stream, plain_stream, positional_stream
+from weka_impute.algorithms.draws.terms import State
+from weka_impute.table import Floats, Ints
 
-_SWEEPS = 4
-_LANE_SHARE = 0.6
-_MOST_LABELS = 32  # a column with more gets the donors in one tree's leaves, which needs no score per label
-_LEAVES = Growth(n_trees=1, min_split=8, min_leaf=2)
-_BLOCK_ROWS = 16384
-
-
-@dataclass(frozen=True)
-class _Target:
-    """A column with gaps. Rows are numbered through the donors and then the recipients."""
-
-    column: int
-    n_labels: int
-    donors: Ints
-    gaps: Ints
-    predictors: Ints
-    lanes: Ints
-    chances: np.ndarray
+_FEWEST_ITERATIONS, _FEWEST_IF_SLOW, _MOST_ITERATIONS = 4, 10, 40
+FOREST_ITERATIONS = 2  # for which one forest serves
 
 
 class Chain:
-    """Draws the gaps of `recipients`, which are the rows at `positions` of their table.
+    """One draw. Other rows than the donors are drawn afterwards, under the chain's last parameters."""
 
-    The donors' own gaps are drawn along with them, and only donors are learnt from. So a recipient's draw
-    depends on its cells and position and on no other recipient. Every column needs two distinct values.
-    """
+    def __init__(self, equations: Equations, number: int) -> None:
+        self._equations, self._number = equations, number
+        self._start, self.state = equations.start(number + 1)
+        self._visit = Visit(equations.rng(RUN, number), {})
+        self._rows = {at: np.flatnonzero(equations.gaps[:, at]) for at in equations.incomplete}
+        self._draws: dict[int, Draw] = {}
+        self._densities: dict[int, LogDensity] = {}
+        self.trace: list[Floats] = []  # for each iteration and column, the mean and deviation of the draws
 
-    def __init__(self, donors: Table, recipients: Floats, positions: Ints, seed: int) -> None:
-        self._donors, self._seed = donors, seed
-        self._positions = np.concatenate([np.arange(len(donors)), positions])
-        self._cells = np.vstack([donors.cells, recipients])
-        self._features = Features(donors.with_cells(rough_gaussian(donors, seed).fill(donors.cells)))
-        gaps = np.isnan(self._cells)
-        self._targets = [
-            self._target(int(column), int(donors.label_counts[column]), gaps[:, column])
-            for column in np.flatnonzero(gaps.any(axis=0))
-        ]
-
-    def draw(self, number: int) -> Floats:
-        """The recipients, completed."""
-        if len(self._targets) == 1:  # its last visit owes nothing to the start or to earlier visits
-            cells, first_sweep = self._cells.copy(), _SWEEPS - 1
+    def run(self) -> None:
+        """Iterate as often as was asked, or until the draws' means and spreads no longer drift."""
+        equations = self._equations
+        sizes = np.array([(len(rows), len(equations.donors) - len(rows)) for rows in self._rows.values()])
+        if equations.request.iterations:
+            fewest = most = equations.request.iterations
+        elif len(sizes) < 2 and not (len(sizes) and (equations.analysis or equations.outcomes)):
+            fewest = most = 1  # a lone incomplete column is learnt from complete rows, whatever the start
         else:
-            rng = np.random.default_rng([self._seed, number])
-            with progress.listen(None):
-                cells, first_sweep = draw_start(self._donors, self._cells, self._positions, rng), 0
-        codes = self._features.codes(cells)
-        for sweep in range(first_sweep, _SWEEPS):
-            for target in self._targets:
-                rng = np.random.default_rng([self._seed, number, 1 + sweep, target.column])
-                values = self._visit(target, cells, codes, rng)
-                cells[target.gaps, target.column] = values
-                self._features.recode(codes, target.gaps, target.column, values)
-        return cells[len(self._donors) :]
+            slow = equations.analysis or equations.outcomes or equations.grouping.groups is not None
+            slow = slow or (sizes[:, 0] > sizes[:, 1]).sum() > 1
+            fewest, most = _FEWEST_IF_SLOW if slow else _FEWEST_ITERATIONS, _MOST_ITERATIONS
+        while len(self.trace) < fewest or (len(self.trace) < most and is_drifting(self.trace, sizes)):
+            self.iterate()
 
-    def _target(self, column: int, n_labels: int, gaps: Mask) -> _Target:
-        predictors = self._features.predictors_of(column)
-        lanes, chances = self._features.lanes(predictors, _LANE_SHARE)
-        donors = np.flatnonzero(~gaps[: len(self._donors)])
-        return _Target(column, n_labels, donors, np.flatnonzero(gaps), predictors, lanes, chances)
+    def iterate(self) -> None:
+        equations, stream = self._equations, plain_stream(self._visit.rng)
+        moments = np.empty((len(self._rows), 2))
+        for at, (column, rows) in enumerate(self._rows.items()):
+            model = equations.models.get(column)
+            if not (model and model.has_forest and len(self.trace) % FOREST_ITERATIONS):
+                self._fit(column, self._visit)
+            scores = equations.margins[column].scores(self._redraw(column, self.state, rows, stream))
+            mean = scores.sum() / len(rows)
+            moments[at] = mean, max(scores @ scores / len(rows) - mean**2, 0) ** 0.5
+        self.trace.append(moments)
 
-    def _visit(self, target: _Target, cells: Floats, codes: Codes, rng: np.random.Generator) -> Floats:
-        """New values for the column's gaps, from models of one Bayesian bootstrap of the donors."""
-        row_weights = self._donors.row_weights[target.donors]
-        weights = bootstrap(row_weights, rng)
-        values, seed = cells[target.donors, target.column], int(rng.integers(2**63))
-        if target.n_labels > _MOST_LABELS:
-            luck = row_luck(rng, self._positions[target.gaps], 1)[0]
-            return values[_leaf_mates(target, codes[:, target.lanes], values, weights, seed, luck)]
+    def complete(self, cells: Floats, groups: Ints | None, positions: Ints) -> Floats:
+        """Rows that are no donors. Each depends on its cells and position, and on no other of them."""
+        equations, gaps = self._equations, np.isnan(cells)
 
-        def rows(chosen: Ints) -> Rows:
-            terms = self._features.terms(cells, chosen, target.predictors)
-            return Rows(terms, codes[chosen].take(target.lanes, axis=1))
+        def stream(*key: int) -> Stream:
+            return positional_stream(equations.rng(RECIPIENTS, self._number, *key), positions)
 
-        goal = values if target.n_labels else self._features.standardize(values, target.column)
-        learnt = rows(target.donors)
-        scorer, known, noise = fit_scorer(
-            learnt, goal, target.n_labels, weights, row_weights, target.chances, seed
-        )
-        scores = map_rows(
-            lambda block: scorer.score(rows(target.gaps[block])), len(target.gaps), 1, _BLOCK_ROWS, None
-        )
-        luck = row_luck(rng, self._positions[target.gaps], max(target.n_labels, 2))
-        donors = Scored(goal, known, weights, noise, count_nearest(row_weights))
-        if target.n_labels:
-            return draw_labels(donors, scores, luck)
-        if bands := fit_bands(learnt.codes, goal - known[:, 0], target.chances, seed + 1):
-            own = bands.of(codes[target.gaps].take(target.lanes, axis=1))
-            return values[draw_numbers(donors, scores, luck, (bands.of_donors, own))]
-        return values[draw_numbers(donors, scores, luck)]
+        if groups is not None:
+            shared = np.isin(np.arange(cells.shape[1]), list(equations.grouping.constant)) & gaps
+            cells = np.where(shared, self.state.cells[self.state.first_rows[groups]], cells)
+            gaps = gaps & ~shared
+        state = State(equations.basis, self._start.fill(cells, stream()), gaps, groups, self.state)
+        columns = equations.in_order(np.flatnonzero(gaps.any(axis=0)))
+        for column in set(columns) - set(self._draws):
+            self._fit(column, Visit(equations.rng(RUN, self._number, column), {}))
+        for iteration in range(equations.request.iterations or _FEWEST_ITERATIONS):
+            for column in columns:
+                self._redraw(column, state, np.flatnonzero(gaps[:, column]), stream(iteration, column))
+        return state.cells
 
+    def _fit(self, column: int, visit: Visit) -> None:
+        equations, state = self._equations, self.state
+        if equations.analysis and equations.is_outcome(column):
+            self._draws[column] = equations.analysis.fit(state, visit).draw_outcomes
+            return
+        self._draws[column] = equations.models[column].fit(state, visit)
+        if equations.analysis and equations.is_covariate(column):
+            self._densities[column] = equations.analysis.fit(state, visit).log_density
+        elif column in equations.outcomes:
+            self._densities[column] = equations.outcomes[column].fit(state, visit)
 
-def _leaf_mates(
-    target: _Target, codes: Codes, labels: Floats, weights: Floats, seed: int, luck: Floats
-) -> Ints:
-    """For each gap, a donor from the same leaf of one tree."""
-    from weka_impute.learners.forest_kernels import walk
-
-    codes = np.ascontiguousarray(codes)
-    tree, _ = grow_trees(
-        codes[target.donors], labels, target.n_labels, target.chances, _LEAVES, seed=seed, weights=weights
-    )
-    leaves = np.empty(len(codes), np.uint32)
-    walk(tree.children, tree.tests, tree.roots[0], codes, np.arange(len(codes), dtype=np.uint32), leaves)
-    keys = leaves.astype(np.float64)
-    return match(keys[target.donors], weights, 1, keys[target.gaps], luck)
+    def _redraw(self, column: int, state: State, rows: Ints, stream: Stream) -> Floats:
+        leaders, owners, draw = rows, np.arange(len(rows)), self._draws[column]
+        if column in self._equations.grouping.constant:
+            leaders, owners = np.unique(state.leaders(rows), return_inverse=True)
+        if column in self._densities:
+            units = Units(leaders, rows, owners)
+            values = draw_compatibly(column, draw, self._densities[column], state, units, stream)[owners]
+        else:
+            values = draw(state, leaders, lambda: stream(leaders))[owners]
+        state.set(column, rows, values)
+        return values

@@ -44,8 +44,13 @@ class Found(NamedTuple):
     clusters: tuple[Keys, ...]  # further columns with many labels whose rows are alike
 
 
-def find_keys(table: Table, time: Names | None = None, group: Names | None = None) -> Found:
-    """The keys that are not given. An empty tuple says that there is none."""
+def find_keys(
+    table: Table, time: Names | None = None, group: Names | None = None, eager: bool = False
+) -> Found:
+    """The keys that are not given. An empty tuple says that there is none.
+
+    If `eager`, less evidence will do for a group, and none for a column that has the look of a key.
+    """
     search = _Search(table)
     if len(table) < _FEWEST_ROWS:
         return Found(Keys(time or (), group or ()), ())
@@ -53,6 +58,8 @@ def find_keys(table: Table, time: Names | None = None, group: Names | None = Non
     clusters = search.clusters(keys or Keys(group=group or ())) if group != () else []
     if keys is None:
         keys = Keys(time or (), group or (clusters.pop(0).group if clusters else ()))
+    if eager and group is None and not keys.group:
+        keys = replace(keys, group=search.likely_group())
     return Found(keys, tuple(clusters[:_MORE_GROUPS]))
 
 
@@ -141,6 +148,16 @@ class _Search:
             if who.is_label or who.is_named or not is_further:
                 found += [who] * (not any(self._follows(other.names, who) for other in found))
         return [Keys(group=who.names) for who in found]
+
+    def likely_group(self) -> Names:
+        """It may be the time too: rows of one moment form a cluster."""
+        for who in self._groups:
+            looks_so = who.is_named or (who.is_label and len(who.counts) > 32)
+            if len(who.counts) >= _MANY // 2 + 3 * (not looks_so):
+                may_be = not (who.is_label or who.is_measure)
+                if looks_so or (may_be and self._cluster_likeness(Keys(group=who.names), 0.02, 2)):
+                    return who.names
+        return ()
 
     # The form of a key.
 
@@ -301,7 +318,7 @@ class _Search:
         significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
 
-    def _cluster_likeness(self, keys: Keys, least: float) -> float:
+    def _cluster_likeness(self, keys: Keys, least: float, significant: float = _SIGNIFICANT) -> float:
         """The variance between groups, summed over columns where it is significant and at least so much.
 
         Each group is compared with the next in order, so a smooth effect of a number does not count.
@@ -319,7 +336,7 @@ class _Search:
                 ratio = (np.mean(squares / chance) + 1e-12) / (noise + 1e-12)
                 z = np.log(ratio) / np.sqrt(3 / len(steps) + 2 / (count.sum() - len(mean)))
                 between = np.sum(squares / chance - noise) / np.sum(2 / chance)
-                total += min(between, 1 - noise) if z > _SIGNIFICANT and between > least else 0
+                total += min(between, 1 - noise) if z > significant and between > least else 0
         return max(total, 0) * self._known_share(keys)
 
     def _known_share(self, keys: Keys) -> float:

@@ -54,7 +54,7 @@ def write_imputation_report(
         _errors(table, summary),
         _convergence(summary),
     ]
-    _write(
+    write_page(
         path, f"Filled gaps of {name or table.relation}", "What was filled, with what, and how well", parts
     )
 
@@ -74,7 +74,9 @@ def write_description_report(
         *(_sheet(found, key, "share") for key in ("columns", "patterns")),
         *(_sheet(found, key) for key in ("values", "gaps")),
     ]
-    _write(path, f"Gaps of {name or table.relation}", "Where the gaps are, and what they depend on", parts)
+    write_page(
+        path, f"Gaps of {name or table.relation}", "Where the gaps are, and what they depend on", parts
+    )
 
 
 def write_comparison_report(
@@ -96,10 +98,10 @@ def write_comparison_report(
         _sheet(comparison, "columns"),
         _gap_map(table),
     ]
-    _write(path, f"Methods compared on {name or table.relation}", "Which method suits this table", parts)
+    write_page(path, f"Methods compared on {name or table.relation}", "Which method suits this table", parts)
 
 
-def _write(path: Path, title: str, subtitle: str, parts: list[str]) -> None:
+def write_page(path: Path, title: str, subtitle: str, parts: list[str]) -> None:
     with replacing(path) as stream:
         stream.write(markup.page(printable(title, 140), subtitle, parts).encode())
 

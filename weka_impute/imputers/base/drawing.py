@@ -1,55 +1,255 @@
-"""Multiple imputation as a method of an imputer."""
+"""Multiple imputation: as a method of an imputer, and as the one call `draw`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weka_impute.algorithms.draws.source import DrawSource
+from weka_impute.algorithms.draws.options import DrawOptions
+from weka_impute.algorithms.series.keys import Keys, Names
+from weka_impute.common import progress
+from weka_impute.common.parallel import thread_map
+from weka_impute.common.wording import count
+from weka_impute.core.alignment import Alignment
+from weka_impute.core.damage import blaming_the_file
+from weka_impute.core.summary import Summary, Training
+from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.base import Fitted, Imputer
+from weka_impute.imputers.base import Fitted, Imputer, Model
+from weka_impute.imputers.base.keyed import Keyed
 from weka_impute.io import containers
+from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.sampling import relative_weights, sample_rows
-from weka_impute.table import Table
+from weka_impute.options import option
+from weka_impute.table import Floats, Ints, Mask, Table
+
+if TYPE_CHECKING:
+    from weka_impute.algorithms.draws.stratum import Trace
 
 _MOST_DONORS = 20_000
+_SMALL_GROUP = 100  # rows
 
 
 @dataclass(frozen=True, eq=False)
 class FittedWithDonors(Fitted):
-    donors: Table  # the view of the training rows, or of a sample of them
+    donors: Table  # the training rows, or a sample of them, in the view of `for_draws` or else in this one's
+    for_draws: Fitted | None = None  # where draws see more than fills do: the class
+    time: Names | None = None  # None if it is yet to be found
+    group: Names | None = None
 
 
 class Drawing(Imputer):
     """An imputer that also keeps donor rows at fit, and so can `draw`."""
 
-    def draw(self, X: Any, n_draws: int = 5) -> list[Any]:
+    rules: Sequence[str] | None = option(
+        default=None,
+        cli="--rule",
+        weka="-rule",
+        help="A rule that the fills must obey, beside those that are found, such as 'total = net + tax'.",
+    )
+
+    def draw(self, X: Any, n_draws: int = 5, **options: Any) -> list[Any]:
         """`n_draws` copies of `X`, each with other plausible values in its gaps, to analyse and then `pool`.
 
-        `weka_impute.draw` describes the method. Only the rows given to `fit` are learnt from: a row's values
-        depend on its cells, its position, the seed and the number of the draw, and on nothing else.
+        `weka_impute.draw` describes the method, and `DrawOptions` the options. Only the rows given to `fit`
+        are learnt from, and those of groups that it did not see. Otherwise a row's values depend on its
+        cells, its position, the seed and the number of the draw, and on nothing else.
         """
-        return list(self.iter_draws(X, n_draws))
+        return list(self.iter_draws(X, n_draws, **options))
 
-    def iter_draws(self, X: Any, n_draws: int = 5) -> Iterator[Any]:
+    def iter_draws(self, X: Any, n_draws: int = 5, **options: Any) -> "Draws":
         """The same one after another, for tables of which few copies fit in memory."""
-        check_count(n_draws)
-        fitted, table = self._fitted, containers.to_table(X)
-        assert isinstance(fitted, FittedWithDonors)
-        source = DrawSource(fitted.donors, n_draws, self._seed, self._jobs)
-        return (self._complete(X, partial(source.cells, number), table) for number in range(n_draws))
+        return Draws(self, X, n_draws, DrawOptions(**options))
 
     def _fit(self, table: Table, by_name: bool) -> Fitted:
         fitted = super()._fit(table, by_name)
-        rows = sample_rows(table, _MOST_DONORS, self._seed) if len(table) else np.arange(0)
-        weights = None if table.weights is None or not len(rows) else relative_weights(table)[rows]
-        donors = fitted.view.encode(table.cells[rows], weights)
-        return FittedWithDonors(fitted.view, fitted.model, fitted.summary, fitted.by_name, donors)
+        parts = (fitted.view, fitted.model, fitted.summary, fitted.by_name)
+        if fitted.view.class_index is not None or fitted.view.scope is not Scope.WITH_KEYS:
+            inner = (
+                DrawsOnly.like(self)
+                .set_params(class_column=None)
+                ._fit(replace(table, class_index=None), by_name)
+            )
+            assert isinstance(inner, FittedWithDonors)
+            view = replace(inner.view, class_index=fitted.view.class_index)
+            return FittedWithDonors(
+                *parts, inner.donors, Fitted(view, Model(), inner.summary, by_name), inner.time, inner.group
+            )
+        assert isinstance(self, Keyed)
+        seen = _view_of(table, fitted.view, by_name=False)
+        time, group = self._given_keys(seen)
+        rows = sample_rows(seen, _MOST_DONORS, self._seed) if len(seen) else np.arange(0)
+        if len(seen) > _MOST_DONORS:
+            keys = _find_keys(seen, time, group)
+            time, group, rows = keys.time, keys.group, _whole_groups(seen, keys, rows, self._seed)
+        weights = None if seen.weights is None or not len(rows) else relative_weights(seen)[rows]
+        return FittedWithDonors(*parts, replace(seen.take(rows), weights=weights), None, time, group)
+
+
+class DrawsOnly(Keyed, Drawing):
+    """Draws as `AutoImputer` does, without fitting the models of its single fill."""
+
+    name = "draws"
+
+    @classmethod
+    def like(cls, imputer: Imputer) -> "DrawsOnly":
+        return cls(**{name: value for name, value in imputer.get_params().items() if name in cls.options()})
+
+    def _needs_model(self) -> bool:
+        return False
+
+
+class Draws(Iterator[Any]):
+    """The completed copies of one table, made as they are asked for. `iter_draws` gives one."""
+
+    def __init__(self, imputer: Drawing, X: Any, n_draws: int, options: DrawOptions) -> None:
+        from weka_impute.algorithms.draws.sampler import Sampler
+        from weka_impute.algorithms.rules import find_rules
+        from weka_impute.algorithms.support import supports_of
+
+        check_count(n_draws)
+        if getattr(imputer, "past_only", False):
+            raise ImputeError("draws learn from all rows, also later ones: leave out past_only")
+        fitted = imputer._fitted
+        assert isinstance(fitted, FittedWithDonors)
+        own, donors = fitted.for_draws or fitted, fitted.donors
+        self._imputer = copy(imputer)
+        self._imputer.fitted_ = Fitted(own.view, _Drawn(fitted.model, fitted.view), own.summary, own.by_name)
+        self._data, self._table, self._n_draws, self._jobs = X, containers.to_table(X), n_draws, imputer._jobs
+        request = options.resolve(own.names, donors.attributes)
+        with blaming_the_file(fitted), one_blas_thread():
+            seen = _view_of(self._table, own.view, imputer._matches_by_name(X, self._table))
+            self._keys = _find_keys(donors, fitted.time, fitted.group)
+            self._rules = find_rules(donors, supports_of(donors), imputer.rules or ())
+            self._sampler = Sampler(donors, seen, self._keys, self._rules, request, imputer._seed, self._jobs)
+        self._copies = self.first(n_draws)
+
+    def __next__(self) -> Any:
+        return next(self._copies)
+
+    def __len__(self) -> int:
+        return self._n_draws
+
+    def first(self, n_draws: int) -> Iterator[Any]:
+        """The first so many draws, once more."""
+        for start in range(0, n_draws, self._jobs):
+            with one_blas_thread():
+                batch = thread_map(
+                    self._sampler.draw, range(start, min(start + self._jobs, n_draws)), self._jobs
+                )
+            for number, cells in enumerate(batch, start + 1):
+                progress.report("Drawing", number, n_draws)
+                yield self._imputer._complete(self._data, partial(_rows_of, cells), self._table)
+
+    @property
+    def summary(self) -> Summary:
+        """What each draw fills, and the time, group and rules that it respects."""
+        time, group = (", ".join(names) or None for names in (self._keys.time, self._keys.group))
+        training = Training(time=time, group=group, rules=self._rules.describe())
+        return replace(
+            self._imputer.summarize(self._data), method=count(self._n_draws, "draw"), training=training
+        )
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The model of each column that is drawn, in words."""
+        return self._sampler.models()
+
+    def traces(self) -> "list[Trace]":
+        """The mean and deviation of each column's draws, for five chains, iteration by iteration."""
+        with one_blas_thread():
+            return self._sampler.traces()
+
+
+def draw(data: Any, n_draws: int = 5, **options: Any) -> list[Any]:
+    """Multiple imputation: `n_draws` copies of `data`, each with other plausible values in its gaps.
+
+    Analyse each copy and `pool` the results, and the intervals include what the gaps leave unknown.
+    `options` are those of `DrawOptions`, such as `analysis`; those that every method takes, such as
+    `random_state` and `ignore`; and `time`, `group` and `rules`. The draws are those of `AutoImputer.draw`.
+
+    Each draw is a chain of equations (van Buuren and Groothuis-Oudshoorn 2011). It starts from a joint
+    Gaussian model, and visits the columns with gaps until their draws no longer drift. A visit draws the
+    parameters of the column's model from their posterior, and then its gaps. That model is chosen once:
+
+    1. a linear regression on the scale that suits the column, a logistic, proportional odds or multinomial
+       one, or two parts for an amount with a spike;
+    2. with the curves and interactions for which there is evidence, and a forest's votes if they add more;
+    3. with random intercepts and slopes if the rows come in groups;
+    4. with normal errors or, if the residuals are not normal, with those of like donors.
+
+    The gaps must be missing at random. The class informs the other columns, and is drawn itself. A draw may
+    leave the observed range, but not a natural bound such as 0.
+
+    >>> rows = np.column_stack([np.arange(50.0), np.arange(50.0) * 2 + np.arange(50) ** 2 % 7])
+    >>> rows[20, 1] = np.nan
+    >>> values = [table[20, 1] for table in draw(rows, 5, random_state=1)]
+    >>> len(set(values)) > 1, all(35 < value < 50 for value in values)
+    (True, True)
+    """
+    check_count(n_draws)
+    own = {name: options.pop(name) for name in DrawOptions.options() if name in options}
+    return DrawsOnly(**options).fit(data).draw(data, n_draws, **own)
 
 
 def check_count(n_draws: Any) -> None:
     if isinstance(n_draws, bool) or not isinstance(n_draws, Integral) or n_draws < 1:
         raise ImputeError(f"the number of draws must be a whole number of at least 1, not {n_draws!r}")
+
+
+class _Drawn(Model):
+    """Lets draws leave the observed range, and leaves empty the gaps that the single fill does."""
+
+    def __init__(self, single: Model, view: View) -> None:
+        vars(self).update(training=Training(), single=single, names=[a.name for a in view.attributes])
+
+    single: Model
+    names: list[str]
+
+    @property
+    def clips(self) -> bool:
+        return False
+
+    @property
+    def leaves_gaps(self) -> bool:
+        return self.single.leaves_gaps
+
+    def leaves(self, table: Table) -> Mask:
+        columns, left = [table.names.index(name) for name in self.names], np.zeros(table.cells.shape, bool)
+        left[:, columns] = self.single.leaves(replace(table.select(columns), index=table.index))
+        return left
+
+
+def _rows_of(cells: Floats, _: Table, rows: Ints) -> Floats:
+    return cells[rows]
+
+
+def _view_of(table: Table, view: View, by_name: bool) -> Table:
+    aligned = Alignment(table, view, by_name)
+    aligned.conform(view.positions)
+    return aligned.view_of(np.arange(len(table)))
+
+
+def _find_keys(table: Table, time: Names | None, group: Names | None) -> Keys:
+    """A missed group makes intervals too narrow, and a false one does no harm."""
+    from weka_impute.algorithms.series.finding import find_keys
+
+    return (
+        Keys(time, group)
+        if time is not None and group is not None
+        else find_keys(table, time, group, eager=True).keys
+    )
+
+
+def _whole_groups(table: Table, keys: Keys, rows: Ints, seed: int) -> Ints:
+    """Instead of this sample of rows, one of groups, if these are small. A few rows say little of a group."""
+    distinct, groups, sizes = np.unique(keys.places(table).entities, return_inverse=True, return_counts=True)
+    if len(table) > _SMALL_GROUP * len(distinct):
+        return rows
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    taken = np.isin(groups, order[sizes[order].cumsum() <= _MOST_DONORS]) & (relative_weights(table) > 0)
+    return np.flatnonzero(taken) if (~table.gaps[taken]).any(axis=0).all() else rows

@@ -1,0 +1,127 @@
+"""Draws that are compatible with a model of an outcome (Bartlett, Seaman, White and Carpenter 2015).
+
+If y is a curve in x, or x interacts with another column, then no simple regression fits x given y. So the
+candidates for x come from its model without y, and one is kept with the likelihood of the row's y. The
+present value is among them, which makes the step exact for any number of candidates.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from weka_impute.algorithms.draws.conditionals import (
+    ColumnModel,
+    Draw,
+    Equation,
+    Target,
+    choose_model,
+    effective,
+)
+from weka_impute.algorithms.draws.linear import LocalResiduals
+from weka_impute.algorithms.draws.logistic import Multinomial
+from weka_impute.algorithms.draws.regression import Visit
+from weka_impute.algorithms.draws.sampling import Stream
+from weka_impute.algorithms.draws.terms import State
+from weka_impute.algorithms.support import spread_rows
+from weka_impute.table import Floats, Ints
+
+_CANDIDATES = 12
+_FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
+
+LogDensity = Callable[[State, int, Ints, Floats], Floats]
+"""Of the outcome in these rows, had this column these values."""
+
+
+class Units(NamedTuple):
+    """What gets one value: a row or, in a column that is constant within groups, all rows of a group."""
+
+    leaders: Ints  # a row of each unit
+    rows: Ints
+    owners: Ints  # the unit of each row
+
+
+def draw_compatibly(
+    column: int, propose: Draw, log_density: LogDensity, state: State, units: Units, stream: Stream
+) -> Floats:
+    """A value for each unit."""
+    leaders, rows, owners = units
+    lines = np.tile(leaders, (_CANDIDATES, 1))
+    proposed = propose(state, lines.ravel(), lambda: stream(lines).ravel()).reshape(lines.shape)
+    candidates = np.vstack([state.cells[leaders, column], proposed])
+    densities = log_density(state, column, np.tile(rows, len(candidates)), candidates[:, owners].ravel())
+    densities = np.where(np.isnan(densities), -1e100, densities).reshape(-1, len(rows))
+    if len(leaders) < len(rows):
+        densities = np.array([np.bincount(owners, line) for line in densities])
+    totals = np.exp(densities - densities.max(axis=0)).cumsum(axis=0)
+    return candidates[(totals < stream(leaders) * totals[-1]).sum(axis=0), np.arange(len(leaders))]
+
+
+class Outcome(NamedTuple):
+    """A column that the data show to be a nonlinear response to another."""
+
+    column: int
+    model: ColumnModel
+    equation: Equation
+
+    def fit(self, state: State, visit: Visit) -> LogDensity:
+        equation = self.equation
+        sample, read = equation.sample(state, visit.rng)
+        fit: Any = equation.regression(sample, visit)
+
+        def log_density(state: State, column: int, rows: Ints, values: Floats) -> Floats:
+            predictors = read(state.trying(column, rows, values), np.arange(len(rows)))
+            return fit.log_density(predictors, equation.response(state.cells[rows, self.column]))
+
+        return log_density
+
+
+def as_outcome(
+    state: State, x: Target, y: Target, is_plain: bool, rng: np.random.Generator
+) -> tuple[float, Outcome] | None:
+    """By how much the rows that have both fit better with y as a response to x than the other way round.
+
+    None if they do not, or if y does not follow a plain parametric model, which the draws would rest on.
+    `is_plain` says that a plain regression fits x.
+    """
+    rows = np.intersect1d(x.rows, y.rows, assume_unique=True)
+    rows = rows[spread_rows(len(rows), _TRIAL_ROWS)]
+    for target in (x, y):
+        values, margin = state.cells[rows, target.column], state.basis.margins[target.column]
+        if len(rows) < _FEWEST_ROWS or len(np.unique(values)) < max(margin.n_levels, len(margin.spikes) + 2):
+            return None
+
+    def model_of(target: Target, without: Target | None = None, simple: bool = True) -> Any:
+        target = target._replace(rows=rows, simple=simple, restricted=True)
+        return choose_model(state, target.without(state, without.column) if without else target, rng)
+
+    forward, basis = model_of(y), state.basis
+    if forward.choice and forward.amount:
+        return None
+    curved, crossed = (x.column in columns for columns in forward.nonlinear_in(basis))
+    margin = basis.margins[x.column]
+    if len(margin.spikes) and not crossed:
+        return None
+    if not (curved or crossed):
+        # A regression on y then contradicts y's own only if that is linear in an amount as it is.
+        if is_plain or not margin.amounts:
+            return None
+        if not margin.scale.power:
+            forward = model_of(y._replace(terms=y.terms[y.terms != basis.starts[x.column]]))
+    equation: Any = forward.choice or forward.amount
+    regression = equation.regression
+    if isinstance(regression, Multinomial) or (
+        isinstance(regression, LocalResiduals) and not regression.is_mild
+    ):
+        return None
+    backward = model_of(x, simple=False).deviance + model_of(y, x).deviance
+    gain = backward - forward.deviance - model_of(x, y).deviance
+    # Gaps bend relations too, and a curve that flattens lets the tail of x drift. It must be clearly better.
+    bar = 10 + 0.06 * len(rows) if is_plain else 4 + 0.015 * len(rows)
+    if not gain > (bar if curved else 0 if crossed else 2):
+        return None
+    regression = regression.regression if isinstance(regression, LocalResiduals) else regression
+    equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
+    model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
+    return gain, Outcome(y.column, model, equation)

@@ -1,0 +1,399 @@
+"""Chooses the model of one column given the others, from one completion of the donors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from weka_impute.algorithms.draws.forest import Forest, LeafDonors
+from weka_impute.algorithms.draws.linear import (
+    Linear,
+    LocalResiduals,
+    NormalRegression,
+    least_squares,
+    penalties_of,
+)
+from weka_impute.algorithms.draws.logistic import Multinomial, Ordinal, vote_odds
+from weka_impute.algorithms.draws.margins import BoxCox, Margin
+from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit, random_effects
+from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
+from weka_impute.algorithms.draws.sampling import Uniforms
+from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, unexplained
+from weka_impute.algorithms.draws.terms import Basis, Design, State
+from weka_impute.algorithms.support import spread_rows
+from weka_impute.errors import ImputeError
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind
+
+_MOST_CATEGORIES = 32
+_CHOICE_ROWS = 3000
+_FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
+# A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
+_FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
+_POWERS = {1.0: 0, 0.0: 2, 0.5: 3, 0.25: 4}  # with the log likelihood by which each must beat no transform
+
+Draw = Callable[[State, Ints, Uniforms], Any]
+
+
+class Target(NamedTuple):
+    """A column, and what its model is to be chosen from."""
+
+    column: int
+    attribute: Attribute
+    rows: Ints  # to learn from
+    weights: Floats  # of all rows
+    predictors: Ints  # columns
+    terms: Ints
+    time: int | None = None  # its term
+    multilevel: bool = False
+    model: str | None = None  # as the user asked
+    delta: float = 0.0
+    simple: bool = False  # no forest may be used
+    restricted: bool = False  # no principal components may be used, which hold all columns
+
+    def without(self, state: State, *columns: int) -> "Target":
+        owners = np.resize(state.basis.owners, len(state.terms))[self.terms]
+        terms, predictors = self.terms[~np.isin(owners, columns)], np.setdiff1d(self.predictors, columns)
+        return self._replace(terms=terms, predictors=predictors, restricted=self.restricted or bool(columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """One regression in full: what it predicts, on which rows, from what, and how."""
+
+    regression: Regression
+    response: Callable[[Floats], Any]  # from the column's values
+    rows: Ints
+    weights: Floats
+    design: Design
+    ridge: Floats
+    forest: Forest | None = None
+    n_categories: int = 0
+    deviance: float = 0.0  # of the rows that it was chosen on, with a penalty for each predictor
+
+    def sample(self, state: State, rng: np.random.Generator) -> tuple[Sample, Callable[[State, Ints], Rows]]:
+        """The rows to learn from, and a function that puts other rows in the same form."""
+        y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
+        nominal = isinstance(self.regression, Multinomial)
+        if forest is not None:
+            own, vote = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
+            ridge = ridge if nominal else np.append(ridge, 0)
+
+        def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
+            x, groups = self.design.matrix(state, rows), None if state.groups is None else state.groups[rows]
+            if forest is None:
+                return Rows(x, groups)
+            votes = vote(state, rows) if votes is None else votes
+            if nominal:
+                return Rows(x, groups, votes)
+            if self.n_categories:
+                shares = (votes / (self.n_categories - 1)).clip(0, 1)
+                votes = vote_odds(shares, 1 - shares)
+            return Rows(np.vstack([x, votes]), groups)
+
+        rows = read(state, self.rows, None if forest is None else own)
+        return Sample(
+            rows, y, self.weights, ridge, 0 if state.groups is None else len(state.first_rows)
+        ), read
+
+    def fit(self, state: State, visit: Visit, shift: float = 0.0) -> Draw:
+        sample, read = self.sample(state, visit.rng)
+        fit = self.regression(sample, visit)
+        return lambda state, rows, uniforms: fit.draw(read(state, rows), uniforms, shift)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnModel:
+    """A choice among `categories`, an amount, or both in two parts, where the last category is an amount."""
+
+    margin: Margin
+    categories: Floats
+    choice: Equation | None
+    amount: Equation | None = None
+    scale: BoxCox | None = None
+    log_odds: float = 0.0
+    delta: float = 0.0
+
+    def fit(self, state: State, visit: Visit) -> Draw:
+        choose = self.choice and self.choice.fit(state, visit, self.log_odds)
+        measure = self.amount and self.amount.fit(state, visit)
+
+        def draw(state: State, rows: Ints, uniforms: Uniforms) -> Floats:
+            values = self.categories[choose(state, rows, uniforms)] if choose else np.full(len(rows), np.nan)
+            if measure and self.scale:
+                amounts = within_reach(self.margin, self.scale.inverse(measure(state, rows, uniforms)))
+                values = np.where(np.isnan(values), self.margin.legal(amounts), values)
+            return self.margin.shifted(values, self.delta, uniforms) if self.delta else values
+
+        return draw
+
+    @property
+    def deviance(self) -> float:
+        return sum(part.deviance for part in (self.choice, self.amount) if part)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its errors are normal or logistic, and it is linear in its predictors."""
+        return self.description in ("normal", "logistic", "proportional odds", "multinomial")
+
+    def nonlinear_in(self, basis: Basis) -> tuple[set[int], set[int]]:
+        """The columns that occur in a curve, and those that occur in an interaction."""
+        curved, crossed = set[int](), set[int]()
+        for part in filter(None, (self.choice, self.amount)):
+            curved.update(basis.owners[part.design.bent].tolist())
+            for first, second in basis.owners[part.design.products].tolist():
+                (curved if first == second else crossed).update([first, second] if second >= 0 else [])
+        return curved, crossed
+
+    @property
+    def has_forest(self) -> bool:
+        return any(part and part.forest for part in (self.choice, self.amount))
+
+    @property
+    def description(self) -> str:
+        parts = [", ".join(words) for words in self._parts]
+        return parts[0] if len(parts) == 1 else "two-part: " + "; then ".join(parts)
+
+    @property
+    def _parts(self) -> list[list[str]]:
+        parts = []
+        for part in filter(None, (self.choice, self.amount)):
+            inner: Any = part.regression
+            if isinstance(inner, LocalResiduals):
+                name, inner = "pmm" if inner.own_values else "linear with local residuals", inner.regression
+            elif isinstance(inner, Multinomial):
+                name, inner = "multinomial", inner.regressions[0]
+            else:
+                name = {0: "normal", 2: "logistic"}.get(part.n_categories, "proportional odds")
+                name = "probit" if isinstance(inner, MultilevelProbit) else name
+            power = self.scale.power if self.scale and part is self.amount else 1
+            traits = {
+                f"power {power:g}" if power else "log scale": power != 1,
+                "multilevel": isinstance(inner, Multilevel),
+                "random slopes": isinstance(inner, Multilevel) and len(inner.random) > 1,
+                "principal components": part.design.loadings is not None,
+                "curves": len(part.design.products) + len(part.design.bent) > 0,
+                "forest": part.forest is not None,
+            }
+            parts.append([name, *(trait for trait, holds in traits.items() if holds)])
+        return parts
+
+
+def within_reach(margin: Margin, amounts: Floats, ranges: float = 3) -> Floats:
+    """No further from the observed values than so many times their range, lest a chain run away."""
+    low, high = margin.support.low, margin.support.high
+    reach = ranges * min(high / 2 - low / 2, 1e307 / ranges) * 2
+    return amounts.clip(max(low - reach, -1e308), min(high + reach, 1e308))
+
+
+def choose_model(state: State, target: Target, rng: np.random.Generator) -> ColumnModel | LeafDonors:
+    margin, values = state.basis.margins[target.column], state.cells[target.rows, target.column]
+    choice: Equation | None = None
+    if margin.levels is not None:
+        levels = np.unique(values)
+        if len(levels) > _MOST_CATEGORIES and not (margin.ordered and target.model == "ordinal"):
+            forest = _forest(state, target, values[None]) if len(target.predictors) else None
+            return LeafDonors(forest, target.rows, values, effective(target.weights[target.rows]))
+        choice = _categorical(state, target, levels.searchsorted, len(levels), margin.ordered, rng)
+        in_odds = target.attribute.is_nominal or len(levels) == 2
+        return ColumnModel(
+            margin, levels, choice, None, None, target.delta * in_odds, target.delta * (not in_odds)
+        )
+    if len(spikes := np.intersect1d(margin.spikes, values)):
+
+        def part_of(values: Floats) -> Ints:
+            return np.vstack([values == spikes[:, None], np.ones(len(values), bool)]).argmax(axis=0)
+
+        choice = _categorical(state, target, part_of, len(spikes) + 1, False, rng)
+        target = target._replace(rows=target.rows[part_of(values) == len(spikes)])
+    scale, amount = _continuous(state, target, margin, rng)
+    delta = target.delta * (DAY if target.attribute.kind is Kind.DATE else 1)
+    return ColumnModel(margin, np.append(spikes, np.nan), choice, amount, scale, 0.0, delta)
+
+
+def effective(weights: Floats) -> Floats:
+    """Sampling weights whose sum is Kish's effective number of rows."""
+    weights = weights / weights.max()
+    return weights * (weights.sum() / (weights @ weights))
+
+
+def _continuous(
+    state: State, target: Target, margin: Margin, rng: np.random.Generator
+) -> tuple[BoxCox, Equation]:
+    rows = target.rows[spread_rows(len(target.rows), _CHOICE_ROWS)]
+    scale = _choose_scale(state, target, margin, rows)
+    y, plain = scale(state.cells[rows, target.column]), target.model in ("normal", "log-normal", "pmm")
+    # A far value of a skewed predictor would explode on the way back from a logarithm.
+    unlogged = np.resize(state.basis.unlogged, len(state.terms))[target.terms] & (scale.power < 0.5)
+    design, ridge = _linear_design(state, target._replace(terms=target.terms[~unlogged]), rows, y[None])
+    if not plain:
+        design = choose_curves(state, design, rows, target.terms, y, np.ones(len(y)), y)
+    weights = effective(target.weights[target.rows])
+    ridge = np.append(ridge, np.zeros(design.width - len(ridge)))
+    equation = Equation(Linear(1), scale, target.rows, weights, design, ridge)
+
+    def deviance(equation: Equation) -> float:
+        sample = equation.sample(state, rng)[0]
+        fit = least_squares(sample, penalties_of(sample, 0.01))
+        useful = equation.forest is None or fit.coefficients[-1] > 0
+        return len(sample.y) * np.log(np.mean(np.square(fit.residuals)) + 1e-4) if useful else np.inf
+
+    equation = equation if plain else _with_forest_if_better(state, target, equation, y[None], deviance)
+    sample = equation.sample(state, rng)[0]
+    residuals = least_squares(sample, penalties_of(sample, 1e-3)).residuals
+    variance = float(residuals @ residuals) / len(residuals) + 1e-12
+    fit = len(residuals) * (np.log(variance) - 2 * scale.log_slope(state.cells[target.rows, target.column]))
+    equation = replace(equation, deviance=fit + 2 * len(ridge))
+    regression: NormalRegression = Linear(min(variance, 1))
+    if len(random := _random_effects(state, target, design, sample, residuals)):
+        regression = Multilevel.estimate(sample, random, rng)
+        residuals = sample.y - regression(sample, Visit(rng, {regression: regression.start})).mean(
+            sample.rows
+        )
+    ends = within_reach(margin, np.array([margin.floor, margin.ceiling]), 1)
+    reach = tuple(scale(ends))
+    if target.model == "pmm":
+        return scale, replace(
+            equation, regression=LocalResiduals(regression, np.empty(0, np.intp), reach, True)
+        )
+    local = None if plain else LocalResiduals.if_needed(regression, sample, sample.y - residuals, reach)
+    if local:
+        return scale, replace(equation, regression=local, deviance=equation.deviance - local.saving)
+    return scale, replace(equation, regression=regression)
+
+
+def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> BoxCox:
+    """The power under which the column is most likely normal, given its predictors (Box and Cox 1964)."""
+    every, values = (state.cells[chosen, target.column] for chosen in (target.rows, rows))
+    if target.model == "log-normal":
+        if every.min() < 0:
+            raise ImputeError(f"{target.attribute.name!r} has negative values, so it cannot be log-normal")
+        return BoxCox.fit(every, 0)
+    if not margin.amounts or target.model in ("normal", "pmm") or len(rows) < 10:
+        return BoxCox.fit(every)
+    scales = [BoxCox.fit(every, power) for power in _POWERS]
+    design, _ = _linear_design(state, target, rows, margin.scores(values)[None])
+    x = design.matrix(state, rows)
+    if len(rows) > 20 * len(x):  # so that a curve is not taken for skew
+        x = np.vstack(
+            [x, np.square(x[np.flatnonzero(np.resize(state.basis.curved, len(state.terms))[design.terms])])]
+        )
+    variances = unexplained(x, np.array([scale(values) for scale in scales])) + 1e-12
+    slopes = np.array([scale.log_slope(values) for scale in scales])
+    return scales[np.argmax(len(rows) * (slopes - np.log(variances) / 2) - list(_POWERS.values()))]
+
+
+def _categorical(
+    state: State,
+    target: Target,
+    response: Callable[[Floats], Ints],
+    count: int,
+    ordered: bool,
+    rng: np.random.Generator,
+) -> Equation:
+    rows = target.rows[spread_rows(len(target.rows), _CHOICE_ROWS)]
+    y, ordered = response(state.cells[rows, target.column]), ordered or count == 2
+    lines = (y[None] if ordered else y == np.argsort(-np.bincount(y), kind="stable")[:6, None]).astype(float)
+    design, ridge = _linear_design(state, target, rows, lines / (lines.std(axis=1, keepdims=True) + 1e-9))
+    weights = effective(target.weights[target.rows])
+    equation = Equation(Linear(1), response, target.rows, weights, design, ridge, None, count)
+    sample = equation.sample(state, rng)[0]
+    regression: Ordinal | Multinomial = (Ordinal if ordered else Multinomial).estimate(sample)
+    if isinstance(regression, Ordinal) and count > 2 and target.model != "ordinal":
+        free, extra = Multinomial.estimate(sample), (count - 2) * (len(ridge) - 1)
+        if 2 * (free.log_likelihood - regression.log_likelihood) > extra + 3 * np.sqrt(2 * extra) + 1:
+            regression = free
+    if isinstance(regression, Ordinal) and target.model not in ("logistic", "ordinal"):
+        residuals, information = (
+            part[np.searchsorted(target.rows, rows)] for part in regression.working_residuals(sample)
+        )
+        design = choose_curves(state, design, rows, target.terms, residuals, information, y.astype(float))
+        equation = replace(
+            equation, design=design, ridge=np.append(ridge, np.zeros(design.width - len(ridge)))
+        )
+    family, equation = type(regression), replace(equation, regression=regression)
+
+    def deviance(equation: Equation) -> float:
+        return -2 * family.estimate(equation.sample(state, rng)[0]).log_likelihood + 2 * count * bool(
+            equation.forest
+        )
+
+    if target.model not in ("logistic", "ordinal"):
+        equation = _with_forest_if_better(state, target, equation, lines, deviance)
+    if equation.forest or design.width > len(ridge):
+        sample = equation.sample(state, rng)[0]
+        regression = family.estimate(sample)
+    chosen = with_random_effects(state, target, design, sample, regression, rng)
+    return replace(equation, regression=chosen, deviance=2 * (len(sample.ridge) - regression.log_likelihood))
+
+
+def with_random_effects(
+    state: State,
+    target: Target,
+    design: Design,
+    sample: Sample,
+    regression: Ordinal | Multinomial,
+    rng: np.random.Generator,
+) -> Regression:
+    """The multilevel form of a regression for categories, if its residuals ask for one."""
+    if not target.multilevel:
+        return regression
+    if isinstance(regression, Multinomial):
+        samples = [
+            regression.dichotomy(sample, regression.order, k, rows)
+            for k, rows in enumerate(regression.steps, 1)
+        ]
+        parts = [
+            with_random_effects(state, target, design, part, Ordinal.estimate(part), rng) for part in samples
+        ]
+        if all(isinstance(part, Ordinal) for part in parts):
+            return regression
+        return replace(regression, regressions=tuple(parts), linked=False)
+    # Two categories say too little about a slope on time to have one without evidence.
+    random = _random_effects(
+        state, target._replace(time=None), design, sample, regression.working_residuals(sample)[0]
+    )
+    return MultilevelProbit.estimate(sample, random, rng) if len(random) else regression
+
+
+def _linear_design(state: State, target: Target, rows: Ints, y: Floats) -> tuple[Design, Floats]:
+    """Of the group means, which the groups alone must pay for, the weak ones are left to `choose_curves`."""
+    terms, width = target.terms, len(state.basis.owners)
+    if target.multilevel and np.count_nonzero(terms >= width) > len(state.first_rows) / 5:
+        terms = terms[terms < width]
+    return choose_terms(state, target.column, rows, terms, y, not target.restricted)
+
+
+def _random_effects(state: State, target: Target, design: Design, sample: Sample, residuals: Floats) -> Ints:
+    if not target.multilevel:
+        return np.empty(0, np.intp)
+    own = np.flatnonzero((design.terms > 0) & (design.terms < len(state.basis.owners)))
+    time = next((int(line) for line in own if design.terms[line] == target.time), None)
+    return random_effects(sample.rows, residuals, own, time)
+
+
+def _with_forest_if_better(
+    state: State, target: Target, equation: Equation, y: Floats, deviance: Callable[[Equation], float]
+) -> Equation:
+    asked = target.model == "forest"
+    if target.simple or not len(target.predictors) or (len(target.rows) < _FEWEST_FOREST_ROWS and not asked):
+        return equation
+    forest = _forest(state, target, y)
+    tried = spread_rows(len(equation.rows), _FOREST_TRIAL_ROWS)
+    if equation.n_categories:  # every category must take part
+        codes = equation.response(state.cells[equation.rows, target.column])
+        tried = np.union1d(np.arange(len(codes))[tried], np.unique(codes, return_index=True)[1])
+    trial = replace(equation, rows=equation.rows[tried], weights=equation.weights[tried])
+    bar = max(_FOREST_EVIDENCE, _FOREST_GAIN * len(trial.rows))
+    better = asked or deviance(trial) - deviance(replace(trial, forest=forest)) > bar
+    return replace(equation, forest=forest) if better else equation
+
+
+def _forest(state: State, target: Target, y: Floats) -> Forest:
+    columns, basis = target.predictors, state.basis
+    if len(columns) > _MOST_FOREST_COLUMNS:
+        rows = target.rows[spread_rows(len(target.rows), y.shape[1])]
+        terms = target.terms[target.terms < len(basis.owners)]
+        owners = basis.owners[terms[by_strength(state.terms[terms].take(rows, axis=1), y)]]
+        columns = np.sort(list(dict.fromkeys(owners))[:_MOST_FOREST_COLUMNS])
+    return Forest.on(basis, columns)

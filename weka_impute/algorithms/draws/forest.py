@@ -1,0 +1,100 @@
+"""The flexible part of a column's model: the votes of a forest, which its regression takes as a predictor.
+
+A forest alone pulls its guesses towards the middle. The regression undoes that, and leaves residuals that
+are uncorrelated with every term, so that linear relations keep their strength.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from weka_impute.algorithms.draws.regression import Visit
+from weka_impute.algorithms.draws.sampling import Matcher, Uniforms, bootstrap
+from weka_impute.algorithms.draws.terms import Basis, State
+from weka_impute.learners.forest_bins import Bins, Codes, pad_lanes
+from weka_impute.learners.forest_trees import Growth, grow_trees
+from weka_impute.table import Floats, Ints
+
+N_TREES = 24
+_ROW_SHARE = 0.6
+_MOST_TREE_ROWS = 4000
+_LANE_SHARE = 0.6
+_LEAVES = Growth(n_trees=1, min_split=8, min_leaf=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The lanes of the predictors, padded with unused ones, and the chance that a node tries each."""
+
+    lanes: Ints
+    chances: Any
+
+    @classmethod
+    def on(cls, basis: Basis, columns: Ints) -> Self:
+        lanes = np.concatenate([np.arange(*basis.lane_starts[at : at + 2]) for at in columns])
+        bins = Bins(*(tuple(part[at] for at in columns) for part in (basis.bins.edges, basis.bins.lanes)))
+        return cls(np.resize(lanes, pad_lanes(len(lanes))), bins.chances(_LANE_SHARE))
+
+    def codes(self, state: State, rows: Ints) -> Codes:
+        return state.codes[rows].take(self.lanes, axis=1)
+
+    def grow(
+        self, state: State, rows: Ints, y: Floats, n_labels: int, weights: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Callable[[State, Ints], Floats]]:
+        """The rows' votes from the trees that did not see them, and a function for those of other rows."""
+        growth = Growth(N_TREES, min_split=5, row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)))
+        seed, y = int(rng.integers(2**63)), y.astype(np.float64)
+        trees, votes = grow_trees(
+            self.codes(state, rows),
+            y,
+            n_labels,
+            self.chances,
+            growth,
+            seed=seed,
+            weights=weights,
+            n_voted=len(y),
+        )
+        neutral = 1 / n_labels if n_labels else y.mean()
+        own = np.where(votes.counts > 0, votes.means.T, neutral)
+        return own, lambda state, rows: trees.predict(self.codes(state, rows)).T
+
+
+@dataclass(frozen=True, eq=False)
+class LeafDonors:
+    """For a column with too many labels for a regression: the label of a donor in the same leaf of a tree."""
+
+    forest: Forest | None  # None if there is no predictor
+    rows: Ints
+    values: Floats
+    weights: Floats
+
+    description = "donors in the same leaf of a tree"
+    has_forest = True
+
+    def fit(self, state: State, visit: Visit) -> Callable[[State, Ints, Uniforms], Floats]:
+        from weka_impute.learners.forest_kernels import walk
+
+        forest, weights = self.forest, bootstrap(self.weights, visit.rng)
+        if forest is not None:
+            distinct, labels = np.unique(self.values, return_inverse=True)
+            codes, seed = forest.codes(state, self.rows), int(visit.rng.integers(2**63))
+            tree, _ = grow_trees(
+                codes,
+                labels.astype(float),
+                len(distinct),
+                forest.chances,
+                _LEAVES,
+                seed=seed,
+                weights=weights,
+            )
+
+        def leaves(state: State, rows: Ints) -> Floats:
+            found, order = np.zeros(len(rows), np.uint32), np.arange(len(rows), dtype=np.uint32)
+            if forest is not None:
+                walk(tree.children, tree.tests, tree.roots[0], forest.codes(state, rows), order, found)
+            return found.astype(np.float64)
+
+        match = Matcher(leaves(state, self.rows), weights, 1)
+        return lambda state, rows, uniforms: self.values[match(leaves(state, rows), uniforms())]

@@ -1,0 +1,139 @@
+"""Which terms predict a column, and how far they are shrunk.
+
+Shrinkage helps a guess but biases an estimate. So every term enters unshrunk while the rows can afford it,
+and those with clear evidence always do.
+"""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from weka_impute.algorithms.draws.regression import plus_diagonal
+from weka_impute.algorithms.draws.terms import Design, State
+from weka_impute.table import Floats, Ints
+
+_ROWS_PER_FREE_TERM = 8
+_MOST_TERMS = 100
+_SHORTLIST = 48
+_MOST_CURVES = 12
+_MOST_CURVED, _MOST_CROSSED = 12, 8  # of the terms, the strongest first
+_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # as quantiles
+
+
+def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, margin: float = 2) -> Ints:
+    """The candidates that add to the `given` predictors, by a score test that allows for unequal variances.
+
+    The bar rises with the number of candidates, so that chance alone seldom passes it (Foster and George
+    1994). A single far row cannot pass it either.
+    """
+    if most < 1 or not len(candidates):
+        return np.empty(0, np.intp)
+    bar = max(2 * np.log(len(candidates)) + margin, np.log(len(y)))
+    floors = 1e-8 * np.einsum("kn,kn->k", candidates, candidates) + 1e-12
+    left = _residuals(given, np.vstack([y, candidates]))
+    y, left, names, chosen = left[0], left[1:], np.arange(len(candidates)), list[int]()
+    while len(chosen) < most:
+        squares, pulls = left * left, np.square(left @ y)
+        sizes = squares.sum(axis=1)
+        variance = y @ y / max(len(y) - len(given) - len(chosen), 1)
+        gains = np.where(sizes > floors[names], pulls / (sizes * variance + 1e-300), 0)
+        passing = (gains > bar) & (pulls > 0.75 * bar * (squares @ (y * y)))
+        if variance < 1e-14 or not passing.any():
+            break
+        best = np.argmax(gains * passing)
+        chosen.append(names[best])
+        axis = left[best] / np.sqrt(sizes[best])
+        if len(names) > _SHORTLIST:
+            kept = np.argsort(-gains, kind="stable")[:_SHORTLIST]
+            left, names = left[kept], names[kept]
+        y = y - (y @ axis) * axis
+        left -= (left @ axis)[:, None] * axis
+    return np.sort(np.array(chosen, np.intp))
+
+
+def choose_terms(
+    state: State, column: int, rows: Ints, terms: Ints, y: Floats, components: bool
+) -> tuple[Design, Floats]:
+    """A design from these terms, and the ridge of each of its predictors. `y` has one line or several."""
+    x = state.terms[terms].take(rows, axis=1)
+    varied = x.min(axis=1, initial=np.inf) < x.max(axis=1, initial=-np.inf) - 1e-9
+    terms, x = terms[varied], x[varied]
+    if len(terms) <= min(len(rows) / _ROWS_PER_FREE_TERM, _MOST_TERMS):
+        return Design(np.append(0, terms), column), np.zeros(len(terms) + 1)
+    wide = len(terms) > min(_MOST_TERMS, 0.75 * len(rows))
+    design = Design(np.zeros(1, np.intp), column, state.loadings if wide and components else None)
+    given = design.matrix(state, rows)
+    most = min(len(rows) // _ROWS_PER_FREE_TERM, _SHORTLIST) // len(y) + (len(rows) > 3)
+    strong = np.unique(np.concatenate([forward_selection(given, x, line, most, 0 + wide) for line in y]))
+    if wide:
+        design = replace(design, terms=np.append(0, terms[strong]))
+        return design, np.zeros(len(given) + len(strong))
+    weak = np.setdiff1d(np.arange(len(terms)), strong)
+    ridge = np.zeros(len(terms) + 1)
+    ridge[1 + weak] = _empirical_ridge(np.vstack([given, x[strong]]), x[weak], y) if len(weak) else 0
+    return Design(np.append(0, terms), column), ridge
+
+
+def choose_curves(
+    state: State, design: Design, rows: Ints, terms: Ints, residuals: Floats, weights: Floats, y: Floats
+) -> Design:
+    """With the products, squares and bends of `terms`, or these themselves, that the residuals ask for."""
+    basis = state.basis
+    own = terms[terms < len(basis.owners)]
+    own = own[~basis.unlogged[own]]
+    ranked = own[by_strength(state.terms[own].take(rows, axis=1), y[None])]
+    curved, crossed = ranked[basis.curved[ranked]][:_MOST_CURVED], ranked[:_MOST_CROSSED]
+    products = [(a, b) for a, b in combinations(crossed, 2) if basis.owners[a] != basis.owners[b]]
+    products += [(term, 0) for term in np.setdiff1d(terms, design.terms)[:_MOST_TERMS]]
+    products += [(term, term) for term in curved]
+    ordered = np.sort(state.terms[curved].take(rows, axis=1), axis=1)
+    knots = ordered[:, (np.array(_KNOTS) * len(rows)).astype(int)].ravel()
+    pairs = np.array(products, np.intp).reshape(-1, 2)
+    curves = Design(terms[:0], design.column, None, pairs, np.repeat(curved, len(_KNOTS)), knots)
+    roots = np.sqrt(np.maximum(weights, 1e-6))
+    given, candidates = (part.matrix(state, rows) * roots for part in (design, curves))
+    most = min(_MOST_CURVES, (len(rows) - len(given)) // 15)
+    chosen = np.zeros(len(candidates), bool)
+    chosen[forward_selection(given, candidates, residuals / roots, most)] = True
+    squares, bends = (
+        chosen[len(pairs) - len(curved) : len(pairs)],
+        chosen[len(pairs) :].reshape(-1, len(_KNOTS)),
+    )
+    # The data seldom tell one curve from another. Taking only the best would hide that doubt from the draws.
+    curving = squares | bends.any(axis=1)
+    if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 20:
+        winding = squares + bends.sum(axis=1) > 1
+        bends[curving & ~winding, 1::2] = bends[winding] = True
+        squares |= curving
+    bent = bends.ravel()
+    return replace(design, products=pairs[chosen[: len(pairs)]], bent=curves.bent[bent], knots=knots[bent])
+
+
+def by_strength(x: Floats, y: Floats) -> Ints:
+    """The lines of `x`, from the most correlated with any line of `y` to the least."""
+    x, y = (part - part.mean(axis=1, keepdims=True) for part in (x, y))
+    shares = np.square(y @ x.T) / (np.outer(np.einsum("kn,kn->k", y, y), np.einsum("kn,kn->k", x, x)) + 1e-30)
+    return np.argsort(-shares.max(axis=0), kind="stable")
+
+
+def unexplained(x: Floats, y: Floats) -> Floats:
+    """The residual variance of each line of `y`."""
+    return np.square(_residuals(x, y)).sum(axis=1) / max(x.shape[1] - len(x), 1)
+
+
+def _residuals(x: Floats, y: Floats) -> Floats:
+    return y - np.linalg.solve(plus_diagonal(x @ x.T, 1e-9), x @ y.T).T @ x
+
+
+def _empirical_ridge(given: Floats, x: Floats, y: Floats) -> float:
+    """The ridge for `x` with the highest marginal likelihood, short of one that denies all effect."""
+    x, y = _residuals(given, x), _residuals(given, y)
+    variances, axes = np.linalg.eigh(x @ x.T)
+    pulls, freedom = np.square(axes.T @ (x @ y.T)), max(x.shape[1] - len(given), 1)
+    ridges = np.geomspace(0.1, 2 * x.shape[1], 16)[:, None]
+    squares = np.square(y).sum(axis=1) - (1 / (variances.clip(0) + ridges)) @ pulls
+    costs = freedom * np.log(squares.clip(1e-12)).mean(axis=1) + np.log1p(variances.clip(0) / ridges).sum(
+        axis=1
+    )
+    return float(ridges[costs.argmin(), 0])
