@@ -101,7 +101,7 @@ class Source:
         """Raise if another format would change what a cell says."""
 
     def gap_rows(self, name: str) -> Ints:
-        """The rows in which a numeric column had a gap."""
+        """The rows in which a column had a gap."""
         return np.empty(0, np.intp)
 
     def exact_text(self, name: str) -> tuple[Ints, list[str]] | None:

@@ -30,6 +30,7 @@ DIALECTS = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in the rows": CLEAN.replace("\n", ",\n").replace("days,", "days"),
+    "notes below": CLEAN + "\nSource: our own gauges,,\nAll figures are rounded\n",
     "totals": CLEAN + "Total,4.5,12\n",
 }
 
@@ -145,9 +146,7 @@ def test_a_header_alone_comes_back(text):
     assert filled(text) == text
 
 
-@pytest.mark.parametrize(
-    ("data", "message"), [(b"", "empty"), (b" \n\n", "empty"), (b"PK\3\4", "save it as")]
-)
+@pytest.mark.parametrize(("data", "message"), [(b"", "empty"), (b" \n\n", "empty")])
 def test_a_file_without_a_table_is_refused(data, message):
     with pytest.raises(ImputeError, match=message):
         parse(data)
@@ -245,3 +244,8 @@ def test_a_first_line_of_labels_that_recur_is_asked_about():
 )
 def test_names_that_also_stand_below_can_be_a_header(text):
     assert parse(text).names == tuple(text.partition("\n")[0].split(","))
+
+
+def test_a_row_of_totals_stays_one_once_its_column_is_filled_or_if_it_is_empty():
+    rows = "c,x\n" + "a,2\n" * 8 + "a,\n"
+    assert len(parse(filled(rows + "Total,16\n"))) == len(parse(rows + "Total,\n")) == 9

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.io.arff_support import HEADER, parse, values_of, with_cell
+from tests.support import column_of
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.mean_mode import MeanModeImputer
 from weka_impute.io.atomic import replacing
@@ -18,7 +19,22 @@ from weka_impute.io.files import read, write
 TEXT = HEADER + "1.5,a\n?,b\n2,a\n"
 
 
-@pytest.mark.parametrize("name", ["t.ARFF", "t.arff.gz", "t.dat", "t.Csv", "t.tsv.GZ", "t.tab", "t.parquet"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "t.ARFF",
+        "t.arff.gz",
+        "t.dat",
+        "t.Csv",
+        "t.tsv.GZ",
+        "t.tab",
+        "t.parquet",
+        "t.jsonl",
+        "t.xlsx",
+        "t.dta",
+        "t.sav",
+    ],
+)
 def test_each_ending_gives_the_table_back_even_once_the_ending_is_lost(tmp_path, name):
     write(parse(TEXT), tmp_path / name)
     assert values_of(read(tmp_path / name)) == values_of(parse(TEXT))
@@ -60,7 +76,6 @@ def test_trouble_with_a_path_is_an_error_that_names_it(tmp_path):
     for name, cause in [
         ("absent.arff", "no such file"),
         ("cut.arff.gz", "incomplete"),
-        ("t.xlsx", "not supp"),
     ]:
         with pytest.raises(ImputeError, match=f"{name}.*{cause}"):
             read(tmp_path / name)
@@ -141,3 +156,49 @@ def test_the_unknown_type_of_opensmile_is_text_that_weka_reads(tmp_path):
     )
     write(read(path), path)
     assert path.read_text().endswith("@attribute y string\n@data\n1,?\n")
+
+
+@pytest.mark.parametrize(
+    ("start", "what"),
+    [
+        (b"\xd0\xcf\x11\xe0\xa1", "Excel workbook"),
+        (b"PK\3\4", "an archive"),
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "an R data file"),
+        (b"SQLite format 3\0", "SQLite"),
+        (b'[\n {"a": 1, "b": 2},\n {"a": null, "b": 2}\n]', "a JSON document"),
+        (b'{\n "a": [1, null]\n}', "a JSON document"),
+        (b"<!DOCTYPE html>\n<p>1,2", "HTML"),
+    ],
+)
+def test_another_kind_of_file_is_named_for_what_it_is(tmp_path, start, what):
+    (tmp_path / "t.csv").write_bytes(start)
+    with pytest.raises(ImputeError, match=f"t.csv is .*{what}"):
+        read(tmp_path / "t.csv")
+
+
+def test_an_ending_that_cannot_be_written_is_refused(tmp_path):
+    with pytest.raises(ImputeError, match="ods files cannot be written"):
+        write(parse(TEXT), tmp_path / "t.ods")
+
+
+@pytest.mark.parametrize(
+    ("ending", "text", "wanted", "labels"),
+    [
+        ("csv", "c\n10\n2\n9\n", "ordinal", ("2", "9", "10")),
+        ("csv", 'c\nb\n"<=a, z"\n', 'ordinal:"<=a, z", b,unused', ("<=a, z", "b", "unused")),
+        ("arff", HEADER + "1,b\n2,a\n", "ordinal", ("a", "b")),
+        ("arff", HEADER + "1,a\n2,b\n", "ordinal:b,a", ("b", "a")),
+    ],
+)
+def test_an_ordinal_column_has_its_labels_in_order(tmp_path, ending, text, wanted, labels):
+    (path := tmp_path / f"t.{ending}").write_text(text)
+    table = read(path, types={"c": wanted})
+    assert (table.attributes[-1].ordered, table.attributes[-1].labels) == (True, labels)
+    assert column_of(table, "c") == column_of(read(path, types={"c": "nominal"}), "c")
+
+
+@pytest.mark.parametrize(("wanted", "message"), [("ordinal", "c=ordinal:M,S"), ("ordinal:S,L", "lacks 'M'")])
+def test_an_order_of_words_is_not_guessed(tmp_path, wanted, message):
+    (tmp_path / "t.csv").write_text("c\nM\nS\n")
+    with pytest.raises(ImputeError, match=message):
+        read(tmp_path / "t.csv", types={"c": wanted})

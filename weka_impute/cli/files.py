@@ -17,7 +17,9 @@ from weka_impute.io.atomic import STANDARD_OUTPUT, check_writable, expanded
 
 def add_input_argument(parser: Parser) -> None:
     parser.add_argument(
-        "input", metavar="IN", help="An ARFF, CSV, TSV or Parquet file, or - for standard input."
+        "input",
+        metavar="IN",
+        help="An ARFF, CSV, TSV, JSON lines, Parquet, Excel, Stata or SPSS file, or - for standard input.",
     )
 
 

@@ -51,7 +51,11 @@ def run(words: list[str]) -> None:
     imputer = prepare_draws(imputer, arguments)
     if arguments.draws is None and not arguments.quiet:
         warnings.simplefilter("ignore", NotApplicableWarning)  # the summary says it
-    streams = arguments.model and arguments.draws is None and not (arguments.report or arguments.confidence)
+    streams = (
+        arguments.model
+        and arguments.draws is None
+        and not (arguments.report or arguments.confidence or arguments.mark_fills)
+    )
     with showing_progress(arguments.quiet), on_cluster(arguments.scheduler):
         if streams:
             reading = given(arguments, ReadOptions) | {"decimals": arguments.decimal}
@@ -81,7 +85,13 @@ def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:
 
 def _fill(imputer: Imputer, table: Table, arguments: argparse.Namespace) -> Summary:
     filled = imputer.transform(table)
-    write(filled, arguments.output, decimals=arguments.decimal, n_jobs=imputer.n_jobs)
+    write(
+        filled,
+        arguments.output,
+        decimals=arguments.decimal,
+        mark_fills=arguments.mark_fills,
+        n_jobs=imputer.n_jobs,
+    )
     _write_side_outputs(imputer, table, filled, arguments)
     return imputer.summarize(table)
 
@@ -97,6 +107,9 @@ def _parser(method: type[Imputer]) -> Parser:
     )
     parser.add_argument(
         "--decimal", "-decimal", type=digits, metavar="N", help="Round the fills to N decimals."
+    )
+    parser.add_argument(
+        "--mark-fills", action="store_true", help="Colour the filled cells of an Excel output."
     )
     model = parser.add_mutually_exclusive_group()
     model.add_argument("--save", metavar="MODEL", help="Also save the fitted model.")

@@ -1,10 +1,11 @@
 """The effect of `--type` and `--na` on a table whose format declares its own types."""
 
+import shlex
 from dataclasses import replace
 
 import numpy as np
 
-from weka_impute.common.recoding import number_codes, number_label
+from weka_impute.common.recoding import label_codes, number_codes, number_label, recode
 from weka_impute.errors import ImputeError
 from weka_impute.io.read_options import KINDS, ColumnOptions, ReadOptions, as_number
 from weka_impute.table import Attribute, Floats, Kind, Source, Table
@@ -19,8 +20,33 @@ def adjust(table: Table, options: ReadOptions) -> Table:
         attribute, values = _blank(attributes[index], cells[:, index], own)
         if own.type:
             attribute, values = _retype(attribute, values, own.type, table.source)
+        if own.type == "ordinal":
+            attribute, values = in_order(attribute, values, own.order, table.attributes[index].is_nominal)
         attributes[index], cells[:, index] = replace(attribute, notation=own.notation), values
     return replace(table, cells=cells, attributes=tuple(attributes))
+
+
+def in_order(
+    attribute: Attribute, values: Floats, order: tuple[str, ...], declared: bool
+) -> tuple[Attribute, Floats]:
+    """Labels in the order that is given, else in the `declared` one, else by their numbers."""
+    name, labels = attribute.name, attribute.labels
+    if order:
+        used = (labels[int(code)] for code in np.unique(values[~np.isnan(values)]))
+        if absent := [label for label in used if label not in order]:
+            raise ImputeError(
+                f"--type {name}=ordinal: the order lacks {absent[0]!r}; add it, or name it with --na"
+            )
+    elif declared:
+        order = labels
+    elif None not in map(as_number, labels):
+        order = tuple(sorted(labels, key=float))
+    else:
+        flag = shlex.quote(f"{name}=ordinal:{','.join(labels[:12])}")
+        raise ImputeError(
+            f"the labels of {name!r} show no order: list them from low to high, as in --type {flag}"
+        )
+    return replace(attribute, labels=order, ordered=True), recode(values, label_codes(labels, order))
 
 
 def _blank(attribute: Attribute, values: Floats, own: ColumnOptions) -> tuple[Attribute, Floats]:

@@ -2,43 +2,22 @@
 
 import gzip
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from weka_impute.common.columns import with_class
 from weka_impute.common.parallel import count_jobs
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
-from weka_impute.io.atomic import replacing
+from weka_impute.io.atomic import expanded, replacing
 from weka_impute.io.containers import to_table
+from weka_impute.io.formats import DELIMITED, TEXT_FORMATS, input_format, named_format, output_format
 from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Table
-
-FORMATS = ("arff", "csv", "tsv", "parquet")
-
-_OTHER_ENDINGS = (
-    "xlsx",
-    "xls",
-    "ods",
-    "json",
-    "jsonl",
-    "xrff",
-    "feather",
-    "sav",
-    "dta",
-    "rds",
-    "zip",
-    "bz2",
-    "xz",
-)
-_PARQUET_START = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # and not a column that is named PAR1
-_ARFF_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+from weka_impute.table import Source, Table
 
 
 def read(
@@ -49,15 +28,17 @@ def read(
     n_jobs: int | None = None,
     **options: Any,
 ) -> Table:
-    """Read an ARFF, CSV, TSV or Parquet file, gzipped or not; `-` is standard input.
+    """Read an ARFF, CSV, TSV, JSON lines, Parquet, Excel, Stata or SPSS file, gzipped or not.
 
-    The format is `format`, else the one that the file's ending names, else the one that its content shows.
+    `-` is standard input. The format is `format`, else the one that the file's ending or content shows.
     An ARFF file's class is its last attribute, and other formats have none, unless `class_column` gives a
     name, a position or "none". `options` are those of `ReadOptions`, such as `encoding` and `na_values`.
     """
     settings, format = read_options(options), named_format(path, format)
     with incoming(path) as source:
-        table = read_whole(source, format or format_of_content(source), settings, count_jobs(n_jobs))
+        table = read_whole(
+            source, input_format(source.head, source.name, format), settings, count_jobs(n_jobs)
+        )
     return with_class(table, class_column)
 
 
@@ -70,16 +51,31 @@ def with_status(table: Table, source: Incoming) -> Table:
 
 
 def _parse(source: Incoming, format: str, options: ReadOptions, jobs: int) -> Table:
-    data = source.whole(is_text=format != "parquet")
-    if format == "arff":
-        return arff.with_declared_class(arff.read_table(data, source.name, options, jobs))
-    if format == "parquet":
-        from weka_impute.io import parquet
+    data, name = source.whole(is_text=format in TEXT_FORMATS), source.name
+    if options.sheet is not None and format != "xlsx":
+        raise ImputeError(f"--sheet goes with an Excel workbook, which {name} is not")
+    match format:
+        case "arff":
+            return arff.with_declared_class(arff.read_table(data, name, options, jobs))
+        case "parquet":
+            from weka_impute.io import parquet
 
-        return parquet.read_table(data, source.name, options)
+            return parquet.read_table(data, name, options)
+        case "xlsx":
+            from weka_impute.io import excel
+
+            return excel.read_table(data, name, options, jobs)
+        case "jsonl":
+            from weka_impute.io import json_lines
+
+            return json_lines.read_table(data, name, options, jobs)
+        case "dta" | "sav":
+            from weka_impute.io import stata_spss
+
+            return stata_spss.read_table(data, name, format, options)
     from weka_impute.io import delimited
 
-    return delimited.read_table(data, source.name, options, jobs)
+    return delimited.read_table(data, name, options, jobs)
 
 
 def write(
@@ -88,31 +84,52 @@ def write(
     *,
     format: str | None = None,
     decimals: int | None = None,
+    mark_fills: bool = False,
     n_jobs: int | None = None,
 ) -> None:
     """Write a Table, frame or array, replacing the file atomically; `-` is standard output.
 
     The format is `format`, else the one that the file's ending names, else the one that the table was read
     in, else ARFF. A final `.gz` compresses it. `decimals` rounds the fills of a table that came from `read`;
-    observed numbers are never rounded.
+    observed numbers are never rounded. `mark_fills` colours the filled cells of an Excel workbook.
     """
     check_decimals(decimals)
     table = to_table(data)
-    named = named_format(path, format)
-    with outgoing(path, table.source.status) as stream, _refusing_surrogates():
-        format = named or table.source.format
-        if format not in ("csv", "tsv"):
-            table.source.check_conversion()
-        if format == "arff":
-            arff.write_table(table, stream, decimals=decimals, jobs=count_jobs(n_jobs))
-        elif format == "parquet":
-            from weka_impute.io import parquet
+    named, source, jobs = output_format(path, format), table.source, count_jobs(n_jobs)
+    format = named or source.format
+    if mark_fills and format != "xlsx":
+        raise ImputeError("only an Excel workbook can mark its fills: write .xlsx, or add indicator columns")
+    if format not in (*DELIMITED, source.format):
+        source.check_conversion()
+    with outgoing(path, source.status) as stream, _refusing_surrogates():
+        match format:
+            case "arff":
+                arff.write_table(table, stream, decimals=decimals, jobs=jobs)
+            case "parquet":
+                from weka_impute.io import parquet
 
-            parquet.write_table(table, stream, decimals=decimals)
-        else:
-            from weka_impute.io import delimited
+                parquet.write_table(table, stream, decimals=decimals)
+            case "xlsx":
+                from weka_impute.io import excel
 
-            delimited.write_table(table, stream, format=named, decimals=decimals, jobs=count_jobs(n_jobs))
+                excel.write_table(table, stream, decimals, mark_fills, _is_input(path, source))
+            case "jsonl":
+                from weka_impute.io import json_lines
+
+                json_lines.write_table(table, stream, decimals)
+            case "dta" | "sav":
+                from weka_impute.io import stata_spss
+
+                stata_spss.write_table(table, stream, format, decimals)
+            case _:
+                from weka_impute.io import delimited
+
+                delimited.write_table(table, stream, format=named, decimals=decimals, jobs=jobs)
+
+
+def _is_input(path: str | os.PathLike[str], source: Source) -> bool:
+    target = expanded(os.fspath(path))
+    return source.status is not None and target.exists() and os.path.samestat(target.stat(), source.status)
 
 
 @contextmanager
@@ -145,23 +162,3 @@ def read_options(given: dict[str, Any]) -> ReadOptions:
 def check_decimals(decimals: int | None) -> None:
     if decimals is not None and not (isinstance(decimals, Integral) and decimals >= 0):
         raise ImputeError(f"decimals must be a whole number of at least 0, not {decimals!r}")
-
-
-def named_format(path: str | os.PathLike[str], format: str | None) -> str | None:
-    if format is not None:
-        if format.lower() not in FORMATS:
-            raise ImputeError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-        return format.lower()
-    ending = Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
-    if ending in _OTHER_ENDINGS:
-        raise ImputeError(f"{path}: .{ending} files are not supported; use .arff, .csv, .tsv or .parquet")
-    return "tsv" if ending == "tab" else ending if ending in FORMATS else None
-
-
-def format_of_content(source: Incoming) -> str:
-    if _PARQUET_START.match(source.head):
-        return "parquet"
-    start = source.head[: 1 << 20].translate(
-        None, b"\0\xef\xbb\xbf\xfe\xff"
-    )  # as ASCII, whatever the encoding
-    return "arff" if _ARFF_START.match(start) else "csv"

@@ -1,5 +1,6 @@
 """What the user may say about a file to be read."""
 
+import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -15,6 +16,7 @@ KINDS = {
     "numeric": Kind.NUMERIC,
     "integer": Kind.NUMERIC,
     "nominal": Kind.NOMINAL,
+    "ordinal": Kind.NOMINAL,
     "date": Kind.DATE,
     "string": Kind.STRING,
 }
@@ -28,6 +30,7 @@ class ColumnOptions:
     type: str | None
     like: Attribute | None
     notation: Notation
+    order: tuple[str, ...] = ()  # of an ordinal column's labels, if it is given
 
     @property
     def kind(self) -> Kind | None:
@@ -70,10 +73,15 @@ class ReadOptions(Configurable):
         help="How many rows a CSV file's header takes, with the questions or units below the names. "
         "By default as found.",
     )
+    sheet: str | None = option(
+        default=None,
+        help="The sheet of an Excel workbook: its name, or a number from 1. By default the first table.",
+    )
     types: Sequence[str] | Mapping[str, str] = option(
         default=(),
         cli="--type",
-        help="COLUMNS=TYPE, as in zip=nominal. The types are numeric, integer, nominal, date and string.",
+        help="COLUMNS=TYPE, as in zip=nominal. The types are numeric, integer, nominal, ordinal, date "
+        "and string. An order of words is given as in size=ordinal:S,M,L.",
     )
     na_values: Sequence[str] | Sequence[float] | Mapping[str, Any] = option(
         default=(),
@@ -119,9 +127,10 @@ class ReadOptions(Configurable):
             _assign(self.not_na, names, "--not-na"),
             strict=True,
         ):
-            if unknown := [word for word in types if word.lower() not in KINDS]:
+            wanted, _, order = types[-1].partition(":") if types else ("", "", "")
+            if types and (wanted.lower() not in KINDS or (order and wanted.lower() != "ordinal")):
                 raise ImputeError(
-                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(KINDS)}, not {unknown[0]!r}"
+                    f"--type takes COLUMN=TYPE, where TYPE is one of {', '.join(KINDS)}, not {types[-1]!r}"
                 )
             fitted = like[name].notation if name in like else Notation()
             not_na = {*labels, *set(fitted.not_na).difference(gaps)}
@@ -132,7 +141,8 @@ class ReadOptions(Configurable):
                 self.decimal_mark or "",
                 self.date_order or "",
             )
-            columns.append(ColumnOptions(types[-1].lower() if types else None, like.get(name), notation))
+            ranks = tuple(dict.fromkeys(filter(None, map(str.strip, next(csv.reader([order]), [])))))
+            columns.append(ColumnOptions(wanted.lower() or None, like.get(name), notation, ranks))
         return columns
 
 
@@ -152,7 +162,8 @@ def _assign(items: Any, names: Sequence[str], flag: str) -> list[list[str]]:
     """For each column, the words that are said of it."""
     words: list[list[str]] = [[] for _ in names]
     for item in _as_words(items):
-        columns, _, word = item.rpartition("=")
+        at = item.find("=ordinal:") if "=ordinal:" in item else item.rfind("=")  # a label may hold = too
+        columns, word = item[: max(at, 0)], item[at + 1 :]
         try:
             positions = find_columns(columns, names) if columns else range(len(names))
         except ImputeError as error:

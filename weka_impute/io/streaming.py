@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 from weka_impute.common import progress
 from weka_impute.io import files
+from weka_impute.io.formats import DELIMITED, input_format, named_format, output_format
 from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.table import Table
 
 CELLS = 1_000_000  # in a piece of a format whose bytes do not bound them
-_DELIMITED = {"csv", "tsv"}
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,15 @@ def fill_file(
 ) -> None:
     """See `Filling` for the arguments. Without `options.like`, the file is read whole."""
     files.check_decimals(decimals)
-    format, wanted = files.named_format(source, None), files.named_format(target, None)
+    format, wanted = named_format(source), output_format(target)
     # The input closes first: it may be the target, and Windows does not replace an open file.
     with ExitStack() as closing, incoming(source) as opened:
         output = cache(lambda: closing.enter_context(files.outgoing(target, opened.status)))
         filling = Filling(options, fill, fractional, output, decimals, jobs)
-        format = format or files.format_of_content(opened)
-        same_format = wanted in (None, format) or {wanted, format} == _DELIMITED
-        if same_format and options.like and (format == "parquet" or not opened.is_short):
+        format = input_format(opened.head, opened.name, format)
+        same_format = wanted in (None, format) or {wanted, format} == set(DELIMITED)
+        streams = format == "parquet" or (format in ("arff", *DELIMITED) and not opened.is_short)
+        if same_format and options.like and streams:
             whole = _stream(opened, format, wanted, filling)
         else:
             if not same_format and not opened.is_short:

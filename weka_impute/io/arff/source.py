@@ -78,11 +78,11 @@ class ArffSource(Source):
 
     @cached_property
     def _gaps(self) -> Cells:
-        return self._find(Kind.NUMERIC, lambda values, _: np.isnan(values))
+        return self._find(None, lambda values, _: np.isnan(values))
 
-    def _find(self, kind: Kind, test: Callable[[Floats, Positions], Mask]) -> Cells:
-        """The cells of one kind whose values and lengths pass a test."""
-        wanted = np.array([attribute.kind is kind for attribute in self.attributes])
+    def _find(self, kind: Kind | None, test: Callable[[Floats, Positions], Mask]) -> Cells:
+        """The cells of one kind, or of any, whose values and lengths pass a test."""
+        wanted = np.array([kind in (None, attribute.kind) for attribute in self.attributes])
         found = []
         for block in self.blocks if wanted.any() else ():
             rows = self.split(block)

@@ -15,9 +15,11 @@ from weka_impute.io.delimited.fields import Fields, Grid, texts_of, unquoted
 from weka_impute.io.delimited.header import cells_of, find_header, rows_below_names
 from weka_impute.io.delimited.separators import is_remark
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Ints
+from weka_impute.table import Floats, Ints, Mask
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+_PHRASE = re.compile(r"[^\W\d]{3}.*: |(\S+ ){2}.*[^\W\d]{3}")
+_MOST_NOTES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +32,18 @@ class Layout:
     empty_rows: Ints  # the lines of bare separators, which are not in the grid
     row_names: bool = False  # the header has no field for the first column, as R writes it
     has_totals: bool = False
+    has_notes: bool = False
 
     def continued(self, fields: Fields, name: str) -> "Layout":
         """The layout of a later piece of the same file."""
         lines, width = np.arange(len(fields)), len(self.names)
         blank = fields.is_blank(fields.span(lines))
         records = _without_remarks(fields, lines[~blank], width - self.row_names)
+        notes = _count_notes(fields, records, blank, width)
+        records = records[: len(records) - notes]
         _check_lengths(fields, records, width, name)
         empty = lines[blank & (fields.counts >= width)]
-        return replace(self, grid=fields.columns(records), header=[], empty_rows=empty)
+        return replace(self, grid=fields.columns(records), header=[], empty_rows=empty, has_notes=notes > 0)
 
     def with_empty_records(self, records_follow: bool) -> "Layout":
         """With the empty rows as records of gaps, but for those that nothing follows."""
@@ -59,6 +64,8 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
     else:
         below, names = lines[header + 1 :], cells_of(fields, header)
     filled = _without_remarks(fields, below[~blank[below]], len(names))
+    notes = _count_notes(fields, filled, blank, len(names))
+    filled = filled[: len(filled) - notes]
     row_names = header is not None and _has_row_names(fields, filled, len(names))
     names = [""] * row_names + names
     while len(names) > 1 and not names[-1] and fields.is_blank(fields.span(filled, len(names) - 1)).all():
@@ -73,7 +80,7 @@ def find_layout(fields: Fields, name: str, options: ReadOptions) -> Layout:
     has_totals = _ends_in_totals(fields, filled, len(names))
     grid = fields.columns(filled[: len(filled) - has_totals])
     empty = below[blank[below] & (fields.counts[below] >= len(names))]
-    return Layout(grid, headers, names, empty, row_names, has_totals)
+    return Layout(grid, headers, names, empty, row_names, has_totals, notes > 0)
 
 
 def _without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
@@ -81,6 +88,17 @@ def _without_remarks(fields: Fields, lines: Ints, width: int) -> Ints:
     odd = odd[np.isin(fields.span(odd).first_bytes(), list(b"#`\x1a"))]
     remarks = [line for line in odd if is_remark(cells_of(fields, line))]
     return np.setdiff1d(lines, remarks) if remarks else lines
+
+
+def _count_notes(fields: Fields, lines: Ints, blank: Mask, width: int) -> int:
+    """The last lines are notes, such as a source, if a blank row sets them apart and each is one phrase."""
+    count = 0
+    for at, line in enumerate(lines[:0:-1][:_MOST_NOTES].tolist() if width > 1 else (), 1):
+        first, *others = cells_of(fields, line)
+        if any(others) or not _PHRASE.search(first):
+            break
+        count = at if blank[line - 1] else count
+    return count
 
 
 def _has_row_names(fields: Fields, lines: Ints, width: int) -> bool:
@@ -117,18 +135,28 @@ def says_total(fields: Fields, line: int) -> bool:
 
 
 def _ends_in_totals(fields: Fields, lines: Ints, width: int) -> bool:
-    """Whether the last row says Total and really holds a column's sum."""
+    """Whether the last row says Total, and holds a column's sum or nothing else."""
     if len(lines) < 3 or not says_total(fields, lines[-1]):
         return False
+    if width > 1 and sum(map(bool, cells_of(fields, lines[-1]))) == 1:
+        return True
     grid = fields.columns(lines)
     for column in range(width):
         spans = grid.content(column)[0]
         if spans.lengths[-1]:
             texts = texts_of(spans)
             for found in numbers.readings(arrays.take(texts, np.flatnonzero(arrays.matches(texts, r"\d")))):
-                if len(found.values) > 2 and np.isclose(found.values[:-1].sum(), found.values[-1], rtol=1e-3):
+                if len(found.values) > 2 and _adds_up(found.values[:-1], found.values[-1]):
                     return True
     return False
+
+
+def _adds_up(values: Floats, total: float) -> bool:
+    """Once its column is filled, a total falls short of the sum, but it still dwarfs every cell."""
+    return bool(
+        np.isclose(values.sum(), total, rtol=1e-3)
+        or max(3 * values.max(), values.sum() / 2) < total < values.sum()
+    )
 
 
 def empty_rows_are_records(

@@ -1,7 +1,6 @@
 """Bytes to a table, and what is kept of them so that the file can be written back."""
 
 import codecs
-import re
 import shlex
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError
+from weka_impute.io.adjusting import in_order
 from weka_impute.io.delimited import numbers
 from weka_impute.io.delimited.columns import Reading
 from weka_impute.io.delimited.dialect import Dialect
@@ -63,8 +63,8 @@ class DelimitedSource(TableSource):
             if reading.limit:
                 flag = shlex.quote(f"{reading.attribute.name}=numeric")
                 raise ImputeError(
-                    f"{reading.limit} is a limit, which only CSV and TSV can hold among numbers: write one "
-                    f"of those, or give --type {flag} to write the bare number"
+                    f"{reading.limit} is a limit, which the output cannot hold among numbers: keep the "
+                    f"format or write CSV, or give --type {flag} to write the bare number"
                 )
 
     def nanoseconds(self, name: str) -> Ints | None:
@@ -78,14 +78,18 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     >>> table.cells[:, 1], table.attributes[0].labels
     (array([1.5, nan]), ('Bern', 'Lyon'))
     """
-    check_start(data, name)
     text, codec = data, "utf-8"
     if options.encoding or not data.isascii():
         decoded, codec = decode(data, options.encoding, name)
         text = decoded.encode()
         del decoded
-    check_start(text, name, decoded=True)
-    layout = find_layout(Fields(text, find_separator(text, options.separator, name), jobs), name, options)
+    check_start(text, name)
+    fields = Fields(text, find_separator(text, options.separator, name), jobs)
+    return read_fields(fields, Storage.of(data, codec, text), name, options, jobs)
+
+
+def read_fields(fields: Fields, storage: Storage, name: str, options: ReadOptions, jobs: int) -> Table:
+    layout = find_layout(fields, name, options)
     dialect = Dialect.given(layout, options, name)
     layout = _with_empty_records(layout, name, options)
     cells = empty_cells(layout, name)
@@ -93,15 +97,11 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int = 1) -> T
     dialect = dialect.settled(readings, len(cells))
     misread = [at for at, reading in readings.items() if _differs(reading, dialect.columns[at].notation)]
     readings |= dialect.read(layout.grid, misread, cells, jobs)
-    return to_table(layout, dialect, readings, cells, Storage.of(data, codec, text))
+    return to_table(layout, dialect, readings, cells, storage)
 
 
-def check_start(data: bytes, name: str, decoded: bool = False) -> None:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ImputeError(f"{name} is a spreadsheet or a zip archive, not text: save it as CSV")
-    if re.match(rb'\s*(\[\s*)?\{\s*"', data):
-        raise ImputeError(f"{name} is JSON, not CSV: convert it")
-    if decoded and 0 in data[:4]:
+def check_start(text: bytes, name: str) -> None:
+    if 0 in text[:4]:
         raise ImputeError(f"{name} starts with NUL bytes: if it is text, try --encoding utf-16-le")
 
 
@@ -118,6 +118,9 @@ def to_table(
     ]
     if layout.header and not layout.names[0] and not dialect.columns[0].kind:
         attributes[0] = _as_row_names(layout, attributes[0], cells[:, 0])
+    for at, own in enumerate(dialect.columns):
+        if own.type == "ordinal":
+            attributes[at], cells[:, at] = in_order(attributes[at], cells[:, at], own.order, declared=False)
     table = Table(cells, tuple(attributes), relation=relation_name(dialect.file_name))
     named_tsv = dialect.file_name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
     gap_words = tuple(

@@ -105,10 +105,9 @@ class Examples:
             }
         self.values |= {key: field(row) for key, row in rows.items() if key not in self.values}
         if attribute.labels and (wanted := set(labels) - self.labels.keys()):
-            firsts = zip(
-                attribute.labels, observed[_first_of_each(cells[observed].astype(np.intp))], strict=False
-            )
-            self.labels |= {label: field(row) for label, row in firsts if label in wanted}
+            firsts = observed[_first_of_each(cells[observed].astype(np.intp))]
+            named = zip((attribute.labels[int(code)] for code in cells[firsts].tolist()), firsts, strict=True)
+            self.labels |= {label: field(row) for label, row in named if label in wanted}
 
     def all_start(self, pattern: str) -> bool:
         return bool(self.values) and all(re.match(pattern, text) for text in self.values.values())
@@ -136,7 +135,7 @@ def respell(
     quoted = examples.all_start(r' *"') and not all(separator in text for text in examples.values.values())
     indent = " " * (examples.all_start(" ") and separator == grid.fields.separator)
     if attribute.is_quantity:
-        texts = _quantities(attribute.kind, present, was, examples)
+        texts = spell_quantities(attribute.kind, present, was, examples)
         texts = _indented(quoting.quote(texts, quoting.holding(texts, separator) | quoted), indent)
     else:
         markers = np.array([label in GAPS_AMONG_VALUES for label in labels], dtype=bool)
@@ -165,7 +164,7 @@ def _for_separator(fields: Texts, grid: Grid, separator: str) -> Texts:
     return quoting.quote(fields, quoting.holding(fields, separator) & ~arrays.matches(fields, '(?s)^".*"$'))
 
 
-def _quantities(kind: Kind, values: Floats, was: Attribute, examples: Examples) -> Texts:
+def spell_quantities(kind: Kind, values: Floats, was: Attribute, examples: Examples) -> Texts:
     texts = [field.strip().strip('"').strip() for field in examples.values.values()]
     if kind is Kind.NUMERIC:
         return (clocks if was.notation.clock else numbers).spell_like(values, was.notation, texts)

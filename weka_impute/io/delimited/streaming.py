@@ -42,9 +42,8 @@ class _File:
     def __init__(self, source: Incoming, filling: Filling) -> None:
         self._source, self._name, self._jobs = source, source.name, filling.jobs
         self._options, self._text = filling.options, Text(source, filling.options.encoding)
-        check_start(source.head, source.name)
         top = next(self._text.runs(), b"")
-        check_start(top, source.name, decoded=True)
+        check_start(top, source.name)
         self._separator = find_separator(top, filling.options.separator, source.name)
         self._first = find_layout(
             next(self._pieces(), Fields(top, self._separator)), self._name, self._options
@@ -69,6 +68,8 @@ class _File:
                 if first.grid.fields.counts[[*first.header, *first.grid.lines[:1]][0]] > width:
                     return False  # a late row may use a column that has no name
                 raise
+            if layout.has_notes:
+                return False  # they are records if others follow
             if len(grid := layout.grid):
                 if layout.has_totals or says_total(fields, grid.lines[-1]):
                     return False  # whether it is a record depends on the sum of all others

@@ -1,0 +1,87 @@
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.support import column_of, table_of
+from weka_impute import ImputeError, MeanModeImputer, read, write
+
+pyreadstat = pytest.importorskip("pyreadstat")
+
+LABELS = {"sex": {1: "male", 2: "female"}, "trust": {1: "low", 7: "high"}}
+DAYS = [date(2024, 1, 1), None, date(2024, 1, 3), date(2024, 1, 5)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["sav", "dta"])
+def survey(request):
+    """A file, its reader, and its code for a refusal."""
+    code = 99 if request.param == "sav" else "r"
+    columns = {"sex": [2, code, 2, 1], "trust": [1, 4, code, 7], "day": DAYS, "town": ["a", "a", "", "b"]}
+    frame, labels = (
+        pd.DataFrame(columns, dtype=object),
+        {n: own | {code: "refused"} for n, own in LABELS.items()},
+    )
+    codes = {"missing_ranges" if code == 99 else "missing_user_values": {"sex": [code], "trust": [code]}}
+    writer = getattr(pyreadstat, f"write_{request.param}")
+    writer(
+        frame,
+        name := f"t.{request.param}",
+        column_labels={"sex": "Your sex"},
+        variable_value_labels=labels,
+        **codes,
+    )
+    return name, getattr(pyreadstat, f"read_{request.param}"), code
+
+
+def test_labelled_columns_are_nominal_and_missing_codes_are_gaps(survey):
+    table = read(survey[0])
+    assert [attribute.kind for attribute in table.attributes] == ["nominal", "numeric", "date", "nominal"]
+    assert (column_of(table, "sex"), column_of(table, "trust")) == (
+        ["female", None, "female", "male"],
+        [1, 4, None, 7],
+    )
+
+
+def test_a_file_keeps_its_codes_and_labels(survey):
+    name, reader, code = survey
+    before = reader(name, user_missing=True)[1]
+    write(MeanModeImputer(ignore="trust").fit_transform(read(name)), name)
+    frame, after = reader(name, user_missing=True)
+    assert frame.iloc[1].tolist() == [2, 4, date(2024, 1, 3), "a"]
+    assert frame.iloc[2].tolist() == [2, code, date(2024, 1, 3), "a"]
+    for part in (
+        "variable_value_labels",
+        "column_names_to_labels",
+        "missing_ranges",
+        "readstat_variable_types",
+    ):
+        assert getattr(after, part) == getattr(before, part)
+
+
+def test_a_label_that_only_the_model_knows_gets_a_new_code(survey):
+    name, reader, _ = survey
+    imputer = MeanModeImputer().fit(table_of(sex=["other", "other"], trust=[1, 2]))
+    imputer.transform_file(name, name)
+    assert reader(name, apply_value_formats=True)[0].sex.tolist() == ["female", "other", "female", "male"]
+
+
+def test_pandas_reads_a_converted_table():
+    Path("t.csv").write_text("c,x,when\nb,1.5,2024-01-31 10:00:00\n,,\na,2,\n")
+    write(read("t.csv", empty_rows="fill"), "t.dta")
+    frame = pd.read_stata("t.dta")
+    assert frame.iloc[0].tolist() == ["b", 1.5, pd.Timestamp("2024-01-31 10:00")]
+    assert frame.iloc[1].isna().all()
+
+
+def test_what_cannot_be_read_or_written_is_an_error(survey):
+    with pytest.raises(ImputeError, match=r"cannot hold the table.*a b"):
+        write(table_of(**{"a b": [1]}), survey[0])
+    Path(survey[0]).write_bytes(Path(survey[0]).read_bytes()[:300])
+    with pytest.raises(ImputeError, match="damaged"):
+        read(survey[0])
