@@ -91,6 +91,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert (path.read_text(), list(tmp_path.iterdir())) == (TEXT, [path])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
 def test_replacing_keeps_permissions_and_links(tmp_path):
     (path := tmp_path / "private").touch(0o600)
     (link := tmp_path / "link").symlink_to(path)
@@ -99,6 +100,7 @@ def test_replacing_keeps_permissions_and_links(tmp_path):
     assert (link.is_symlink(), path.read_bytes(), path.stat().st_mode & 0o777) == (True, b"new", 0o600)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no mkfifo")
 def test_a_named_pipe_is_written_through(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with ThreadPoolExecutor() as pool:
@@ -119,6 +121,7 @@ def test_a_small_arff_file_loads_no_heavy_library(tmp_path):
     assert not {"pyarrow", "pandas", "jpype", "charset_normalizer"} & set(loaded)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows names files in UTF-16")
 def test_a_file_name_that_is_not_utf8_can_name_the_relation(tmp_path):
     (path := tmp_path / "caf\udce9.csv").write_text("a,b\n1,2\n")
     write(read(path), tmp_path / "out.arff")

@@ -57,3 +57,8 @@ def test_saving_says_whether_the_model_holds_rows(capsys, method, holds_rows):
     Path("t.csv").write_text("a,b\n1,2\n2,\n3,5\n")
     assert main(["impute", "t.csv", "--method", method, "--save", "m"]) == 0
     assert ("m holds rows of the table" in capsys.readouterr().err) == holds_rows
+
+
+def test_an_unusual_order_of_dates_is_remembered():
+    train = "d,x\n24/01/02,1\n24/01/04,2\n"
+    assert refilled(train, "d,x\n24/01/05,1\n,2\n", date_order="ymd") == "d,x\n24/01/05,1\n24/01/03,2\n"

@@ -221,9 +221,9 @@ def test_gzip_and_a_change_of_separator_stream(both):
 
 
 @pytest.mark.parametrize("late", ["1;2,5", "1;2.5 lb"])
-def test_a_column_that_changes_its_notation_between_pieces_is_refused(tmp_path, monkeypatch, late):
+def test_a_column_that_changes_its_notation_between_pieces_is_refused(tmp_path, late):
     top = "a;b\n" + lines(lambda i: "1;1.5", rows=682)  # one piece
-    (tmp_path / "in.csv").write_text(top + lines(lambda i: late))
+    (tmp_path / "in.csv").write_text(top + lines(lambda i: late), newline="")
     with pytest.raises(ImputeError, match="column 'b' is written in another way"):
         fitted(tmp_path, "a,b\n1,2\n", "t.csv").transform_file(tmp_path / "in.csv", tmp_path / "out.csv")
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -38,7 +39,7 @@ class Reading:
     """What a column's own cells show. Where they leave a choice, they were read by the first of `choices`."""
 
     attribute: Attribute
-    gaps: dict[str, int]  # how often each marker was read as a gap
+    gaps: Counter[str]  # how often each marker was read as a gap
     choices: tuple[str, ...] = ()  # the decimal marks or date orders that suit all of its values
     unusual: frozenset[str] = frozenset()  # the choices that nothing in the values speaks for
     question: str = ""  # to ask if the choice matters and the file does not settle it
@@ -88,7 +89,7 @@ class Column:
     def _reading(self, declare: type[Attribute] = Attribute, **declared: Any) -> Reading:
         declared.setdefault("notation", self._notation)
         attribute = declare(self._name, inferred=not self._options.type, **declared)
-        return Reading(attribute, {word: len(rows) for word, rows in self._markers.items()})
+        return Reading(attribute, Counter({word: len(rows) for word, rows in self._markers.items()}))
 
     # Cells
 

@@ -1,6 +1,7 @@
 """How a file writes its cells. It is inferred once from all rows, and every piece is then read by it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -52,51 +53,53 @@ class Dialect:
     def settled(self, readings: dict[int, Reading], rows: int) -> "Dialect":
         """With every choice made: by a column's own cells, by the other columns, or as it was at fit."""
         choices = {at: self._own_choices(at, reading) for at, reading in readings.items()}
-        fitted = any(column.like for column in self.columns)
-        evidence = {
-            at: r for at, r in readings.items() if r.choices and (self.columns[at].like or not fitted)
-        }
-        shown = {
-            choices[at][0]
-            for at, reading in evidence.items()
-            if len(choices[at]) == 1 and "MMM" not in (reading.attribute.date_format or "")
-        }
-        columns = list(self.columns)
+        is_fitted = any(column.like for column in self.columns)
+        shown: set[str] = set()  # the marks and orders of the columns that leave no doubt
+        most, total = Counter[str](), Counter[str]()  # of each gap marker among numbers and dates
         for at, reading in readings.items():
-            notation = reading.attribute.notation
+            if reading.choices and (self.columns[at].like or not is_fitted):
+                if len(choices[at]) == 1 and "MMM" not in (reading.attribute.date_format or ""):
+                    shown |= choices[at] - {"ymd"}
+                most |= reading.gaps
+                total += reading.gaps
+
+        def notation(at: int, reading: Reading) -> Notation:
+            own = reading.attribute.notation
             if reading.attribute.kind is Kind.NUMERIC:
-                notation = self._with_mark(at, reading, choices[at], shown & {".", ","})
-            elif reading.choices:
-                notation = replace(
-                    notation, date_order=self._date_order(at, reading, choices[at], shown - {"ymd"})
-                )
-            labels = [
-                word for word in reading.doubtful if _is_label(word, reading, list(evidence.values()), rows)
-            ]
-            notation = replace(notation, not_na=(*notation.not_na, *labels))
-            columns[at] = replace(columns[at], notation=notation)
-        return replace(self, columns=columns)
+                return self._with_mark(at, reading, choices[at], shown & {".", ","})
+            if reading.choices:
+                return replace(own, date_order=self._date_order(at, reading, choices[at], shown))
+            labels = (word for word in reading.doubtful if _is_label(word, reading, most[word], total, rows))
+            return replace(own, not_na=(*own.not_na, *labels))
+
+        return replace(
+            self,
+            columns=[
+                replace(own, notation=notation(at, readings[at])) for at, own in enumerate(self.columns)
+            ],
+        )
 
     def _fitted(self, at: int) -> Notation:
         return like.notation if (like := self.columns[at].like) else Notation()
 
-    def _own_choices(self, at: int, reading: Reading) -> list[str]:
-        """Only commas between the cells make 1.234 a fraction whatever the other columns say."""
-        is_plain = reading.question and self.separator == "," and self._fitted(at).decimal_mark != ","
-        if is_plain or reading.attribute.kind is Kind.DATE:
-            return [choice for choice in reading.choices if choice not in reading.unusual] or [
-                *reading.choices
-            ]
-        return list(reading.choices)
+    def _own_choices(self, at: int, reading: Reading) -> set[str]:
+        """Without the unusual ones: 2031 for 31/01/24, and 1234 for 1.234 between commas."""
+        choices, fitted = set(reading.choices), self._fitted(at)
+        if reading.attribute.kind is Kind.DATE:
+            is_plain = not (fitted.date_order == "ymd" and fitted.first_year)
+        else:
+            is_plain = bool(reading.question) and self.separator == "," and fitted.decimal_mark != ","
+        return (is_plain and choices - reading.unusual) or choices
 
-    def _with_mark(self, at: int, reading: Reading, choices: list[str], shown: set[str]) -> Notation:
+    def _with_mark(self, at: int, reading: Reading, choices: set[str], shown: set[str]) -> Notation:
         notation, fitted = reading.attribute.notation, self._fitted(at)
         if not reading.choices:  # a column of gaps is filled in the fitted unit
             notation = replace(
-                fitted,
-                na_values=notation.na_values,
-                not_na=notation.not_na,
-                decimal_mark=notation.decimal_mark,
+                notation,
+                prefix=fitted.prefix,
+                suffix=fitted.suffix,
+                clock=fitted.clock,
+                day_start=fitted.day_start,
             )
         only_points = bool(reading.question and reading.unusual)
         remembered = "" if only_points and self.separator == "," else fitted.decimal_mark
@@ -108,34 +111,34 @@ class Dialect:
             raise ImputeError(reading.question)
         return notation
 
-    def _date_order(self, at: int, reading: Reading, choices: list[str], shown: set[str]) -> str:
+    def _date_order(self, at: int, reading: Reading, choices: set[str], shown: set[str]) -> str:
         like = self.columns[at].like
-        for known in (set(choices), {dates.order_of(like.date_format or "")} if like else set(), shown):
-            if len(orders := known.intersection(choices)) == 1:
+        for known in (choices, {dates.order_of(like.date_format or "")} if like else set(), shown):
+            if len(orders := known & choices) == 1:
                 return orders.pop()
         raise ImputeError(reading.question)
 
 
-def _is_label(word: str, column: Reading, quantities: list[Reading], rows: int) -> bool:
-    """Whether NA or None among labels is one of them, from how the numbers and dates write their gaps."""
+def _is_label(word: str, column: Reading, elsewhere: int, gaps: Counter[str], rows: int) -> bool:
+    """Whether NA or None among labels is one of them.
+
+    `elsewhere` is the most that a column of numbers or dates has of it, and `gaps` are all of theirs.
+    """
     count, labels = column.gaps[word], column.attribute.labels[:1000]
-    elsewhere = max((reading.gaps.get(word, 0) for reading in quantities), default=0)
     shape, usual_share = _LOOKS_AND_SHARES[word]
     is_alike = sum(re.fullmatch(shape, label) is not None for label in labels) > 0.8 * len(labels)
     is_common = count >= _FEW_CELLS and count > usual_share * rows + _FAR_COMMONER * elsewhere
     if elsewhere and not (column.attribute.is_nominal and (is_alike or is_common)):
         return False
-    otherwise = sum(
-        gaps for reading in (column, *quantities) for own, gaps in reading.gaps.items() if own != word
-    )
-    if is_alike and is_common and otherwise >= _FEW_CELLS + _FAR_COMMONER * elsewhere:
+    written_otherwise = gaps.total() + column.gaps.total() - gaps[word] - count
+    if is_alike and is_common and written_otherwise >= _FEW_CELLS + _FAR_COMMONER * elsewhere:
         return True
     raise ImputeError(column.doubtful[word])
 
 
 def joined(above: Reading, below: Reading, place: str) -> Reading:
     """What two pieces of a column show together."""
-    gaps = {word: above.gaps.get(word, 0) + below.gaps.get(word, 0) for word in above.gaps | below.gaps}
+    gaps = above.gaps + below.gaps
     if not (above.choices and below.choices):
         return replace(above if above.choices else below, gaps=gaps)
     choices = tuple(choice for choice in above.choices if choice in below.choices)
