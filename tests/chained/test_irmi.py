@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.support import table_of
-from weka_impute import IRMIImputer, from_bytes
+from tests.support import SAMPLES, table_of
+from weka_impute import IRMIImputer, from_bytes, inject, read, relative_error
+from weka_impute.imputers.base.engines import PLAIN_LINEAR
 
 RANDOM = np.random.default_rng(0)
 TRUE = RANDOM.normal(size=(400, 2)) @ RANDOM.normal(size=(2, 5)) + RANDOM.normal(0, 0.1, (400, 5))
@@ -21,10 +22,18 @@ def chained_least_squares(epochs):
 
 
 @pytest.mark.parametrize("epochs", [1, 2])
-def test_native_fills_are_those_of_chained_regressions(epochs):
-    imputer = IRMIImputer(engine="native", epochs=epochs, epsilon=0).fit(HOLED)
+@pytest.mark.parametrize("engine", ["native", "weka"])
+def test_fills_are_those_of_chained_regressions(engine, epochs):
+    imputer = IRMIImputer(engine=engine, numeric_classifier=PLAIN_LINEAR, epochs=epochs, epsilon=0).fit(HOLED)
     for model in (imputer, from_bytes(imputer.to_bytes())):
         np.testing.assert_allclose(model.transform(HOLED), chained_least_squares(epochs), atol=1e-3)
+
+
+def test_the_default_settles_and_beats_the_mode_on_a_table_of_many_labels():
+    true = read(SAMPLES / "soybean.arff").take(slice(0, None, 3))
+    holed, imputer = inject(true, ratio=0.3), IRMIImputer()
+    assert relative_error(true, holed, imputer.fit_transform(holed)) < 0.75
+    assert imputer.summary_.training.rounds < 15
 
 
 def test_native_columns_that_never_settle_are_left():

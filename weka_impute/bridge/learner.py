@@ -17,6 +17,9 @@ from weka_impute.table import Floats, Ints, Table
 
 FOREST = "weka.classifiers.trees.RandomForest"
 LOGISTIC = "weka.classifiers.functions.Logistic"
+# Without a ridge, labels that the other columns separate have no best fit, and the search for it goes on.
+RIDGE_LOGISTIC = f"{LOGISTIC} -R 3 -M 50 -C"
+DEFAULT_LOGISTICS = (LOGISTIC, RIDGE_LOGISTIC)
 _CLASSIFIER = "weka.classifiers.Classifier"
 
 
@@ -76,7 +79,11 @@ class _Classifier:
 
     def __init__(self, learner: WekaLearner, table: Table, target: int) -> None:
         spec = learner.spec
-        if spec.text == LOGISTIC and table.label_counts[target] > MANY_LABELS and not learner.as_original:
+        if (
+            spec.text in DEFAULT_LOGISTICS
+            and table.label_counts[target] > MANY_LABELS
+            and not learner.as_original
+        ):
             spec = WekaSpec(FOREST)  # Logistic would take hours
         self._java = spec.create(_CLASSIFIER)
         if isinstance(self._java, java_class("weka.core.Randomizable")):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weka_impute.bridge.learner import LOGISTIC, WekaLearner
+from weka_impute.bridge.learner import DEFAULT_LOGISTICS, RIDGE_LOGISTIC, WekaLearner
 from weka_impute.bridge.presentation import MANY_LABELS
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError, ImputeWarning
@@ -72,7 +72,7 @@ def _weka(learner: Learner, table: Table, n_labels: int) -> Cost:
     dummies = np.maximum(table.label_counts, 1)
     if not learner.as_original:
         dummies = np.where(dummies > MANY_LABELS, MANY_LABELS // 2, dummies)  # rare labels are pooled
-        name = "RandomForest" if text == LOGISTIC and n_labels > MANY_LABELS else name
+        name = "RandomForest" if text in DEFAULT_LOGISTICS and n_labels > MANY_LABELS else name
     width, sorting = float(dummies.sum()), rows * np.log2(rows + 1)
     equation = Cost(width * (1e-7 * rows + 1e-9 * width * (rows + width)), 8 * width * (rows + width))
     selecting = replace(equation, seconds=equation.seconds * (1 + width / 50))
@@ -82,6 +82,8 @@ def _weka(learner: Learner, table: Table, n_labels: int) -> Cost:
         return replace(selecting, seconds=selecting.seconds + 2e-7 * sorting * width)
     if name == "Logistic":
         weights = width * max(n_labels - 1, 1)
+        if text == RIDGE_LOGISTIC:
+            return Cost(5e-7 * weights * rows, equation.memory)
         return Cost(
             1e-8 * weights * (rows * min(weights, 200) + 5 * weights**2), equation.memory + 8 * weights**2
         )

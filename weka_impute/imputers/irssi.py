@@ -50,7 +50,6 @@ class IRSSIImputer(ChainedImputer):
     nominal_classifier: str = option(
         default=FOREST, role="learner", help="The WEKA learner for nominal columns, with its options."
     )
-    epochs: int = option(default=10, minimum=0, weka="-num-epochs", help="The most passes over the columns.")
     share: float = option(
         default=0.1,
         minimum=0,
@@ -74,7 +73,7 @@ class IRSSIImputer(ChainedImputer):
     def recipe(self) -> int | None:
         return _NATIVE_RECIPE if self.engine == "native" else None
 
-    def _loop(self) -> Loop:
+    def _loop(self, table: Table) -> Loop:
         paper = self.procedure == "paper"
         return Loop(
             self._committee(self.nominal_classifier, self.regressors, self.as_original),

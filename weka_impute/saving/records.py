@@ -80,7 +80,7 @@ RECORDS = {
         "training rows columns effort seed recipe "
         "time group clusters named past_only rules fills inapplicable",
     ),
-    "chain": _("imputers.base.chained.Chain", f"{_COLUMN_MODELS} visits plan recipe"),
+    "chain": _("imputers.base.chained.Chain", f"{_COLUMN_MODELS} visits plan recipe replays"),
     "visit": _("algorithms.chained.Visit", "column adopted labels values model"),
     "constant": _("imputers.constant.ConstantModel", "training values"),
     "em": _("imputers.em.EMModel", "training gaussian"),

@@ -86,12 +86,14 @@ def _migrate(old: Record) -> Record:
     new = Record(_TAGS[old.tag], {_FIELDS.get(name, name): value for name, value in old.fields.items()})
     match new:
         case Record("linear-learner" | "linear-predictor" | "logistic-predictor"):
-            if design := new.fields.pop("design"):
+            if design := new.fields.pop("design", None):
                 centred = design.fields["encoding"].fields | {"centre": design.fields["centre"]}
                 new.fields["encoding"] = Record("encoding", centred)
                 new.fields |= {} if new.tag == "linear-learner" else {"target": design.fields["target"]}
+        case Record("chain", {"visits": visits}):
+            new.fields["replays"] = any(visit.fields.get("model") for visit in visits)
         case Record("table"):
-            del new.fields["source"]
+            new.fields.pop("source", None)
         case Record("fitted-with-donors", {"model": Record("auto")}):
             new.fields["model"] = _auto(**new.fields)
             _round_dates(new)

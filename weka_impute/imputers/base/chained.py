@@ -1,12 +1,13 @@
 """What IRSSI and IRMI share: their common options, and how a fitted chain fills a row."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from weka_impute.algorithms.chained import Loop, Visit, first_guess, starting_values
+from weka_impute.common.parallel import thread_map
 from weka_impute.core.cost import Cost, committee_cost
 from weka_impute.core.layout import IDENTIFIER, TEXT_DATES
 from weka_impute.core.summary import Training
@@ -23,21 +24,22 @@ from weka_impute.table import Floats, Table
 class Chain(ColumnModels):
     """The fitted table and every visit made to it.
 
-    Visits that kept their models are made again for each row. Before them, every other column is filled by
-    one model, that of its last visit.
+    A chain that replays makes every visit again for each row. Any other column is filled by one model, that
+    of its last visit, and before them.
     """
 
     visits: tuple[Visit, ...]
     # The columns to fill, in order, each with the column whose model does it.
     plan: tuple[tuple[int, int], ...]
     recipe: int | None = None  # see `ChainedImputer.recipe`
+    replays: bool = False
 
     def predict(self, table: Table, jobs: int) -> Floats:
         gaps = table.gaps
         wanted = set(np.flatnonzero(gaps.any(axis=0)).tolist())
-        kept = [
-            (visit.column, visit.model) for visit in self.visits if visit.model and visit.column in wanted
-        ]
+        numbers = [n for n, visit in enumerate(self.visits) if self.replays and visit.column in wanted]
+        visit_models = thread_map(self._visit_model, numbers, jobs)
+        kept = [(self.visits[n].column, model) for n, model in zip(numbers, visit_models, strict=True)]
         replayed = sorted({column for column, _ in kept})
         others = wanted.difference(replayed)
         plan = [(column, source) for column, source in self.plan if column in others]
@@ -57,10 +59,8 @@ class Chain(ColumnModels):
 
     def training_rows(self, column: int) -> Table:
         """The labelled rows at the end of the column's last visit, or if it had none, of the whole loop."""
-        gaps, cells = self.table.gaps, self._first_guess.copy()
         last = max((n for n, visit in enumerate(self.visits) if visit.column == column), default=None)
-        for visit in self.visits[:last]:
-            cells[gaps[:, visit.column], visit.column] = visit.values
+        gaps, cells = self.table.gaps, self._cells_before(last)
         rows = np.flatnonzero(~gaps[:, column])
         if last is not None:
             cells[self.visits[last].adopted, column] = self.visits[last].labels
@@ -70,6 +70,24 @@ class Chain(ColumnModels):
             gaps[:, column] = False
             cells[gaps] = np.nan
         return self.table.with_cells(cells).take(rows)
+
+    def _visit_model(self, number: int) -> ColumnModel:
+        """WEKA's models cannot be saved, so a loaded chain trains them again."""
+        visit = self.visits[number]
+        if number not in self._visit_models:
+            rows = self.table.with_cells(self._cells_before(number)).take(~self.table.gaps[:, visit.column])
+            self._visit_models[number] = self.committee.train(rows, visit.column, 1)
+        return self._visit_models[number]
+
+    def _cells_before(self, number: int | None) -> Floats:
+        gaps, cells = self.table.gaps, self._first_guess.copy()
+        for visit in self.visits[:number]:
+            cells[gaps[:, visit.column], visit.column] = visit.values
+        return cells
+
+    @cached_property
+    def _visit_models(self) -> dict[int, ColumnModel]:
+        return {number: visit.model for number, visit in enumerate(self.visits) if visit.model}
 
     @cached_property
     def _first_guess(self) -> Floats:
@@ -81,6 +99,7 @@ class Chain(ColumnModels):
 
 
 class ChainedImputer(LearnerImputer):
+    epochs: int = option(default=10, minimum=0, weka="-num-epochs", help="The most passes over the columns.")
     epsilon: float = option(
         default=5.0,
         minimum=0,
@@ -96,7 +115,7 @@ class ChainedImputer(LearnerImputer):
         """The number of today's way to learn, if a model that was saved under another must learn again."""
         return None
 
-    def _loop(self) -> Loop:
+    def _loop(self, table: Table) -> Loop:
         raise NotImplementedError
 
     def _sources(self, table: Table, visits: list[Visit]) -> dict[int, int]:
@@ -114,7 +133,7 @@ class ChainedImputer(LearnerImputer):
         return Scope.HEADER if self.engine == "weka" else Scope.COMPACT
 
     def _cost(self, table: Table) -> Cost:
-        loop = self._loop()
+        loop = self._loop(table)
         rounds = loop.self_training.rounds
         # The native engine learns again only when the labelled rows have grown by a tenth.
         each_visit = (min(rounds, 0.5) if loop.committee.native else rounds) + loop.self_training.relabel
@@ -122,7 +141,7 @@ class ChainedImputer(LearnerImputer):
         return committee_cost(loop.committee, table, epochs * each_visit + bool(epochs))
 
     def _learn(self, table: Table) -> Model:
-        loop = self._loop()
+        loop = self._loop(table)
         visits, changes = loop.run(table, self._jobs)
         counts = table.gaps.sum(axis=0)
         known = [c for c in range(len(counts)) if c != table.class_index and counts[c] < len(table)]
@@ -132,9 +151,11 @@ class ChainedImputer(LearnerImputer):
         complete = [] if self.as_original else [column for column in known if not counts[column]]
         plan = tuple((column, sources[column]) for column in incomplete + complete if loop.epochs)
         training = Training(rounds=len(changes), convergence=tuple(changes))
-        chain = Chain(
-            loop.committee.prepared(table), table, tuple(visits), plan, self.recipe, training=training
-        )
+        models = {number: visit.model for number, visit in enumerate(visits) if visit.model}
+        saved = tuple(visit if loop.committee.native else replace(visit, model=None) for visit in visits)
+        committee = loop.committee.prepared(table)
+        chain = Chain(committee, table, saved, plan, self.recipe, bool(models), training=training)
+        chain._visit_models.update(models)
         chain.keep_models(sorted({visit.column for visit in visits if not visit.model}), self._jobs)
         if borrowed := [repr(table.names[column]) for column, source in plan if source != column]:
             source = next(source for column, source in plan if source != column)
@@ -148,7 +169,7 @@ class ChainedImputer(LearnerImputer):
 
     def _unfilled(self, view: View, model: Model) -> dict[int, str]:
         unusable = super()._unfilled(view, model)
-        if not self._loop().epochs:
+        if not self.epochs:
             return dict.fromkeys(range(len(view.columns)), "the number of epochs is 0") | unusable
         if not self.as_original:
             return unusable

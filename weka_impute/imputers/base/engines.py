@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from weka_impute.bridge.learner import FOREST, LOGISTIC, WekaLearner
+from weka_impute.bridge.learner import DEFAULT_LOGISTICS, FOREST, WekaLearner
 from weka_impute.bridge.option_strings import split_options
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.common.parallel import thread_map
@@ -44,7 +44,7 @@ class LearnerImputer(Imputer):
         if self.engine == "native":
             return _native_learner(text, nominal, self._seed)
         learner = WekaLearner(WekaSpec(text), self._seed, as_original)
-        if text not in (FOREST, LINEAR, PLAIN_LINEAR, MODEL_TREE, LOGISTIC):
+        if text not in (FOREST, LINEAR, PLAIN_LINEAR, MODEL_TREE, *DEFAULT_LOGISTICS):
             learner.check()  # now, rather than minutes later or on some later batch
         return learner
 
