@@ -162,3 +162,11 @@ def test_a_blank_row_is_no_record_and_text_numbers_show_the_decimal_mark():
     workbook(["a", "b", "c"], ["1.710", "2,5", 1.234], [], [None, None, 1], ["2.000", "3", None])
     assert read("in.xlsx").cells[0].tolist() == [1710, 2.5, 1.234]
     assert (len(read("in.xlsx")), len(read("in.xlsx", empty_rows="fill"))) == (3, 4)
+
+
+def test_only_a_workbook_can_mark_its_fills(capsys):
+    workbook(["a", "b"], [1, 2])
+    assert main(["impute", "in.xlsx", "-o", "out.csv", "--mark-fills"]) == 1
+    assert "--mark-fills goes with" in capsys.readouterr().err
+    with pytest.raises(ImputeError, match="only an Excel workbook"):
+        write(read("in.xlsx"), "out.csv", mark_fills=True)

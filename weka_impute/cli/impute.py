@@ -157,6 +157,10 @@ def _check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None
     check_outputs([arguments.save, *files], [arguments.input, arguments.output, arguments.model])
     if arguments.draws is not None and (arguments.confidence or arguments.selection):
         raise ImputeError("--confidence and --selection describe one fill: leave out --draws")
+    if arguments.mark_fills and (
+        arguments.draws is not None or not arguments.output.lower().endswith(".xlsx")
+    ):
+        raise ImputeError("--mark-fills goes with one output that ends in .xlsx")
     if arguments.confidence and not isinstance(imputer, AutoImputer):
         raise ImputeError(f"--confidence goes with the method auto, not {imputer.name}")
     if arguments.selection and not _selects(imputer):

@@ -51,6 +51,8 @@ def read_table(data: bytes, name: str, format: str, options: ReadOptions) -> Tab
         declared = read(metadataonly=True)[1]
         limits.check_unpacked(8 * (declared.number_rows or 0) * declared.number_columns, name)
         (frame, metadata), observed = read(user_missing=True), read()[0]
+        if not all(isinstance(column, str) for column in frame):
+            raise pyreadstat.ReadstatError("a variable has no name")
     except _ERRORS as error:
         raise ImputeError(
             f"{name} is no {_PROGRAMS[format]} file, or is damaged or needs --encoding: {error}"
