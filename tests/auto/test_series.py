@@ -197,7 +197,7 @@ def test_a_named_series_may_leave_the_range_that_was_fitted():
     truth = pd.DataFrame(
         {"day": np.arange(400), "total": np.random.default_rng(0).gamma(4, size=400).cumsum()}
     )
-    holed, hidden = hide(truth, ["total"])
+    holed = hide(truth, ["total"])[0]
     filled = auto(time="day").fit(holed[:200]).transform(holed[200:])
     assert (filled.total - truth.total[200:]).abs().max() < 15
 

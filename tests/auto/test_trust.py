@@ -47,6 +47,18 @@ def test_short_and_long_gaps_in_a_series(run):
     assert claimed_over_true(truth, hide(truth, ["value"], run=run)[0], "value") == pytest.approx(1, abs=0.2)
 
 
+@pytest.mark.parametrize("key", ["day", "site"])
+def test_a_mean_without_the_cell_does_not_give_the_cell_away(key):
+    random = np.random.default_rng(0)
+    level = random.normal(size=20).repeat(100)
+    truth = pd.DataFrame(
+        {"x": level + random.normal(size=2000), "event": level / 4 + 4.0 * (random.random(2000) < 0.1)}
+    )
+    truth["event"] += random.normal(0, 0.01, 2000)
+    truth[key] = np.arange(2000) if key == "day" else np.repeat(list("abcdefghijklmnopqrst"), 100)
+    assert claimed_over_true(truth, hide(truth, ["event"], 0.3)[0], "event") == pytest.approx(1, abs=0.15)
+
+
 def test_confidence_falls_with_the_distance_to_a_neighbour():
     truth = hourly(4000)
     holed, long = hide(truth, ["value"], 0.15, run=80)
@@ -79,7 +91,7 @@ def patients():
 
 def test_a_gap_that_may_not_apply_is_filled_and_named_but_not_vouched_for():
     frame = patients()
-    with pytest.warns(UserWarning) as caught:
+    with pytest.warns(UserWarning, match="not applicable") as caught:
         imputer = auto().fit(frame)
     assert len(caught) == 2
     assert imputer.summary_.training.inapplicable == {"births": "sex = m", "income": "age < 18"}

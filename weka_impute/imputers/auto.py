@@ -174,7 +174,7 @@ class AutoImputer(Keyed, Drawing):
             raise ImputeError(
                 f"tolerance must be a positive number of standard deviations, not {tolerance!r}"
             )
-        table = containers.to_table(X)
+        table = self._read(X)
         with blaming_the_file(self._fitted):
             chances = self._confidence(X, table, tolerance)
         return containers.numbers_like(X, table, chances)

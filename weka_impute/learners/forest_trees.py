@@ -79,13 +79,6 @@ class Trees(Stored):
 
     def predict(self, codes: Codes, jobs: int = 1) -> Floats:
         """The mean vote for each row: a share per label, or one column of numbers."""
-        return self._sums(codes, jobs)[:, :-1] / len(self.roots)
-
-    def votes(self, codes: Codes) -> Votes:
-        """The same, with the trees' disagreement."""
-        return _votes(self._sums(codes, 1), np.full(len(codes), len(self.roots)))
-
-    def _sums(self, codes: Codes, jobs: int) -> Floats:
         from weka_impute.learners import forest_kernels
 
         codes = _checked(codes, self.width)
@@ -97,7 +90,7 @@ class Trees(Stored):
             forest_kernels.vote(arrays, self.roots, codes, rows, np.empty_like(rows), sums)
 
         thread_map(vote, range(0, len(codes), _VOTE_ROWS), jobs)
-        return sums
+        return sums[:, :-1] / len(self.roots)
 
 
 def grow_trees(

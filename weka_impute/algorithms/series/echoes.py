@@ -24,7 +24,11 @@ class Echo:
 
         out, series = np.full((len(near.spans), 3), np.nan), near.series
         others, lags = np.broadcast_arrays(*self._sources(near))
-        sources = (np.array(others, np.int64, order="C"), np.array(lags, np.float64, order="C"))
+        sources = (
+            np.array(others, np.int64, order="C"),
+            np.array(lags, np.float64, order="C"),
+            near.entity_means,
+        )
         series_kernels.echo(series.arrays, near.spots.at, near.smoother, sources, series.panel.past_only, out)
         return out
 

@@ -258,8 +258,8 @@ class _Search:
         is_sorted = (np.diff(when.values[np.sort(order)]) >= 0).all()
         is_listed = len(rises) >= _FEWEST_ROWS and rises.mean() > 0.98 and not is_sorted
         is_likely = when.is_date or when.is_named or is_listed
-        if by_chance >= 8 and repeats <= 0.15 * by_chance:
-            return bool(is_likely or when.is_regular)
+        if by_chance >= 8 and repeats <= 0.15 * by_chance and (is_likely or when.is_regular):
+            return True
         is_key = (
             who.is_label or who.is_named or is_listed or (len(who.counts) >= _MANY and not who.is_measure)
         )
@@ -277,7 +277,7 @@ class _Search:
     # The likeness of neighbours.
 
     def _neighbours(self, keys: Keys) -> tuple[Ints, Floats | None, Floats, Floats]:
-        """Stretches of rows in order: their entities from 0 up, their times, other columns, and their ranks."""
+        """Stretches of rows in order: their entities from 0 up, times, other columns, and their ranks."""
         entities, times = places = keys.places(self._table)
         order = order_rows(places)
         order = order[self._is_original[order]]

@@ -107,17 +107,17 @@ class Kriging:
 
     def features(self, context: Context, rows: Ints, near: Neighbours, units: Floats) -> Floats:
         """What may explain the residuals of these rows. Differences are in the unit of their level."""
-        clock, at, estimates = near.series.panel.clock, near.spots.at, near.estimates[:, None]
+        clock, at, summaries = near.series.panel.clock, near.spots.at, near.summaries
         signals = context.surroundings.signals.of(context.cells[rows], at, self.related)
         differences = [
             near.changes(self.related, signals),
             *(echo.misses(near)[:, own] for echo, own in self.echoes),
         ]
-        plain = [estimates, _entity_means(near, self.described)]
+        plain = [summaries[:, :1], _entity_means(near, self.described)]
         if clock is None:
             plain.append(np.log1p(near.counts)[:, None])
         else:
-            differences += [near.adjacent - estimates, near.means - estimates]
+            differences.append(summaries[:, 1:])
             periods = [
                 length for length in (DAY, 7 * DAY, YEAR) if clock.is_dated and length > 2 * clock.step
             ]

@@ -193,10 +193,26 @@ class Neighbours:
             self._smoothed[:, 1] * self.counts / (self.counts + self.variogram.shrinkage + 1e-9)
         )
 
+    @cached_property
+    def entity_means(self) -> Floats:
+        """For features. A long entity's mean is the same in all its cells, if little of it is hidden.
+
+        A mean without the cell falls as the cell rises, and a model that knows the entity would read it off.
+        """
+        from weka_impute.algorithms.series.series_kernels import SHORT
+
+        (first, low, high, last), sums = self.spans.T, self.series.arrays[2]
+        is_steady = (self.counts > SHORT) & (high - low <= self.counts / SHORT)
+        return np.where(
+            is_steady, (sums[last] - sums[first]) / np.maximum(last - first, 1), self._smoothed[:, 2]
+        )
+
     @property
-    def means(self) -> Floats:
-        """Of the entity, and of its rows around the cell."""
-        return np.where(self.counts[:, None] > 0, self._smoothed[:, 2:], np.nan)
+    def summaries(self) -> Floats:
+        """For features: the estimate, and how far two means and the adjacent entries lie from it."""
+        estimates = self._smoothed[:, :1] + (self.pulls * self.entity_means)[:, None]
+        means = np.where(self.counts > 0, [self.entity_means, self._smoothed[:, 3]], np.nan).T
+        return np.hstack([estimates, means - estimates, self.adjacent - estimates])
 
     @cached_property
     def estimates(self) -> Floats:

@@ -168,7 +168,7 @@ def echo(series: Any, at: Array, smoother: Any, sources: Any, past_only: bool, o
     """
     times, values, sums, starts = series
     entities, spans, anchors, weights, _ = smoother
-    others, lags = sources
+    others, lags, own_means = sources
     for cell in range(len(at)):
         total, count = 0.0, 0
         for source in range(others.shape[1] if anchors[cell, 0] >= 0 else 0):
@@ -176,18 +176,16 @@ def echo(series: Any, at: Array, smoother: Any, sources: Any, past_only: bool, o
             if other < 0:
                 continue
             start, stop = starts[other], starts[other + 1]
-            first, low, high, last = spans[cell, 0], spans[cell, 1], spans[cell, 2], spans[cell, 3]
+            mean = own_means[cell]  # an entity's level must leave no trace
             if other == entities[cell]:
-                start, stop = (start, low) if lag < 0 else (high, last)
+                start, stop = (start, spans[cell, 1]) if lag < 0 else (spans[cell, 2], spans[cell, 3])
             else:
                 stop = _after(times, start, stop, at[cell]) if past_only else stop
-                first, low, high, last = max(start, stop - SHORT) if past_only else start, stop, stop, stop
+                mean = _mean(values, sums, max(start, stop - SHORT) if past_only else start, stop, stop, stop)
             near = min(_after(times, start, stop, at[cell] + lag - _NEAR), stop - 1)
             if near < start or abs(times[near] - at[cell] - lag) > _NEAR:
                 continue
-            miss = _interpolate(times, values, start, stop, near, at[cell] + lag)
-            mean = _mean(values, sums, first, low, high, last)  # an entity's level must leave no trace
-            miss -= mean
+            miss = _interpolate(times, values, start, stop, near, at[cell] + lag) - mean
             for place in range(anchors.shape[1]):
                 if anchors[cell, place] >= 0:
                     time = times[anchors[cell, place]] + lag

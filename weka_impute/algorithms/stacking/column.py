@@ -1,6 +1,5 @@
 """From a column's blended scores to its fills, their estimated error, and the confidence in each."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,51 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Inputs, Prediction, TrainingSet
 from weka_impute.algorithms.stacking.stacker import ColumnStacker
-from weka_impute.algorithms.support import Support
 from weka_impute.learners.forest_trees import Growth, grow_trees
 from weka_impute.table import Floats, Mask
 
-_WIDE_RANGE = float(
-    os.environ.get("RANGE", 30)
-)  # the ratio of an amount's high and low values from which it is modelled in logarithms
-_IMP = float(os.environ.get("IMP", 1))
-_MOSTLY = 0.5
 _EVENT_GROWTH = Growth(n_trees=48, min_split=30, min_leaf=8, row_share=0.6)
 _SUREST = 0.995  # a raw score beyond this says no more
 _PULL = 3.0  # how hard a calibration is held to leaving the first score as it is
 _STEPS = 12
 
 Answer = Callable[[Inputs], Floats]
-
-
-class Form(NamedTuple):
-    """What a column's values look like, and the scale on which it is modelled."""
-
-    support: Support
-    is_plausible: bool  # whether fills must look so too
-    offset: float | None  # the model is of log(value + offset), or without one of the value
-
-    @classmethod
-    def of(cls, values: Floats, support: Support, is_plausible: bool, is_amount: bool) -> "Form":
-        values = values[~np.isnan(values)]
-        if not is_amount or support.low < 0 or support.values is not None or len(values) < 20:
-            return cls(support, is_plausible, None)
-        offset = 0.0 if support.low > 0 else float(np.quantile(values[values > 0], 0.01)) / 2
-        low, middle, high = np.quantile(values, [0.05, 0.5, 0.95]) + offset
-        is_skewed = high > _WIDE_RANGE * low and high - middle > 4 * (middle - low) and middle > 2 * low
-        return cls(support, is_plausible, offset if is_skewed else None)
-
-    def modelled(self, values: Floats) -> Floats:
-        if self.offset is None:
-            return values
-        return np.log(
-            np.where(values + self.offset <= 0, (self.support.low + self.offset) / 2, values + self.offset)
-        )
-
-    def natural(self, values: Floats) -> Floats:
-        return values if self.offset is None else np.exp(values.clip(max=709)) - self.offset
 
 
 class ColumnLearners(NamedTuple):
@@ -63,17 +29,17 @@ class ColumnLearners(NamedTuple):
 
     @classmethod
     def train(cls, training: TrainingSet, form: Form) -> "ColumnLearners":
-        importance: Floats | float = 1.0
+        target = training.target
         if form.offset is not None:
             # An error in the logarithm of a large amount is a larger error.
-            logs = training.target.decode(training.inputs.guesses["fine"].astype(np.float64))
-            importance = np.exp(_IMP * (np.minimum(logs, np.quantile(logs, 0.97)) - logs.max()).clip(-300))
-        stacker, support = ColumnStacker.train(training, importance), form.support
-        is_flag = support.values is not None and len(support.values) == 2
-        if not form.is_plausible or support.zero_share < _MOSTLY or is_flag:
+            logs = target.decode(training.inputs.guesses["fine"].astype(np.float64))
+            importance = np.exp((logs - np.quantile(logs, 0.97)).clip(-300, 0))
+            return cls(ColumnStacker.train(training, importance), None)
+        stacker = ColumnStacker.train(training)
+        if not form.is_mostly_zero:
             return cls(stacker, None)
-        zeros = stacker.truth == training.target.scaled(form.modelled(np.zeros(1)))
-        return cls(stacker, _EventForest(training, zeros, training.weights))
+        is_zero = stacker.truth == target.scaled(np.zeros(1))
+        return cls(stacker, _EventForest(training, is_zero, training.weights))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +51,8 @@ class ColumnModel:
 
     def fill(self, inputs: Inputs) -> Floats:
         """Within the observed range, but not yet on the column's grid."""
-        return self._values(
-            self.stacker.predict(inputs, self.weights), self.zeros.predict(inputs) if self.zeros else None
-        )
+        votes = self.zeros.predict(inputs) if self.zeros else None
+        return self._values(self.stacker.predict(inputs, self.weights), votes)
 
     @cached_property
     def errors(self) -> tuple[float, float]:
@@ -106,86 +71,76 @@ class ColumnModel:
         """A function from new rows to the probability that their fills are right.
 
         A label's raw score is its blended probability. A number's comes from a forest that learns where the
-        out-of-fold fills were within `tolerance` standard deviations, and from how such fills did at its
-        level.
+        out-of-fold fills were within `tolerance` standard deviations, and from how they did at its level.
         """
-        stacker, left_out = self.stacker, self._out_of_fold
+        stacker, count = self.stacker, len(self.weights)
         if stacker.target.n_labels:
-            calibrate = _calibration(
-                [_log_odds(left_out.scores.max(axis=1))], self._misses == 0, stacker.relevance
-            )
-            return lambda inputs: calibrate(
-                [_log_odds(stacker.predict(inputs, self.weights).scores.max(axis=1))]
-            )
+            raw = _log_odds(self._out_of_fold.scores.max(axis=1))
+            calibrate = _calibration([raw], self._misses == 0, stacker.relevance)
+            return lambda new: calibrate([_log_odds(stacker.predict(new, self.weights).scores.max(axis=1))])
         hits = self._misses / self._unit <= tolerance * (self._truth / self._unit).std()
-        forest, count = _EventForest(training, hits, stacker.relevance), len(self.weights)
-        rates = (np.bincount(stacker.levels, hits, count) + hits.mean()) / (
-            np.bincount(stacker.levels, None, count) + 1
-        )
-        effects = _log_odds(rates) - _log_odds(np.array(self._mean(hits)))
+        forest, rates = _EventForest(training, hits, stacker.relevance), _log_odds(self._by_level(hits, 1))
+        effects = (rates - _log_odds(np.array(self._mean(hits)))) * (count > 1)
         calibrate = _calibration(
-            [forest.out_of_bag, effects[stacker.levels] * (count > 1)], hits, stacker.relevance
+            [_log_odds(forest.out_of_bag), effects[stacker.levels]], hits, stacker.relevance
         )
 
         def confidence(inputs: Inputs) -> Floats:
             levels = stacker.predict(inputs, self.weights).levels if count > 1 else 0 * inputs.rows
-            return calibrate([forest.predict(inputs), effects[levels] * (count > 1)])
+            return calibrate([_log_odds(forest.predict(inputs)), effects[levels]])
 
         return confidence
 
-    def _values(self, prediction: Prediction, zero_odds: Floats | None) -> Floats:
-        values, support = self.stacker.target.decode(prediction.scores), self.form.support
-        if self.stacker.target.n_labels:
+    def _values(self, prediction: Prediction, votes: Floats | None) -> Floats:
+        target, support = self.stacker.target, self.form.support
+        values = target.decode(prediction.scores)
+        if target.n_labels:
             return values
         if self.form.offset is not None:
-            values = self.form.natural(values + self._smearing(prediction))
-        if zero_odds is not None:
-            values = np.where(self._zero_chance([zero_odds, self._size(prediction)]) > 0.5, 0, values)
+            values = self.form.natural(values + self._smearing[prediction.levels])
+        if votes is not None:
+            values = np.where(self._zero_chance(self._zero_scores(prediction, votes)) > 0.5, 0, values)
         # Only a neighbour that lies beyond the range takes a blend there by more than rounding.
-        low, high = self.stacker.target.scaled(self.form.modelled(np.array([support.low, support.high])))
+        low, high = self._range
         is_beyond = (prediction.scores[:, 0] < low - 1e-6) | (prediction.scores[:, 0] > high + 1e-6)
         return np.where(is_beyond, values, values.clip(support.low, support.high))
 
     @cached_property
-    def _smearing(self) -> Callable[[Prediction], Floats]:
-        """The logarithm of an amount's mean lies above its mean logarithm, by about half the variance."""
-        left_out, stacker = self._out_of_fold, self.stacker
-        logs, truth = (stacker.target.decode(part) for part in (left_out.scores, stacker.truth[:, None]))
-        squares, count = np.square(truth - logs), len(self.weights)
-        assert left_out.spread is not None
-        usual = left_out.spread.mean() + 1e-300
-        variances = (np.bincount(stacker.levels, squares, count) + squares.mean() / 100) / (
-            np.bincount(stacker.levels, None, count) + 0.01
-        )
+    def _range(self) -> Floats:
+        support = self.form.support
+        return self.stacker.target.scaled(self.form.modelled(np.array([support.low, support.high])))
 
-        def shifts(prediction: Prediction, flat: float, own: float) -> Floats:
-            assert prediction.spread is not None
-            return np.asarray(
-                variances[prediction.levels] * (flat + own * (prediction.spread / usual).clip(max=5)) / 2
-            )
+    @cached_property
+    def _smearing(self) -> Floats:
+        """For each level, how far an amount's mean lies above its mean logarithm: up to half the variance."""
+        stacker = self.stacker
+        logs, truth = map(stacker.target.decode, (self._out_of_fold.scores, stacker.truth[:, None]))
+        halves = self._by_level(np.square(logs - truth), 0.01) / 2
 
-        def loss(shares: tuple[float, float]) -> float:
-            fills = np.exp((logs + shifts(left_out, *shares)).clip(max=truth.max()) - truth.max())
-            return float(np.square(fills - np.exp(truth - truth.max())).sum())
+        def loss(shifts: Floats) -> float:
+            fills = (logs + shifts[stacker.levels] - truth.max()).clip(max=0)
+            return float(np.square(np.exp(fills) - np.exp(truth - truth.max())).sum())
 
-        best = min(((1, 0), (0.5, 0.5), (0, 1), (0.5, 0), (0, 0.5), (0, 0)), key=loss)
-        return lambda prediction: shifts(prediction, *best)
+        return min((halves, halves / 2, 0 * halves), key=loss)
+
+    # Zero is filled where it is likelier than not.
 
     @cached_property
     def _zero_chance(self) -> Callable[[list[Floats]], Floats]:
         assert self.zeros
-        scores = [self.zeros.out_of_bag, self._size(self._out_of_fold)]
-        return _calibration(scores, self.zeros.events, np.ones(len(self.zeros.events)))
+        scores, zeros = self._zero_scores(self._out_of_fold, self.zeros.out_of_bag), self._sizes == 0
+        return _calibration(scores, zeros, np.ones(len(zeros)))
 
-    def _size(self, prediction: Prediction) -> Floats:
-        """How far the blend lies from zero, in logarithms of the column's mean size."""
-        zero = self.stacker.target.scaled(self.form.modelled(np.zeros(1)))
-        return np.asarray(np.log(np.abs(prediction.scores[:, 0] - zero) / self._mean_size + 0.02))
+    def _zero_scores(self, prediction: Prediction, votes: Floats) -> list[Floats]:
+        """The forest's log odds, and how far the blend, which may know the neighbours, lies from zero."""
+        sizes = np.abs(prediction.scores[:, 0] - self.stacker.target.scaled(np.zeros(1)))
+        return [_log_odds(votes), np.log(sizes / (self._sizes.mean() + 1e-300) + 0.02)]
 
     @cached_property
-    def _mean_size(self) -> float:
-        zero = self.stacker.target.scaled(self.form.modelled(np.zeros(1)))
-        return float(np.abs(self.stacker.truth - zero).mean() + 1e-300)
+    def _sizes(self) -> Floats:
+        return np.abs(self.stacker.truth - self.stacker.target.scaled(np.zeros(1)))
+
+    # The compared rows.
 
     @cached_property
     def _out_of_fold(self) -> Prediction:
@@ -202,22 +157,29 @@ class ColumnModel:
 
     @cached_property
     def _misses(self) -> Floats:
-        """For each compared row, 1 for a wrong label, or the distance to the true number."""
+        """For each, 1 for a wrong label, or the distance to the true number."""
         fills = self._values(self._out_of_fold, self.zeros.out_of_bag if self.zeros else None)
         if self.stacker.target.n_labels:
-            return (fills != self.stacker.truth) * 1.0
+            return (fills != self.stacker.truth).astype(np.float64)
         fills = self.form.support.snap(fills) if self.form.is_plausible else fills
         return np.asarray(np.abs(fills / 2 - self._truth / 2).clip(max=8e307) * 2)
 
     def _mean(self, values: Floats | Mask) -> float:
         return float((values * self.stacker.relevance).sum() / self.stacker.relevance.sum())
 
+    def _by_level(self, values: Floats | Mask, pull: float) -> Floats:
+        """Their mean at each level, pulled to that of all by so many rows."""
+        totals, counts = (
+            np.bincount(self.stacker.levels, part, len(self.weights)) for part in (values, None)
+        )
+        return np.asarray((totals + pull * values.mean()) / (counts + pull))
+
 
 class _EventForest:
-    """The log odds of something that happened in some of the compared rows."""
+    """Learns the chance of something that happened in some of the compared rows."""
 
     def __init__(self, training: TrainingSet, events: Mask, weights: Floats) -> None:
-        size, self.events = len(events), events
+        size = len(events)
         self._trees, votes = grow_trees(
             training.inputs.codes["fine"][:size],
             events.astype(np.float64),
@@ -229,10 +191,10 @@ class _EventForest:
             units=training.units[:size],
             n_voted=size,
         )
-        self.out_of_bag = _log_odds(np.nan_to_num(votes.means[:, 0], nan=0.5))
+        self.out_of_bag = np.nan_to_num(votes.means[:, 0], nan=events.mean())
 
     def predict(self, inputs: Inputs) -> Floats:
-        return _log_odds(self._trees.predict(inputs.codes["fine"])[:, 0])
+        return self._trees.predict(inputs.codes["fine"])[:, 0]
 
 
 def _calibration(scores: list[Floats], hits: Mask, weights: Floats) -> Callable[[list[Floats]], Floats]:

@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from weka_impute.algorithms.stacking.block import Block, Hints, encoding_of
-from weka_impute.algorithms.stacking.column import Answer, ColumnLearners, ColumnModel, Form
+from weka_impute.algorithms.stacking.column import Answer, ColumnLearners, ColumnModel
+from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Batch
 from weka_impute.algorithms.stacking.plan import make_plan
 from weka_impute.algorithms.stacking.stacker import prior_weights

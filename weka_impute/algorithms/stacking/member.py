@@ -107,7 +107,6 @@ class Prediction(NamedTuple):
     scores: Floats  # by row and output
     # How much the learner knows of each row, from 0 for most. The stacker weighs every level apart.
     levels: Ints | None = None
-    spread: Floats | None = None  # the variance that it expects in each row
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ from weka_impute.algorithms.series.context import Context, Signals, Surroundings
 from weka_impute.algorithms.series.keys import Keys, Places
 from weka_impute.algorithms.series.panel import Clock
 from weka_impute.algorithms.stacking.block import varying
-from weka_impute.algorithms.stacking.column import Form
 from weka_impute.algorithms.stacking.ensemble import Ensemble
+from weka_impute.algorithms.stacking.form import forms_of
 from weka_impute.algorithms.stacking.inapplicable import Condition, find_conditions, meeting
 from weka_impute.algorithms.stacking.member import Batch
 from weka_impute.algorithms.stacking.plan import sample_size
@@ -24,7 +24,7 @@ from weka_impute.algorithms.support import supports_of
 from weka_impute.learners.centres import centres
 from weka_impute.learners.repeats import all_cells, first_copies, row_hashes
 from weka_impute.learners.sampling import relative_weights, sample_rows
-from weka_impute.table import Floats, Ints, Kind, Mask, Table
+from weka_impute.table import Floats, Ints, Mask, Table
 
 _MOST_COMPARED = 200_000  # rows among which copies are sought
 _MANY_ENTITIES = 10  # with fewer, one that lacks a column is like no other
@@ -52,15 +52,9 @@ class Pipeline:
         self._sample = sample = deduced.take(rows)
         # A column that is constant in the sample is left to the mean or mode.
         self._usable = usable = varying(sample.cells)
-        self._forms = [
-            Form.of(
-                sample.cells[:, at],
-                self._supports[at],
-                settings.plausible,
-                table.attributes[at].kind is Kind.NUMERIC,
-            )
-            for at in usable
-        ]
+        self._forms = forms_of(
+            sample.select(usable), [self._supports[at] for at in usable], settings.plausible
+        )
         self.conditions: list[Condition] = []
         self._around: list[tuple[Keys, Surroundings]] = []
         self._ensemble = None

@@ -28,7 +28,6 @@ class ColumnStacker:
     relevance: Floats  # they sum to the effective number of rows like those to be filled
     scores: Singles  # out of fold, by learner, row and output
     levels: Ints
-    spread: Floats | None
     # By learner:
     excess: Floats
     products: Floats  # for each level, the sums of products of their errors
@@ -40,8 +39,7 @@ class ColumnStacker:
         target, size = training.target, training.n_compared
         learners = [learner for learn in members() for learner in learn(training)]
         scores = np.array([learner.out_of_fold.scores[:size] for learner in learners])
-        _, levels, spread = _extras([learner.out_of_fold for learner in learners], scores[0])
-        assert levels is not None
+        levels = _levels([learner.out_of_fold for learner in learners])
         levels, shares = (
             levels[:size],
             next((b.level_shares for b in learners if b.is_contextual), np.ones(1)),
@@ -75,7 +73,6 @@ class ColumnStacker:
             relevance,
             scores.astype(np.float32),
             levels,
-            spread,
             excess,
             products,
             leeway,
@@ -93,7 +90,7 @@ class ColumnStacker:
         return np.array([*found[1:], _best_weights(self.products[-1], alone / alone.sum(), _LEVEL_PULL)])
 
     def out_of_fold(self, weights: Floats) -> Prediction:
-        return Prediction(_blend(list(self.scores), weights[self.levels]), self.levels, self.spread)
+        return Prediction(_blend(list(self.scores), weights[self.levels]), self.levels)
 
     def spared(self, weights: Floats) -> Floats:
         """In each compared row, the part of the blend's squared error that a new row would not have."""
@@ -101,7 +98,7 @@ class ColumnStacker:
 
     def predict(self, inputs: Inputs, weights: Floats) -> Prediction:
         predictions = [predict(inputs) for predict in self.predictors]
-        _, levels, spread = _extras(predictions, predictions[0].scores)
+        levels = _levels(predictions)
         scores = [found.scores for found in predictions]
         if self.leeway is not None:
             # Once a series has left the ground that was learnt from, only its neighbours know where it is.
@@ -109,7 +106,7 @@ class ColumnStacker:
             scores = [
                 part.clip(anchor - room, anchor + room) for part, room in zip(scores, leeway, strict=True)
             ]
-        return Prediction(_blend(scores, weights[levels]), levels, spread)
+        return Prediction(_blend(scores, weights[levels]), levels)
 
 
 def prior_weights(stackers: Sequence[ColumnStacker]) -> Floats:
@@ -123,11 +120,10 @@ def _equal_weights(names: tuple[str, ...]) -> Floats:
     return np.not_equal(names, MEAN) / (len(names) - 1)
 
 
-def _extras(predictions: list[Prediction], scores: Floats) -> Prediction:
-    """The first levels and the first spread that a learner gives."""
-    levels = next((found.levels for found in predictions if found.levels is not None), None)
-    spread = next((found.spread for found in predictions if found.spread is not None), None)
-    return Prediction(scores, np.zeros(len(scores), np.intp) if levels is None else levels, spread)
+def _levels(predictions: list[Prediction]) -> Ints:
+    """The first that a learner gives."""
+    given = (found.levels for found in predictions if found.levels is not None)
+    return next(given, np.zeros(len(predictions[0].scores), np.intp))
 
 
 def _blend(scores: list[Floats], weights: Floats) -> Floats:

@@ -38,14 +38,8 @@ def _forest(training: TrainingSet, settings: ForestSettings, number: int) -> Bas
     # Only a few trees vote on a training row, and their disagreement adds to its error.
     spared = votes.scatter * (1 / np.maximum(votes.counts, 1) - 1 / settings.growth.n_trees)
     excess = float((spared * training.weights[:size]).sum() / training.weights[:size].sum())
-    gives_spread = not (number or target.n_labels)
 
     def predict(inputs: Inputs) -> Prediction:
-        new = trees.votes(inputs.codes[source]) if gives_spread else None
-        means = new.means if new else trees.predict(inputs.codes[source])
-        return Prediction(
-            (means + base(inputs)).clip(target.low, target.high), spread=new.scatter if new else None
-        )
+        return Prediction((trees.predict(inputs.codes[source]) + base(inputs)).clip(target.low, target.high))
 
-    out_of_fold = Prediction(scores, spread=votes.scatter if gives_spread else None)
-    return BaseLearner(f"forest {number}", out_of_fold, predict, excess)
+    return BaseLearner(f"forest {number}", Prediction(scores), predict, excess)

@@ -17,7 +17,7 @@ from weka_impute.algorithms.stacking.stacker import ColumnStacker
 from weka_impute.table import Attribute, Floats, Ints, Table
 
 _FEWEST_ROWS = 30  # for a model of the residuals
-_MANY_ENTITIES, _STRETCH = 30, 16
+_MANY_ENTITIES, _LONG_ENTITY, _STRETCH = 8, 40, 16
 _PRIOR_ROWS = 3
 
 
@@ -110,7 +110,8 @@ def _root_mean_squares(residuals: Floats, levels: Ints) -> Floats:
 def _folds(near: Neighbours) -> Ints:
     """A cell's features hold its neighbours' values, so whole entities or stretches are left out together."""
     entities, at, _ = near.spots
-    if len(near.series.panel.entities) >= _MANY_ENTITIES:
+    count = len(near.series.panel.entities)
+    if count >= _MANY_ENTITIES or (count > 2 and len(near.series.times) < _LONG_ENTITY * count):
         return np.where(entities < 0, np.arange(len(entities)), entities)
     if not near.series.panel.clock:
         return np.arange(len(entities))
