@@ -174,7 +174,7 @@ class Column:
         separator = self._grid.fields.separator
         if as_text and not quoting.holding(self._texts, separator).any():
             return found.notation == Notation() or len(self._texts.unique()) <= _FEW_CODES
-        if found.notation == Notation(decimal_mark=",") and separator == ",":
+        if found.notation.decimal_mark == separator == "," and not found.notation.unit:
             return b"," not in arrays.bytes_of(self._texts)  # 192.168.100.200
         return numbers.are_codes(found)
 

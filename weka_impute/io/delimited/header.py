@@ -72,7 +72,7 @@ def _below_titles(top: dict[int, Row]) -> int:
     """The first line that names most columns. A title, a note or a row of group names does not."""
     count = Counter(len(cells) for cells in reversed(top.values())).most_common(1)[0][0]
     full = [cells for cells in top.values() if len(cells) == count]
-    width = max(max((at for at, cell in enumerate(cells, 1) if cell), default=0) for cells in full)
+    width = next((at for at in range(count, 0, -1) if any(cells[at - 1] for cells in full)), 0)
     for line, cells in top.items():
         named = sum(map(bool, cells))
         set_apart = line + 1 not in top and (named < width - 1 or len(cells) != count)

@@ -142,7 +142,7 @@ def which_are_numbers(texts: Texts, weights: Ints) -> Mask:
 
 def are_codes(numbers: Numbers) -> bool:
     """Digits that name something: postcodes with leading zeros, or identifiers too long for a float."""
-    if numbers.notation != Notation() or not len(numbers.values):
+    if numbers.notation.decimal_mark or numbers.notation.unit or not len(numbers.values):
         return False
     offsets = arrays.offsets_of(numbers.plain)
     lengths, data = np.diff(offsets), arrays.bytes_of(numbers.plain)
