@@ -164,3 +164,13 @@ def test_progress_is_reported_and_nothing_is_printed(capfd):
 def test_wrong_settings_get_a_plain_error(options, message):
     with pytest.raises(ImputeError, match=message):
         IRSSIImputer(**options).fit(iris())
+
+
+def test_a_long_table_is_sampled_by_the_native_engine_and_filled_whole(monkeypatch):
+    monkeypatch.setattr("weka_impute.imputers.irssi._NATIVE_ROWS", 200)
+    true = np.random.default_rng(0).normal(size=(1000, 1)) * [1, 2, 3]
+    holed = np.where(np.arange(3) == np.arange(1000)[:, None] % 7, np.nan, true)
+    for options, rows in (({}, 200), ({"max_rows": 1000}, 1000)):
+        imputer = IRSSIImputer(engine="native", epochs=1, **options).fit(holed)
+        assert len(imputer.fitted_.model.table) == rows
+        assert np.abs(imputer.transform(holed) - true).mean() < 0.1

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import Literal
 
 from weka_impute.algorithms.chained import Loop, SelfTraining, Visit
+from weka_impute.core.cost import Cost
 from weka_impute.errors import ImputeError
+from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.chained import ChainedImputer
 from weka_impute.imputers.base.engines import FOREST, LINEAR, MODEL_TREE
+from weka_impute.learners.sampling import sample_rows
 from weka_impute.options import option
 from weka_impute.table import Table
 
-_NATIVE_RECIPE = 1  # goes up whenever the native engine learns something else from the same rows
+_NATIVE_RECIPE = 1  # raise it with any change that moves the fills of a saved model
+_NATIVE_ROWS = 20_000
 
 
 class IRSSIImputer(ChainedImputer):
@@ -63,6 +67,12 @@ class IRSSIImputer(ChainedImputer):
         help="Whom to follow where they differ. The paper visits the column with the fewest gaps first, and "
         "ends a visit by predicting every gap again.",
     )
+    max_rows: int | None = option(
+        default=None,
+        minimum=2,
+        help="Learn from about this many random rows; by default all on WEKA's learners, and 20,000 on "
+        "native ones.",
+    )
 
     def check_options(self) -> None:
         super().check_options()
@@ -72,6 +82,16 @@ class IRSSIImputer(ChainedImputer):
     @property
     def recipe(self) -> int | None:
         return _NATIVE_RECIPE if self.engine == "native" else None
+
+    def _cost(self, table: Table) -> Cost:
+        return super()._cost(self._sample(table))
+
+    def _learn(self, table: Table) -> Model:
+        return super()._learn(self._sample(table))
+
+    def _sample(self, table: Table) -> Table:
+        most = self.max_rows or (_NATIVE_ROWS if self.engine == "native" else len(table))
+        return table if len(table) <= most else table.take(sample_rows(table, most, self._seed))
 
     def _loop(self, table: Table) -> Loop:
         paper = self.procedure == "paper"
