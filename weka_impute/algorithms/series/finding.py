@@ -312,6 +312,7 @@ class _Search:
             ranks = np.where(np.isnan(scores), 0, _rank_scores(times, False)[:, None])
             rises = np.abs(np.nansum(scores * ranks, axis=0)) > 0.97 * np.square(ranks).sum(axis=0)
             is_stepped = (np.diff(cells, axis=0) == 0).sum(axis=0) > 0.2 * (~np.isnan(cells)).sum(axis=0)
+            is_stepped |= bool(keys.group)  # what rises alike in all entities is the time in another unit
             values = np.where(rises, cells / (np.fmax.reduce(np.abs(cells), initial=1e-300)), scores)
             curved = _serial_test(codes, _detrended(values - _group_means(codes, values)[0][codes], times), 1)
             tests = [np.minimum(_serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]

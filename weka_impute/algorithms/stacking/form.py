@@ -36,7 +36,7 @@ class Form(NamedTuple):
 
 
 def forms_of(table: Table, supports: Sequence[Support], is_plausible: bool) -> list[Form]:
-    """An amount that spans orders of magnitude is modelled in logarithms, and so is one that grows with it."""
+    """An amount that spans orders of magnitude goes into logarithms, and so does one that grows with it."""
     forms, ranges, logs = [Form(support, is_plausible, None) for support in supports], {}, {}
     for at, (attribute, support) in enumerate(zip(table.attributes, supports, strict=True)):
         is_amount = attribute.kind is Kind.NUMERIC and support.low >= 0 and support.values is None
