@@ -12,8 +12,7 @@ import atheris
 with atheris.instrument_imports(include=["weka_impute"]):
     from fuzz.harness import fuzz
     from weka_impute.explorer import wire
-    from weka_impute.explorer.batches import filter_batch
-    from weka_impute.explorer.models import Models
+    from weka_impute.explorer.batches import Models, filter_batch
 
 SCHEMES = [
     ("Imputer", "mean-mode"),

@@ -80,7 +80,10 @@ def test_the_faster_choice_and_an_ordinary_table_get_no_warning(monkeypatch, nam
 
 @pytest.mark.parametrize(
     ("name", "shape", "options"),
-    [("svm", (100_000, 10), {"max_rows": 100_000}), ("irssi", (200_000, 40, 100), {"engine": "native"})],
+    [
+        ("svm", (100_000, 10), {"max_rows": 100_000}),
+        ("irssi", (200_000, 40, 100), {"engine": "native", "max_rows": 200_000}),
+    ],
 )
 def test_what_cannot_fit_into_memory_is_refused(monkeypatch, name, shape, options):
     with pytest.raises(ImputeError, match=r"needs at least \d+ GB .* there is 16 GB"):

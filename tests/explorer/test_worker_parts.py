@@ -6,9 +6,9 @@ import pytest
 
 from weka_impute import IRMIImputer, MeanModeImputer
 from weka_impute.explorer import catalog
+from weka_impute.explorer.batches import Models
 from weka_impute.explorer.editors import editor_source
 from weka_impute.explorer.generate import sources
-from weka_impute.explorer.models import Models
 from weka_impute.imputers import Imputer, methods
 from weka_impute.injectors import injectors
 from weka_impute.options import option

@@ -137,16 +137,16 @@ def _joining(wrapper: Any, original: Callable[..., None]) -> Callable[..., None]
         import jpype
 
         original(*positional, **named)
-        wishes = inspect.signature(original).bind(*positional, **named).arguments
-        late = [name for name in ("class_path", "system_cp", "max_heap_size") if wishes.get(name)]
-        if late := late + ["packages"] * isinstance(wishes.get("packages"), str):
+        given = inspect.signature(original).bind(*positional, **named).arguments
+        late = [name for name in ("class_path", "system_cp", "max_heap_size") if given.get(name)]
+        if late := late + ["packages"] * isinstance(given.get("packages"), str):
             raise ImputeError(
                 f"weka-impute has already started Java, so {late[0]} cannot take effect: call jvm.start() "
                 "before the first imputer that uses WEKA"
             )
-        if wishes.get("packages"):
+        if given.get("packages"):
             wrapper.with_package_support = True
-            wrapper.automatically_install_packages = wishes.get("auto_install")
+            wrapper.automatically_install_packages = given.get("auto_install")
             jpype.JClass("weka.core.WekaPackageManager").loadPackages(False)
 
     return join

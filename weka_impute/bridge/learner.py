@@ -1,19 +1,21 @@
 """WEKA's classifiers as column learners."""
 
+import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from weka_impute.bridge.building import build_classifier
-from weka_impute.bridge.instances import with_rows
+from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
 from weka_impute.bridge.jvm import java_class, java_errors
-from weka_impute.bridge.presentation import MANY_LABELS, Presentation
+from weka_impute.bridge.shutdown import long_call
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.common.parallel import thread_map
 from weka_impute.learners.interface import Learner, Predictor, Round
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Floats, Ints, Kind, Table
 
 FOREST = "weka.classifiers.trees.RandomForest"
 LOGISTIC = "weka.classifiers.functions.Logistic"
@@ -21,6 +23,10 @@ LOGISTIC = "weka.classifiers.functions.Logistic"
 RIDGE_LOGISTIC = f"{LOGISTIC} -R 3 -M 50 -C"
 DEFAULT_LOGISTICS = (LOGISTIC, RIDGE_LOGISTIC)
 _CLASSIFIER = "weka.classifiers.Classifier"
+MANY_LABELS = 50
+_LABELS_KEPT = 20
+# These fit a coefficient for each label, in a time that grows with the cube of their number.
+_EQUATIONS = re.compile("LinearRegression|M5|Logistic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +101,7 @@ class _Classifier:
         self._is_nominal = table.attributes[target].is_nominal
         self._doing = f"{spec.short_name} cannot model column {table.names[target]!r}"
         self.target = target
-        self.shown = Presentation(table, target, self._java, spec.text, learner.as_original)
+        self.shown = _Presentation(table, target, self._java, spec.text, learner.as_original)
 
     def build(self, instances: Any, jobs: int) -> None:
         if self._is_forest:
@@ -116,3 +122,91 @@ class _Classifier:
     def _distributions(self, rows: list[Any]) -> Floats:
         # Row by row: a forest's batch prediction starts a thread on every call, which costs more.
         return np.array([np.asarray(self._java.distributionForInstance(row)) for row in rows])
+
+
+class _Presentation:
+    """The `header` and `rows` that one classifier is shown, which stay clear of its refusals and faults."""
+
+    def __init__(self, table: Table, target: int, classifier: Any, spec: str, as_original: bool) -> None:
+        attributes = list(table.attributes)
+        if attributes[target].kind is Kind.DATE:
+            # Several learners refuse a date as their target, but not the number that it is.
+            attributes[target] = replace(attributes[target], kind=Kind.NUMERIC)
+        # A learner that cannot use weights would refuse them.
+        self._takes_weights = isinstance(classifier, java_class("weka.core.WeightedInstancesHandler"))
+        if not isinstance(classifier, java_class("weka.core.WeightedAttributesHandler")):
+            attributes = [replace(attribute, weight=1.0) for attribute in attributes]
+        self.has_dates = any(attribute.kind is Kind.DATE for attribute in attributes)
+        self._order = list(range(len(attributes)))
+        if "M5" in spec and not as_original:
+            # Unless the target is the last column, M5's smoothing gives wrong equations.
+            self._order.append(self._order.pop(target))
+        self._pooled: dict[int, Floats] = {}
+        if _EQUATIONS.search(spec) and not as_original:
+            for column in set(np.flatnonzero(table.label_counts > MANY_LABELS).tolist()) - {target}:
+                self._pooled[column] = _pool_rare_labels(table.cells[:, column], table.label_counts[column])
+                attributes[column] = replace(
+                    attributes[column], labels=tuple(map(str, range(_LABELS_KEPT + 1)))
+                )
+        self.header = empty_instances([attributes[c] for c in self._order], self._order.index(target))
+
+    def rows(self, cells: Floats, weights: Floats | None = None) -> list[Any]:
+        cells = cells.copy()
+        for column, codes in self._pooled.items():
+            known = ~np.isnan(cells[:, column])
+            cells[known, column] = codes[cells[known, column].astype(np.intp)]
+        return java_rows(cells[:, self._order], weights if self._takes_weights else None)
+
+
+def _pool_rare_labels(values: Floats, n_labels: int) -> Floats:
+    """A new code for each label: the commonest keep one each, and the others share the last."""
+    counts = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=n_labels)
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.minimum(ranks, _LABELS_KEPT).astype(np.float64)
+
+
+def build_classifier(classifier: Any, instances: Any) -> None:
+    """Train it so that it is either whole or an error. Call this inside `java_errors`.
+
+    An ensemble's threads only print their errors, and it then votes with half-built members. So after any
+    sign of trouble it is built again in one thread, which gives the same members or raises.
+    """
+    if not hasattr(classifier, "getNumExecutionSlots") or classifier.getNumExecutionSlots() == 1:
+        long_call(lambda: classifier.buildClassifier(instances))
+        return
+    # Printing needs memory too, but Java always clears soft references before it runs out.
+    canary = java_class("java.lang.ref.SoftReference")(java_class("java.lang.Object")())
+    with _overheard.listening() as printed:
+        before = printed.size()
+        long_call(lambda: classifier.buildClassifier(instances))
+        troubled = printed.size() > before or canary.get() is None
+    if troubled:
+        classifier.setNumExecutionSlots(1)
+        build_classifier(classifier, instances)
+
+
+class _Overheard:
+    """Java's standard error, which is diverted for as long as any thread listens."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._listeners = 0
+
+    @contextmanager
+    def listening(self) -> Iterator[Any]:
+        system = java_class("java.lang.System")
+        with self._lock:
+            if not self._listeners:
+                self._usual, self._printed = system.err, java_class("java.io.ByteArrayOutputStream")()
+                system.setErr(java_class("java.io.PrintStream")(self._printed))
+            self._listeners += 1
+        try:
+            yield self._printed
+        finally:
+            with self._lock:
+                self._listeners -= 1
+                if not self._listeners:
+                    system.setErr(self._usual)
+
+
+_overheard = _Overheard()

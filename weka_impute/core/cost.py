@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weka_impute.bridge.learner import DEFAULT_LOGISTICS, RIDGE_LOGISTIC, WekaLearner
-from weka_impute.bridge.presentation import MANY_LABELS
+from weka_impute.bridge.learner import DEFAULT_LOGISTICS, MANY_LABELS, RIDGE_LOGISTIC, WekaLearner
 from weka_impute.common import limits
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.learners.committee import Committee

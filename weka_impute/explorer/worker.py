@@ -13,9 +13,8 @@ from typing import Any, BinaryIO
 from weka_impute.common import progress
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.explorer import wire
-from weka_impute.explorer.batches import filter_batch
+from weka_impute.explorer.batches import Models, filter_batch
 from weka_impute.explorer.catalog import stamp
-from weka_impute.explorer.models import Models
 from weka_impute.explorer.wire import Request, Tag
 
 # Every version must greet in this way, so that any other can tell the user about the mismatch.
