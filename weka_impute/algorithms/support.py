@@ -8,7 +8,7 @@ import numpy as np
 
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
-_SAMPLE, _DISTINCT = 4096, 256  # the cells, and the different values among them, that show the grid
+_SAMPLE, _DISTINCT = 4096, 128  # the cells, and the different values among them, that show the grid
 _ODD = 0.02  # the share of cells that may lie off it
 _FEW = 40
 _DOUBLE, _SINGLE = 4e-15, 1.2e-7  # relative noise of arithmetic in float64, and of storage in float32
@@ -70,9 +70,9 @@ class Support:
             units = np.rint(distinct * _SCALES[decimals])
             multiple, offset = _multiple(units, counts, _DATE_STEPS if is_date else _NUMBER_STEPS)
         step = 0.0 if decimals is None else multiple / _SCALES[decimals]
-        digits = None if is_date else _digits(distinct, step, noise)
+        digits = None if is_date or _ends_are_fine(distinct, step) else _digits(distinct, step, noise)
         low, high = float(values.min()), float(values.max())
-        is_clock = decimals == 0 and low >= 0 and low + 500 < high <= 2400 and _shows_minutes(distinct)
+        is_clock = decimals == 0 and low >= 0 and high > 500 and not is_date and _is_clock(distinct, counts)
         return cls(low, high, decimals, multiple, offset, digits, noise, recurring, is_clock, zero_share)
 
     @property
@@ -134,15 +134,18 @@ def _is_single(distinct: Floats) -> bool:
     """Whether the values have been through float32: they fit it, and some need nearly all its bits."""
     with np.errstate(over="ignore"):
         single = distinct.astype(np.float32)
-    fractions = single[single != np.rint(single)]
+    if (np.abs(single - distinct) > _DOUBLE * np.abs(distinct)).any():
+        return False
+    return bool((single[single != np.rint(single)].view(np.int32) & 0xFF).any())
+
+
+def _is_clock(distinct: Floats, counts: Ints) -> bool:
+    """Whether whole numbers spread over several hundreds, and skip 60 to 99 in each."""
+    valid = (distinct % 100 < 60) & (distinct <= 2400)
+    times = distinct[valid]
     return bool(
-        np.allclose(single, distinct, rtol=_DOUBLE, atol=0) and (fractions.view(np.int32) & 0xFF).any()
+        (times % 50 != 0).sum() >= 25 and np.ptp(times[2:-2]) > 300 and _nearly_all(valid[None], counts)[0]
     )
-
-
-def _shows_minutes(distinct: Floats) -> bool:
-    minutes = distinct % 100
-    return bool(minutes.max() < 60 and (minutes % 50 != 0).sum() >= 20)
 
 
 def _nearly_all(on_grid: Mask, counts: Ints) -> Mask:
@@ -164,7 +167,7 @@ def _decimals(distinct: Floats, counts: Ints, noise: float) -> int | None:
 
 def _multiple(units: Floats, counts: Ints, steps: Floats) -> tuple[float, float]:
     """The largest step between the whole numbers `units` that chance does not explain, and its offset."""
-    if len(units) < 2 or np.abs(units).max() >= 2.0**53:
+    if len(units) < 2 or np.abs(units).max() >= 2.0**53 or (np.diff(units) == 1).mean() > 0.6:
         return 1.0, 0.0
     whole = units.astype(np.int64)
     anchor = whole[np.argsort(counts, kind="stable")[-1] if counts.max() > 1 else len(units) // 2]
@@ -178,6 +181,11 @@ def _multiple(units: Floats, counts: Ints, steps: Floats) -> tuple[float, float]
         if (on_grid[at].sum() - 1) * np.log(tried[at] / multiple) > np.log(1000):
             multiple = tried[at]
     return float(multiple), float(anchor % multiple)
+
+
+def _ends_are_fine(distinct: Floats, step: float) -> bool:
+    """Whether the value farthest from zero uses the last decimal, so that no digits have been cut."""
+    return step > 0 and round(max(-distinct[0], distinct[-1]) / step % 10, 3) % 10 > 0
 
 
 def _digits(distinct: Floats, step: float, noise: float) -> int | None:

@@ -35,7 +35,7 @@ class Column:
     support: Support
     sample: Floats  # its cells in a sample of the rows, with gaps
 
-    @property
+    @cached_property
     def is_label(self) -> bool:
         return self.attribute.is_nominal
 

@@ -1,15 +1,16 @@
 """What correlation alone would do. A rule is believed only where a Gaussian copula would often break it."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from weka_impute.table import Floats
 
-_DRAWS = 8192
+_DRAWS = 4096
 
 
+@lru_cache(maxsize=8)
 def ranks(correlation: float) -> tuple[Floats, Floats]:
     """Many pairs of ranks between 0 and 1, of two normal variables with this correlation."""
     first, noise = _normals()

@@ -38,8 +38,8 @@ def find_rules(
         *(r for r in rules if isinstance(r, Clause) and r.computes and len(r.tests) == 1),
         *(b for b in blocks if b.exhaustive),
     ]
-    formulas = find_formulas(sample, _column_sets(sums))
-    equations = _column_sets([*sums, *formulas])
+    formulas = find_formulas(sample, [rule.positions for rule in sums])
+    equations = [rule.positions for rule in (*sums, *formulas)]
     lookups = find_lookups(sample, equations, [rule for rule in rules if isinstance(rule, Lookup)])
     determined = {
         (r.columns[0].at, d.column.at) for r in lookups if len(r.key.columns) == 1 for d in r.dependents
@@ -60,7 +60,3 @@ def _only_spells_out(formula: Rule, determined: set[tuple[int, int]]) -> bool:
         )
         for key in formula.columns
     )
-
-
-def _column_sets(rules: Sequence[Rule]) -> list[set[int]]:
-    return [{column.at for column in rule.columns} for rule in rules]

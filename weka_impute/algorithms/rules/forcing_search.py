@@ -12,7 +12,7 @@ from weka_impute.algorithms.rules.column import Column
 from weka_impute.algorithms.rules.correlated import ranks
 from weka_impute.algorithms.rules.one_hot import OneHot
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.table import Ints
+from weka_impute.table import Floats, Ints
 
 _LEVELS, _CODES, _FEWEST_ROWS, _MOST_TRIED = 12, 4, 20, 300
 
@@ -149,10 +149,22 @@ def _is_spike(column: Column, value: float) -> bool:
     return not column.is_label and bool(shares[values != value].max() < 0.15 * shares[values != value].sum())
 
 
+def _by_correlation(state_share: float, other_share: float | Floats) -> float:
+    """The share of rows that would have the state but another value, were the columns strongly correlated."""
+    second = ranks(_STRONG)[1]
+    return np.count_nonzero(second[: int(state_share * len(second))] > 1 - other_share) / len(second)
+
+
 def _sharp(
     sample: Sample, cause: Column, states: tuple[float, ...], target: Column, value: float
 ) -> tuple[float, ...]:
     """The states in which exceptions are far rarer than in the next state, as they are not along a trend."""
+    share, rest = cause.shares(np.array(states)).sum(), 1 - target.shares(np.array(value))
+    if (
+        not _is_spike(target, value)
+        and _by_correlation(share, rest) * sample.many.shape[1] < 0.3 * sample.evidence()
+    ):
+        return ()
     causes, outcomes = sample.many[cause.at], sample.many[target.at]
     both = ~np.isnan(causes + outcomes)
     levels, codes, counts = np.unique(causes[both], return_inverse=True, return_counts=True)
@@ -175,9 +187,6 @@ def _sharp(
     size, wrong = counts[forcing].sum(), exceptions[forcing].sum()
     is_sharp = size * -np.log1p(-rate) - 6 * wrong >= 1.5 * sample.evidence() and wrong <= 0.025 * rate * size
     if is_sharp and not _is_spike(target, value):
-        first, second = ranks(_STRONG)
-        by_correlation = np.mean(
-            (first < size / counts.sum()) & (second > 1 - exceptions.sum() / counts.sum())
-        )
-        is_sharp = by_correlation * counts.sum() >= 0.4 * sample.evidence() + 10 * wrong
+        expected = _by_correlation(size / counts.sum(), exceptions.sum() / counts.sum()) * counts.sum()
+        is_sharp = expected >= 0.4 * sample.evidence() + 10 * wrong
     return tuple(levels[forcing].tolist()) if is_sharp else ()

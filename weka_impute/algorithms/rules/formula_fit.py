@@ -12,7 +12,7 @@ from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, Term
-from weka_impute.table import Floats, Mask
+from weka_impute.table import DAY, Floats, Mask
 
 _EXCEPTIONS = 0.05  # the share of rows that may break a formula
 _COARSEST = 0.08  # the most room that rounding may leave the defined column, in spreads
@@ -67,7 +67,12 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         kept = _inliers(
             (weights[:, None] * values).sum(axis=0), np.abs(weights[:, None] * values).sum(axis=0)
         )
-        if (fit := _least_squares(values[:, kept])) is None:
+        fit = (
+            (weights, np.zeros(len(weights)))
+            if (np.abs(slopes) == 1).all()
+            else _least_squares(values[:, kept])
+        )
+        if fit is None:
             return None
         weights, slack = fit
     noise = 4 * max(column.support.noise for term in terms for column in term.columns)
@@ -81,7 +86,7 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1:
             continue  # some line runs through any two points
         rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)[kept]
-        room = 0.3 * rest.std() + noise * np.abs(values[subject]).mean()
+        room = (0.3 + 3 / math.sqrt(len(rest))) * rest.std() + noise * np.abs(values[subject]).mean()
         constants = [Coefficient(0, 0.0)] if abs(rest.mean()) <= rest.std() + room else []
         if abs(rest.mean()) > 1e-7 * values[subject].std():
             constants.append(simplest(-float(rest.mean()), room, fractions=False))
@@ -109,12 +114,17 @@ def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Cla
     # The subject is a column to the first power, by choice one that stands alone on its side.
     subjects = [at for at, term in enumerate(terms) if abs(powers[at]) == 1 and term.shape == PLAIN]
     subjects.sort(key=lambda at: ((np.sign(powers) == powers[at]).sum(), -terms[at].columns[0].at))
+    for at, term in enumerate(terms):
+        if middle < 0 and term.shape == "({} - {})" and powers[at] % 2:
+            terms, middle = [*terms[:at], Term(term.columns[::-1], term.shape), *terms[at + 1 :]], -middle
     best = None
     for subject in subjects:
         constant = float(middle ** -powers[subject])
         for factor in dict.fromkeys(simplest(constant, abs(constant) * slack * wide) for wide in (4, 0.3)):
             formula = _product(terms, subject, powers * -powers[subject], factor)
-            best = _better(best, _tested(*formula, cells, sample))
+            if scored := _tested(*formula, cells, sample):
+                best = _better(best, scored)
+                break
     return best and best[0]
 
 
@@ -152,7 +162,9 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
     count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
     # Among codes and dummies, an exception is less often a typing error than a rare case.
     codes = all(column.is_exact for column in equation.columns)
-    if exceptions > (0.01 * count if codes else max(_EXCEPTIONS * count, count >= 15)):
+    if exceptions > (
+        0.01 * count if codes else _EXCEPTIONS * count + math.sqrt(_EXCEPTIONS * count) * (count >= 15)
+    ):
         return None
     tolerance = equation.tolerance(cells)
     room = np.nanmedian(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
@@ -164,7 +176,7 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
         shuffled[column.at] = np.roll(shuffled[column.at], 1)
         by_chance.append(int(equation.fails(shuffled).sum()))
     agreeing = count - min(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
-    spare = count - len(equation.columns) - 2 * exceptions
+    spare = count - 1 - sum(abs(c) not in (1, DAY) for _, c in equation.formula.terms) - 2 * exceptions
     if exceptions > 0.15 * min(by_chance) or spare * -math.log(agreeing / count + 1e-9) < sample.evidence(2):
         return None
     score = (

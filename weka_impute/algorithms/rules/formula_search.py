@@ -1,7 +1,7 @@
 """Finds formulas: sums among the columns' values, and products as sums among their logarithms."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from weka_impute.algorithms.rules.term import CLOCK, FACTORS, LOG, SUMMANDS, Ter
 from weka_impute.table import Floats
 
 _STEPS, _ROUNDS = 12, 3
-_NOISE_ROWS = 256
+_NOISE_ROWS, _RUN_ROWS = 256, 1024
 _COMPOUND_TARGETS, _COMPOUND_INPUTS, _COMPOUND_ROWS, _COMPOUND_VARIANCE = 8, 4, 384, 0.2
 _MOST_FAILURES = 40  # smooth curves give a proposal for every column, and no rule
 
@@ -41,6 +41,7 @@ def find_formulas(sample: Sample, known: Sequence[set[int]]) -> list[Clause]:
         *first[1][1].proposals,
         *_logarithms(sums, products),
         *_clocks(sums, sample),
+        *_long_sums(terms, values, errors),
     ]
     judge.consider([proposal for proposal in proposals if not _may_hide_a_sum(proposal)])
     # A column that a formula defines can hide other formulas, which use the columns that define it.
@@ -56,9 +57,9 @@ def find_formulas(sample: Sample, known: Sequence[set[int]]) -> list[Clause]:
                 [proposal for proposal in _select(left).proposals if not _may_hide_a_sum(proposal)]
             )
     if inputs := _nearly_explained(first, judge.defined):
-        raw = {column: (values[at, :_COMPOUND_ROWS], errors[at, :64]) for at, column in enumerate(columns)}
+        raw = values[:, :_COMPOUND_ROWS], {column: at for at, column in enumerate(columns)}
         judge.consider(
-            [proposal for space in (sums, products) for proposal in _compounds(space, inputs, raw)]
+            [proposal for space in (sums, products) for proposal in _compounds(space, inputs, *raw)]
         )
     judge.consider(proposals)
     return _without_combinations(judge.formulas)
@@ -68,27 +69,33 @@ class _Judge:
     """Tests proposals, the shortest first."""
 
     def __init__(self, sample: Sample, known: Sequence[set[int]]) -> None:
-        self._sample, self._equations, self._failures = sample, list(known), 0
+        self._sample, self._known, self._failures = sample, known, 0
         self._tried: set[tuple[bool, frozenset[Term]]] = set()
         self.formulas: list[Clause] = []
         self.defined: set[Column] = set()
 
     def consider(self, proposals: Sequence[Proposal]) -> None:
-        for proposal in sorted(proposals, key=lambda proposal: (len(proposal.columns), len(proposal.terms))):
+        for proposal in sorted(proposals, key=_length):
             name = proposal.is_product, frozenset(proposal.terms)
             if name in self._tried or self._failures > _MOST_FAILURES + 2 * len(self.formulas):
                 continue
             self._tried.add(name)
-            if are_tied(proposal.columns, self._equations):
+            # hour = time / 100, roughly, gives way to time = 100 * hour + minute.
+            rough = [rule for rule in self.formulas if _is_rough(rule) and rule.positions < proposal.columns]
+            equations = [*self._known, *(rule.positions for rule in self.formulas if rule not in rough)]
+            if are_tied(proposal.columns, equations):
                 continue
             fit = fit_product if proposal.is_product else fit_sum
             formula = fit(proposal.terms, proposal.coefficients, self._sample)
             if formula is None:
                 self._failures += 1
-            elif not are_tied(columns := {column.at for column in formula.columns}, self._equations):
-                self.formulas.append(formula)
-                self._equations.append(columns)
+            elif not (rough and _is_rough(formula)) and not are_tied(formula.positions, equations):
+                self.formulas = [*(rule for rule in self.formulas if rule not in rough), formula]
                 self.defined.add(formula.columns[0])
+
+
+def _is_rough(formula: Clause) -> bool:
+    return any(isinstance(test, Comparison) and test.rounded for test in formula.tests)
 
 
 def _without_extremes(columns: Sequence[Column]) -> tuple[Floats, Floats]:
@@ -104,6 +111,20 @@ def _without_extremes(columns: Sequence[Column]) -> tuple[Floats, Floats]:
 
 def _select(space: Space) -> Selection:
     return space.select(np.arange(len(space.terms)), space.candidates(), _STEPS, runs=not space.is_product)
+
+
+def _length(proposal: Proposal) -> tuple[int, ...]:
+    return len(proposal.columns), sum("/" in term.shape for term in proposal.terms), len(proposal.terms)
+
+
+def _long_sums(terms: Sequence[Term], values: Floats, errors: Floats) -> Iterator[Proposal]:
+    """Plain sums of neighbours, which show in fewer complete rows than a regression needs."""
+    from weka_impute.algorithms.rules.selection_kernels import run_sums
+
+    rows = np.ascontiguousarray(values[:, :_RUN_ROWS].T)
+    for first, last, sign in run_sums(rows, np.nan_to_num(np.fmax.reduce(errors, axis=1))):
+        run = terms[first : last + 1] if first < last else terms[last : first + 1][::-1]
+        yield Proposal(tuple(run), np.full(len(run) - 1, float(sign)), False)
 
 
 def _may_hide_a_sum(proposal: Proposal) -> bool:
@@ -165,32 +186,27 @@ def _nearly_explained(
 
 
 def _compounds(
-    space: Space, inputs: dict[Column, list[Column]], raw: dict[Column, tuple[Floats, Floats]]
+    space: Space, inputs: dict[Column, list[Column]], values: Floats, rows: dict[Column, int]
 ) -> list[Proposal]:
     """Sums of products, such as price * count + fee, or products of sums, such as won / (won + lost)."""
     shapes = FACTORS if space.is_product else SUMMANDS
-    plain = set(space.terms)
-    wanted = {
-        Term((c,)): list(_terms_of(columns, list(shapes)))
-        for c, columns in inputs.items()
-        if Term((c,)) in plain
+    noise = {
+        term.columns[0]: variance for term, variance in zip(space.terms, space.noise.tolist(), strict=True)
     }
+    wanted = {Term((c,)): list(_terms_of(columns, shapes)) for c, columns in inputs.items() if c in noise}
     used = dict.fromkeys(itertools.chain(wanted, *wanted.values()))
     by_shape = {shape: terms for shape in shapes if (terms := [term for term in used if term.shape == shape])}
     if not by_shape:
         return []
-    values, errors = [], []
-    for shape, terms in by_shape.items():
-        parts, slack = (
-            np.array([[raw[c][k] for c in t.columns] for t in terms]).swapaxes(0, 1) for k in (0, 1)
-        )
-        values.append(shapes[shape](1.0, *parts))
-        first = parts[:, :, : slack.shape[2]]
-        moved = (shapes[shape](1.0, *(first + slack * one[:, None, None])) for one in np.eye(len(parts)))
-        errors.append(sum(np.abs(other - values[-1][:, : slack.shape[2]]) for other in moved))
+    parts = [
+        shapes[shape](1.0, *values[np.transpose([[rows[c] for c in t.columns] for t in terms])])
+        for shape, terms in by_shape.items()
+    ]
     built = Space.of(
-        [*itertools.chain(*by_shape.values())], space.is_product, np.vstack(values), np.vstack(errors)
+        [*itertools.chain(*by_shape.values())], space.is_product, np.vstack(parts), np.zeros((1, 0))
     )
+    # A difference can be far less precise than its terms; the test of a proposal is exact.
+    built.noise[:] = [10 * sum(noise.get(column, 0) for column in term.columns) for term in built.terms]
     both = space.take([at for at, term in enumerate(space.terms) if term in used]).joined(built)
     place = {term: at for at, term in enumerate(both.terms)}
     candidates = np.full((len(wanted), max(map(len, wanted.values()))), -1)
@@ -199,15 +215,18 @@ def _compounds(
     return both.select(np.array([place[term] for term in wanted]), candidates, steps=6).proposals
 
 
-def _terms_of(columns: Sequence[Column], shapes: Sequence[str]) -> Iterator[Term]:
+def _terms_of(columns: Sequence[Column], shapes: Iterable[str]) -> Iterator[Term]:
     yield from (Term((column,)) for column in columns)
+    numbers = [column for column in columns if not column.is_date]
     for shape in shapes:
+        count, usable = shape.count("{}"), numbers
+        if count == 1:  # a rate, as a fraction or in percent
+            low, high = (1, 100) if "100" in shape else (-np.inf, 1)
+            usable = [column for column in numbers if low < column.frequencies[0][-1] <= high]
         choose = itertools.permutations if "/" in shape else itertools.combinations
-        for chosen in choose(columns, shape.count("{}")):
-            dates, largest = sum(column.is_date for column in chosen), chosen[0].frequencies[0][-1]
-            is_rate = len(chosen) > 1 or (1 < largest <= 100 if "100" in shape else largest <= 1)
-            if is_rate and (not dates or (dates == 2 and " - " in shape)):
-                yield Term(chosen, shape)
+        yield from (Term(chosen, shape) for chosen in choose(usable, count))
+        if shape == "({} - {})":
+            yield from (Term(pair, shape) for pair in choose([c for c in columns if c.is_date], 2))
 
 
 def _without_combinations(formulas: Sequence[Clause]) -> list[Clause]:

@@ -5,7 +5,7 @@ import numpy as np
 from weka_impute.learners.compiled import kernel
 from weka_impute.table import Floats, Ints, Mask
 
-_REPEATS = 600
+_REPEATS, _REPEATS_OF_MODE, _CONVINCING = 600, 48, 32
 
 
 @kernel
@@ -23,7 +23,7 @@ def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
     these, those = np.empty(_REPEATS, np.int64), np.empty(_REPEATS, np.int64)
     mixer = np.uint64(0x9E3779B97F4A7C15)
     for key in range(len(keys)):
-        a, b, repeats = keys[key, 0], keys[key, 1], 0
+        a, b, repeats, of_mode = keys[key, 0], keys[key, 1], 0, 0
         for row in range(count):
             if values[a, row] != values[a, row] or values[b, row] != values[b, row]:
                 continue
@@ -33,7 +33,9 @@ def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
                 other = slots[slot]
                 if values[a, other] == values[a, row] and values[b, other] == values[b, row]:
                     these[repeats], those[repeats] = row, other
-                    repeats += 1
+                    is_mode = values[a, row] == modes[a] and values[b, row] == modes[b]
+                    of_mode += is_mode
+                    repeats += not is_mode or of_mode <= _REPEATS_OF_MODE
                     break
                 slot = (slot + 1) % len(slots)
             slots[slot], owners[slot] = row, key
@@ -46,7 +48,7 @@ def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
                 agreeing += this == that
                 telling += this == that and this != modes[column]
                 differing += abs(this - that) > 0
-                if differing > 4 + 0.12 * agreeing:
+                if differing > 4 + 0.12 * agreeing or telling - 10 * differing == _CONVINCING:
                     break
             close = differing <= 0.12 * agreeing and differing <= 0.4 * telling
             found[key, column] = close and telling > 0 and column != a and column != b
@@ -77,13 +79,13 @@ def forced(
                 needed = evidence / -np.log(shares[column, mark])
                 if size < needed or column == columns[state]:
                     continue
-                agreeing, differing = 0, 0
+                agreeing, differing, rate = 0, 0, min(0.02, 0.05 * (1 - shares[column, mark]))
                 for at in range(size):
                     agreeing += values[column, rows[at]] == value
                     differing += abs(values[column, rows[at]] - value) > 0
-                    if differing > 2 + 0.03 * agreeing:
+                    if differing > 2 + 1.5 * rate * agreeing:
                         break
-                if agreeing >= needed and differing <= 0.02 * agreeing:
+                if agreeing >= needed and differing <= rate * agreeing:
                     found[state, column] = value
     return found
 

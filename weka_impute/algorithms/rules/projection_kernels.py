@@ -13,16 +13,17 @@ def _condition(covariance: Floats, slope: Floats, scratch: Floats, size: int) ->
     """Fix `slope @ move`. Leaves in `scratch` the move that raises it by 1; returns 0 if there is none."""
     variance, first = 0.0, 0.0
     for i in range(size):
-        total = 0.0
-        for j in range(size):
-            total += covariance[i, j] * slope[j]
-        scratch[i] = total
-        variance += slope[i] * total
+        scratch[i] = 0.0
+    for j in range(size):
+        for i in range(size if slope[j] else 0):
+            scratch[i] += covariance[j, i] * slope[j]
+    for i in range(size):
+        variance += slope[i] * scratch[i]
         first += slope[i] * slope[i]
     if not variance > _DETERMINED * first:
         return 0.0
     for i in range(size):
-        for j in range(size):
+        for j in range(size if scratch[i] else 0):
             covariance[i, j] -= scratch[i] * scratch[j] / variance
     for i in range(size):
         scratch[i] /= variance

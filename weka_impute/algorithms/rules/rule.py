@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,10 @@ class Rule:
     text: str = field(default="", kw_only=True)  # as a user would write it; empty if others imply it
     constrains: bool = field(default=True, kw_only=True)  # else it deduces cells, but moves no guess
     stated: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def positions(self) -> set[int]:
+        return {column.at for column in self.columns}
 
     @property
     def computes(self) -> bool:

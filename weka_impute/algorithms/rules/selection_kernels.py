@@ -5,7 +5,7 @@ import numpy as np
 from weka_impute.learners.compiled import kernel
 from weka_impute.table import Floats, Ints
 
-MOST_TERMS = 24
+MOST_TERMS, _LONGEST_RUN = 24, 40
 _ROWS, _SPARE_ROWS, _MOST_STEPS = 112, 4, 12
 _EXACT = 1e-22  # a residual variance, of standardised columns, that is only the noise of arithmetic
 _SUMS = {"reassoc", "contract"}
@@ -207,3 +207,43 @@ def select(
                 terms[weakest] = terms[count]
                 size, variance = _fit(values, terms, count, target, rows, basis, factor)
     return found, coefficients, picks, variances
+
+
+@kernel
+def run_sums(rows: Floats, errors: Floats) -> Ints:
+    """Runs of columns, as (first, last, sign), whose first is the total of the rest, or whose sum is fixed.
+
+    The sign is 1 for a total and -1 for shares. `errors` are the most that rounding may change each column.
+    """
+    width = rows.shape[1]
+    found, count = np.empty((4 * width, 3), np.int64), 0
+    seen, totals, shares = np.empty(_LONGEST_RUN), np.empty(_LONGEST_RUN), np.empty(_LONGEST_RUN)
+    before = np.empty(_LONGEST_RUN)
+    for first in range(width):
+        for way in (-1, 1):
+            longest = min(_LONGEST_RUN, width - first if way > 0 else first + 1)
+            for length in range(longest):
+                seen[length], totals[length], shares[length], before[length] = 0, 0, 0, np.nan
+            for row in range(len(rows)):
+                own, total, slack = rows[row, first], 0.0, errors[first]
+                for length in range(1, longest if own == own else 0):
+                    total += rows[row, first + way * length]
+                    slack += errors[first + way * length] / 2
+                    if total != total:
+                        break
+                    seen[length] += 1
+                    totals[length] += abs(total - own) <= slack + 1e-9 * abs(total)
+                    shares[length] += abs(total + own - before[length]) <= slack + 1e-9 * abs(total)
+                    before[length] = total + own
+                if seen[longest - 1] >= 40:
+                    break
+            for sign in (1, -1):
+                for length in range(4, longest if sign > 0 or way > 0 else 0):
+                    hits, tries = (
+                        (totals[length], seen[length]) if sign > 0 else (shares[length], seen[length] - 1)
+                    )
+                    if hits >= max(3, 0.85 * tries):
+                        found[count, 0], found[count, 1], found[count, 2] = first, first + way * length, sign
+                        count += 1
+                        break
+    return found[:count]
