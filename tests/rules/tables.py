@@ -86,7 +86,12 @@ def _(rng, rows):
 @formula("total = price * count + shipping")
 def _(rng, rows):
     price, count, shipping = money(rng, rows), rng.geometric(0.3, rows) * 1.0, money(rng, rows, 1.5)
-    return {"price": price, "count": count, "shipping": shipping, "total": (price * count + shipping).round(2)}
+    return {
+        "price": price,
+        "count": count,
+        "shipping": shipping,
+        "total": (price * count + shipping).round(2),
+    }
 
 
 @formula("paid = price * (1 - discount)")

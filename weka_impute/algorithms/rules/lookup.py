@@ -157,7 +157,8 @@ class Lookup(Rule):
         entries = np.column_stack([*self.key.values, *self.entities.values()])[common]
         orders = np.ascontiguousarray(np.argsort(entries.T, axis=1, kind="stable"))
         ordered = np.ascontiguousarray(np.take_along_axis(entries.T, orders, axis=1))
-        surprise = -np.log(self.sizes[common] / self.sizes.sum())
+        # A number's guess is a mean, which the commonest key should not draw away.
+        surprise = -np.log(self.sizes[common] / self.sizes.sum()) * (0.5 if self.columns[0].is_label else 0.02)
         return entries, ordered, orders, surprise, np.array([column.is_label for column in self.columns])
 
 

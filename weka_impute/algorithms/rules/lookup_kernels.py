@@ -89,7 +89,9 @@ def nearest_entries(
                 if step - start >= _SCANNED and (least < np.inf or step - start >= 16 * _SCANNED):
                     break
                 entry = orders[by, step] if source >= 0 or rarest >= 0 else step
-                cost = 0.0 if is_label[0] and entries[entry, 0] == guesses[row, 0] else 0.5 * surprise[entry]
+                cost = surprise[entry]
+                if is_label[0] and entries[entry, 0] == guesses[row, 0]:
+                    cost *= np.exp(-weights[0])  # a sure guess of a rare key is no surprise
                 for at in range(width):
                     value = entries[entry, at]
                     if value != value:
