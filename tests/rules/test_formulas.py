@@ -75,6 +75,7 @@ def test_typing_errors_hide_no_formula_and_stay_as_they_are():
     assert filled.total[lone].equals(truth.total[lone])
 
 
+@pytest.mark.filterwarnings("ignore:Never observed")
 def test_a_zero_that_stands_for_unknown_deduces_nothing():
     rng = np.random.default_rng(0)
     truth = pd.DataFrame({"price": money(rng, 600, 11).round(), "area": rng.normal(120, 25, 600).round()})

@@ -36,7 +36,7 @@ def survey(seed, shared):
 def shop():
     """Every kind of rule in one table."""
     parts = [
-        formula_table(text, 400).drop(columns="other").add_suffix(at)
+        formula_table(text, 400, seed=at + 5).drop(columns="other").add_suffix(at)
         for at, text in enumerate(list(FORMULAS)[::3])
     ]
     dummies = pd.get_dummies(np.random.default_rng(0).integers(0, 4, 400), prefix="d", dtype=float)

@@ -25,13 +25,11 @@ _FEWEST_ROWS = 8
 
 @one_blas_thread()
 @np.errstate(all="ignore")
-def find_rules(
-    table: Table, supports: Sequence[Support], stated: Sequence[str] = (), search: bool = True
-) -> Rules:
+def find_rules(table: Table, supports: Sequence[Support], stated: Sequence[str] = ()) -> Rules:
     """The stated rules, then those that the observed rows obey up to rounding and a few typing errors."""
     sample = Sample(table, supports)
     rules = [rule for text in stated for rule in stated_rules(text, sample)]
-    if not search or sample.values.shape[1] < _FEWEST_ROWS:
+    if sample.values.shape[1] < _FEWEST_ROWS or len(sample.varied) < 2:
         return Rules(rules)
     blocks = list(find_one_hots(sample.varied, sample.evidence(1)))
     sums = [

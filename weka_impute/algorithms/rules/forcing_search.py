@@ -64,21 +64,24 @@ def _proposals(
     # Of two columns that say the same, one will do.
     twins = {max(pair) for pair in equations if len(pair) == 2}
     twins |= {max(pair) for pair in determined if pair[::-1] in determined}
-    marks, shares = np.full((2, len(sample.columns), _LEVELS), np.nan)
-    for column in sample.varied:
+    columns = sample.varied
+    marks, shares = np.full((2, len(columns), _LEVELS), np.nan)
+    for at, column in enumerate(columns):
         if column.at not in twins and len(common := _states(column)):
-            values, all_shares = column.frequencies
-            marks[column.at, : len(common)], shares[column.at, : len(common)] = (
-                values[common],
-                all_shares[common],
+            marks[at, : len(common)], shares[at, : len(common)] = (
+                part[common] for part in column.frequencies
             )
     owners, states = np.nonzero(~np.isnan(marks))[0].copy(), marks[~np.isnan(marks)]
-    found = forced(sample.values, owners, states, marks, shares, sample.evidence())
+    found = forced(
+        sample.values[[column.at for column in columns]], owners, states, marks, shares, sample.evidence()
+    )
     partners = {column: block.columns for block in blocks for column in block.columns}
     proposals: dict[tuple[Column, State], tuple[float, ...]] = {}
     for state, at in np.argwhere(~np.isnan(found)):
-        cause, target = sample.columns[owners[state]], sample.columns[at]
-        is_known = (cause.at, at) in determined or ((at, cause.at) in determined and _has_codes(target))
+        cause, target = columns[owners[state]], columns[at]
+        is_known = (cause.at, target.at) in determined or (
+            (target.at, cause.at) in determined and _has_codes(target)
+        )
         if not is_known and target not in partners.get(cause, ()) and len(proposals) < _MOST_TRIED:
             pair = cause, (target, float(found[state, at]))
             proposals[pair] = (*proposals.get(pair, ()), float(states[state]))

@@ -38,7 +38,7 @@ def simplest(value: float, slack: float, fractions: bool = True) -> Coefficient:
     """The number within `slack` of the value that is shortest to write.
 
     >>> [simplest(value, 1e-4).times("x") for value in (0.17002, 0.55556, 0.016667, 1.00001)]
-    ['0.17 * x', '5 * x / 9', 'x / 60', 'x']
+    ['0.17 * x', 'x / 1.8', 'x / 60', 'x']
     """
     sign, size = math.copysign(1, value), abs(value)
     for digits in range(1, 17):
@@ -80,7 +80,11 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         noise * np.abs(weights[:, None] * values[:, kept]).mean(axis=1).sum() / values[1:, kept].std(axis=1)
     )
     points = len(np.unique((np.linspace(1, 2, len(terms))[:, None] ** 0.5 * values).sum(axis=0)[kept]))
-    ways = [way for way in _ways(terms, weights, slack) if _is_convincing(way[1], slack / np.abs(weights))]
+    ways = [
+        way
+        for way in _ways(terms, weights, slack, values[:, kept].mean(axis=1))
+        if _is_convincing(way[1], slack / np.abs(weights))
+    ]
     best = None
     for subject, coefficients in ways[:2]:
         if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1:
@@ -217,8 +221,11 @@ def _least_squares(values: Floats) -> tuple[Floats, Floats] | None:
     return np.append(1.0, -slopes), np.append(0.0, slack)
 
 
-def _ways(terms: Sequence[Term], weights: Floats, slack: Floats) -> Iterator[tuple[int, list[Coefficient]]]:
+def _ways(
+    terms: Sequence[Term], weights: Floats, slack: Floats, means: Floats
+) -> Iterator[tuple[int, list[Coefficient]]]:
     """Each column as the subject, with the coefficients that then sum to a constant; the simplest first."""
+    sizes = np.abs(weights * means)
     ways, relative = [], slack / np.abs(weights)
     for subject, term in enumerate(terms):
         if term.shape == PLAIN:
@@ -228,7 +235,7 @@ def _ways(terms: Sequence[Term], weights: Floats, slack: Floats) -> Iterator[tup
             coefficients[subject] = Coefficient(0, -1.0)
             fractions = sum(c.value % 1 != 0 for c in coefficients) / 100
             length = sum(c.length for c in coefficients) + fractions
-            ways.append(((length, (slopes < 0).sum(), -term.columns[0].at), subject, coefficients))
+            ways.append(((length, (slopes < 0).sum(), -sizes[subject]), subject, coefficients))
     return (way[1:] for way in sorted(ways))
 
 

@@ -158,7 +158,9 @@ class Lookup(Rule):
         orders = np.ascontiguousarray(np.argsort(entries.T, axis=1, kind="stable"))
         ordered = np.ascontiguousarray(np.take_along_axis(entries.T, orders, axis=1))
         # A number's guess is a mean, which the commonest key should not draw away.
-        surprise = -np.log(self.sizes[common] / self.sizes.sum()) * (0.5 if self.columns[0].is_label else 0.02)
+        surprise = -np.log(self.sizes[common] / self.sizes.sum()) * (
+            0.5 if self.columns[0].is_label else 0.02
+        )
         return entries, ordered, orders, surprise, np.array([column.is_label for column in self.columns])
 
 

@@ -30,14 +30,16 @@ def find_lookups(sample: Sample, equations: Sequence[set[int]], stated: Sequence
     parts.sort(key=lambda column: not column.is_label)
     pairs = itertools.combinations(sorted(parts[:_PAIRED_COLUMNS], key=lambda column: column.at), 2)
     keys = [*((column,) for column in singles), *pairs]
-    positions = np.array([(key[0].at, key[-1].at) for key in keys])
-    modes = np.array([column.mode for column in sample.columns])
-    proposed = determined(sample.many, sample.many.view(np.uint64), positions, modes)
-    proposed[:, [column.attribute.is_text for column in sample.columns]] = False
+    place = {column: position for position, column in enumerate(sample.varied)}
+    values = sample.many[[column.at for column in place]]
+    positions = np.array([(place[key[0]], place[key[-1]]) for key in keys])
+    proposed = determined(
+        values, values.view(np.uint64), positions, np.array([column.mode for column in place])
+    )
 
     search = _Search(sample, equations, stated)
     for at in np.flatnonzero(proposed.any(axis=1)):
-        search.consider(keys[at], [sample.columns[other] for other in np.flatnonzero(proposed[at])])
+        search.consider(keys[at], list(itertools.compress(place, proposed[at])))
     return search.described()
 
 
@@ -65,7 +67,9 @@ class _Search:
             dependents = [dependent for dependent in dependents if not dependent.lacks_whole_keys]
         self._failures += len(targets) - len(dependents)
         for owner in owners:
-            if any(owner.key.columns == (dependent.column,) for dependent in dependents):
+            if len(columns) == 1 and any(
+                owner.key.columns == (dependent.column,) for dependent in dependents
+            ):
                 self._aliases[columns[0]] = owner.columns[0]
         if dependents:
             # A key that lacks its alias must be free to get one that looks like another key's.
@@ -98,7 +102,8 @@ class _Search:
         """A patient's age fixes the sex only as it gives the patient away: it fails with a row a patient."""
         shared = [column for column in targets if column.at in owner.entities]
         kept = {d.column for d in self._dependents(columns, shared, owner.entities)[2]} if shared else set()
-        closed = len(columns) > 1 or list(self._aliases.values()).count(owner.columns[0]) >= _MOST_ALIASES
+        ways_back = sum(owner.columns[0].at in lookup.entities for lookup in self._lookups)
+        closed = ways_back >= (_MOST_ALIASES if len(columns) == 1 else 1)
         dropped = {*shared, *(owner.key.columns if closed else ())} - kept
         return [column for column in targets if column not in dropped]
 

@@ -4,21 +4,24 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from weka_impute.algorithms.rules.column import Cells
+from weka_impute.algorithms.rules.column import Cells, Rows
 from weka_impute.algorithms.rules.rule import LeftOut, Rule
 from weka_impute.table import Mask
 
 
 class Network:
-    """Where two rules give a cell, the earlier one wins."""
+    """Of two rules that give a cell, the earlier wins. No found rule gives one that breaks a stated rule."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.rules = tuple(rules)
         self.columns = {column.at: column for rule in rules for column in rule.columns}
         self._users: dict[int, set[int]] = {at: set() for at in self.columns}
+        self._stated: dict[int, list[Rule]] = {}
         for position, rule in enumerate(rules):
             for column in rule.columns:
                 self._users[column.at].add(position)
+                if rule.stated:
+                    self._stated.setdefault(column.at, []).append(rule)
 
     def using(self, columns: Iterable[int]) -> list[Rule]:
         return [self.rules[at] for at in sorted(set().union(*(self._users[at] for at in columns)))]
@@ -42,10 +45,14 @@ class Network:
             rule = self.rules[position]
             for at, values in rule.deduce(cells, left_out):
                 new = np.isnan(cells[at]) & ~np.isnan(values)
-                if len(rows := np.flatnonzero(new)):
-                    cells[at][rows] = values[rows]
-                    if on_grid and rule.computes:
-                        cells[at][rows] = self.columns[at].support.round(values[rows])
+                if not len(rows := np.flatnonzero(new)):
+                    continue
+                rounds = on_grid and rule.computes
+                cells[at][rows] = self.columns[at].support.round(values[rows]) if rounds else values[rows]
+                for other in () if rule.stated else self._stated.get(at, ()):
+                    refused = rows[other.broken(Rows(cells, rows))]
+                    cells[at][refused], new[refused] = np.nan, False
+                if new.any():
                     filled[at] = filled[at] | new if at in filled else new
                     waiting |= self._users[at] - {position}
         return filled

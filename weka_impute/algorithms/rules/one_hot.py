@@ -22,11 +22,11 @@ class OneHot(Rule):
 
     def broken(self, cells: Cells) -> Mask:
         on, unknown = self._counts(cells)
-        return (on > 1) | (self.exhaustive & (on + unknown == 0))
+        return (on > 1) | (self.exhaustive & (on + unknown < 1))
 
     def deduce(self, cells: Cells, left_out: LeftOut | None = None) -> Iterator[Deduction]:
         on, unknown = self._counts(cells)
-        states = np.where(on > 0, 0.0, np.where(self.exhaustive & (unknown == 1), 1.0, np.nan))
+        states = np.where(on >= 1, 0.0, np.where(self.exhaustive & (unknown == 1), 1 - on, np.nan))
         for column in self.columns:
             yield column.at, state(column, states)
 
@@ -47,7 +47,7 @@ class OneHot(Rule):
     def _counts(self, cells: Cells) -> tuple[Floats, Floats]:
         on = sum(np.nan_to_num(state(column, cells[column.at])) for column in self.columns)
         unknown = sum(np.isnan(cells[column.at]) for column in self.columns)
-        return np.round(on, 9), np.asarray(unknown)
+        return np.round(on, 12), np.asarray(unknown)
 
     @staticmethod
     def _chances(column: Column, guesses: Guesses) -> Floats:

@@ -17,7 +17,8 @@ from weka_impute.algorithms.rules.rule import Guesses, Rule, label_costs
 from weka_impute.table import Floats, Ints, Mask
 
 _NEWTON_STEPS, _CONVERGED = 12, 1e-4
-_NEIGHBOURS = np.array([-1.0, 1, -2, 2, -3, 3, -4, 4])
+_NEIGHBOURS = np.outer(np.arange(1.0, 25), [-1, 1]).ravel()
+_STAGES = 4, 12, 28  # the values beyond these are tried only in the rows that still need them
 _LABELS_TRIED = 32
 _FAR = 6  # errors
 # Costs are negative log likelihoods: of breaking a rule, of an odd value, and the most for one moved guess.
@@ -85,12 +86,18 @@ class Reconciler:
         if len(bad := np.flatnonzero(costs > _TOLERATED)):
             rows, guess, errors, best = rows[bad], guess[bad], errors[bad], best[bad]
             least = costs[bad] + _cost(column, best, guess, errors)
-            for values in self._alternatives(Rows(cells, rows), column, guess, best, guesses.plausible):
-                own = _cost(column, values, guess, errors)
-                if len(left := np.flatnonzero(np.isfinite(values) & (own < least - _TOLERATED))):
-                    found = own[left] + self._try(cells, column, rows[left], values[left], guesses)[2]
-                    better = found < least[left] - _TOLERATED / 2
-                    best[left[better]], least[left[better]] = values[left[better]], found[better]
+            others = self._alternatives(Rows(cells, rows), column, guess, best, guesses.plausible)
+            for stage, values in enumerate(np.split(others, _STAGES)):
+                found = _cost(column, values, guess, errors)
+                worth = np.isfinite(values) & (found < least - _TOLERATED) & (least > _LOOSE * bool(stage))
+                if worth.any():
+                    found[~worth] = np.inf
+                    found[worth] += self._try(
+                        cells, column, rows[worth.nonzero()[1]], values[worth], guesses
+                    )[2]
+                    cheapest = found.argmin(axis=0), np.arange(len(rows))
+                    better = found[cheapest] < least - _TOLERATED / 2
+                    best[better], least[better] = values[cheapest][better], found[cheapest][better]
             outcomes.append(
                 (rows, np.ones(len(rows), dtype=bool), *self._try(cells, column, rows, best, guesses)[:2])
             )
@@ -134,10 +141,14 @@ class Reconciler:
             return np.where(common == first, np.nan, common)
         options = []
         if plausible and support.values is not None:
-            at = np.searchsorted(support.values, first) + _NEIGHBOURS.astype(int)[:, None]
+            at = (
+                np.searchsorted(support.values, first)
+                + _NEIGHBOURS.astype(int)[: 2 * len(support.values), None]
+            )
             options.extend(support.values[at.clip(0, len(support.values) - 1)])
         elif plausible and support.step:
-            near = support.round(first + support.step * _NEIGHBOURS[:, None])
+            steps = _NEIGHBOURS[: None if column.spread < 100 * support.step else 4, None]
+            near = support.round(first + support.step * steps)
             options.extend(np.where((near >= support.low) & (near <= support.high), near, np.nan))
         for rule in self.network.using([column.at]):
             for limit in rule.limits(cells, column):
@@ -155,6 +166,9 @@ class Reconciler:
         )
         values = np.take_along_axis(values, np.argsort(distances, axis=0, kind="stable"), axis=0)
         values[1:][values[1:] == values[:-1]] = np.nan
+        values = np.take_along_axis(
+            values, np.argsort(np.isnan(values) | (values == first), axis=0, kind="stable"), axis=0
+        )
         if (
             plausible
             and support.zero_share

@@ -25,7 +25,7 @@ class Rules:
     def __bool__(self) -> bool:
         return bool(self.rules)
 
-    @property
+    @cached_property
     def columns(self) -> list[int]:
         """The columns that occur in a rule."""
         return sorted(at for network in self._networks for at in network.columns)

@@ -11,6 +11,7 @@ from weka_impute.algorithms.support import Support
 from weka_impute.table import Floats, Table
 
 _ROWS, _KEY_ROWS, _KEY_CELLS = 2048, 32_768, 4_000_000
+_MOST_COLUMNS, _END_COLUMNS = 1200, 300
 
 
 class Sample:
@@ -33,7 +34,11 @@ class Sample:
 
     @cached_property
     def varied(self) -> list[Column]:
-        return [c for c in self.columns if not c.attribute.is_text and len(c.frequencies[0]) > 1]
+        """The columns to search. Of very many, those at the two ends, where the describing ones stand."""
+        columns = self.columns
+        if len(columns) > _MOST_COLUMNS:
+            columns = columns[:_END_COLUMNS] + columns[-_END_COLUMNS:]
+        return [c for c in columns if not c.attribute.is_text and len(c.frequencies[0]) > 1]
 
     def evidence(self, columns: int = 2) -> float:
         """The log of the odds against chance that a rule needs, given how many of its size are tried."""
