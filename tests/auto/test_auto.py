@@ -7,7 +7,6 @@ import pytest
 
 from tests.support import table_of
 from weka_impute.algorithms.stacking import plan
-from weka_impute.common import limits
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.auto import AutoImputer
 from weka_impute.table import Attribute, Table
@@ -123,12 +122,6 @@ def test_a_long_table_is_sampled_without_losing_a_seldom_observed_column(monkeyp
     imputer = auto().fit(holed)
     assert len(imputer.fitted_.model.rows) < 400
     assert np.median(np.abs(imputer.transform(holed).cells[:, 1] - 2 * x)) < 0.3
-
-
-def test_a_table_too_wide_for_memory_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(limits, "memory", lambda: 10**8)
-    with pytest.raises(ImputeError, match="leave columns out"):
-        auto().fit(numbers(*np.random.default_rng(0).normal(size=(4000, 3))))
 
 
 def test_heavy_rows_count_for_more():

@@ -12,11 +12,9 @@ from weka_impute.algorithms.rules import check_rules
 from weka_impute.algorithms.series.finding import find_keys
 from weka_impute.algorithms.series.keys import Keys, Names, order_rows
 from weka_impute.algorithms.stacking.backtest import Backtest
-from weka_impute.algorithms.stacking.block import MOST_DUMMIES
 from weka_impute.algorithms.stacking.pipeline import Pipeline, Settings
 from weka_impute.algorithms.stacking.plan import sample_size
 from weka_impute.core.alignment import Alignment
-from weka_impute.core.cost import Cost
 from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.filling import model_for, open_gaps
 from weka_impute.core.keys import ROW
@@ -192,12 +190,6 @@ class AutoImputer(Keyed, Drawing):
                 chances[rows, aligned.positions[index]] = found[:, view.positions[index]]
         # An infinity or an unknown label is a gap to the model, but is not filled.
         return np.where(aligned.gaps, chances, np.nan)
-
-    def _cost(self, table: Table) -> Cost:
-        width = float(np.clip(table.label_counts - 1, 1, MOST_DUMMIES).sum())  # every pair is correlated
-        return Cost(
-            memory=16 * width**2, faster="leave columns out with --ignore, or choose mean-mode", or_auto=False
-        )
 
     def _learn(self, table: Table) -> Model:
         check_rules(table, self.rules or ())

@@ -16,6 +16,7 @@ _SHARED_DUMMIES = 256
 _ASSURED_DUMMIES = 8
 # New rows may lie absurdly far out; their squares must stay finite.
 _FARTHEST = 1e9
+_AFFINITY_COLUMNS = 128  # at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,12 +215,14 @@ class Encoding(Stored):
         matrix = np.nan_to_num(matrix - observed_mean(matrix))
         matrix /= np.linalg.norm(matrix, axis=0) + 1e-30
         asked = np.arange(len(self.label_counts)) if columns is None else np.asarray(columns)
-        spans = [np.arange(*self.starts[column : column + 2]) for column in asked]
-        # As float32, the last bits that BLAS varies are gone.
-        squares = np.square(matrix[:, np.concatenate(spans)].T @ matrix).astype(np.float32)
-        squares = np.maximum(squares - np.float32(2 * np.log(self.width) / len(matrix)), 0)
-        squares = np.maximum.reduceat(squares, np.cumsum([0, *map(len, spans[:-1])]), axis=0)
-        return np.maximum.reduceat(squares, self.starts[:-1], axis=1)
+        found = []
+        for part in np.array_split(asked, len(asked) // _AFFINITY_COLUMNS + 1):
+            spans = [np.arange(*self.starts[column : column + 2]) for column in part]
+            # As float32, the last bits that BLAS varies are gone.
+            squares = np.square(matrix[:, np.concatenate(spans)].T @ matrix).astype(np.float32)
+            squares = np.maximum.reduceat(squares, np.cumsum([0, *map(len, spans[:-1])]), axis=0)
+            found.append(np.maximum.reduceat(squares, self.starts[:-1], axis=1))
+        return np.maximum(np.concatenate(found) - np.float32(2 * np.log(self.width) / len(matrix)), 0)
 
     @cached_property
     def _halved(self) -> tuple[Floats, Floats, Floats]:

@@ -18,14 +18,13 @@ from weka_impute.algorithms.series.keys import (
     Names,
     Places,
     date_part,
-    key_column,
     label_numbers,
     order_rows,
     words_of,
 )
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.learners.repeats import all_cells, row_hashes
-from weka_impute.table import Floats, Ints, Kind, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
 _TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
 _TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
@@ -108,8 +107,10 @@ class _Search:
         self._is_original[self._rows] = True
         self._sample = table.take(self._rows)
         self._levels = () if table.index is None else table.index.names
-        names = dict.fromkeys([*self._levels, *table.names])
-        self._columns = {name: key_column(self._sample, name) for name in names}
+        self._columns: dict[str, tuple[Attribute, Floats]] = {}
+        for part in filter(None, (self._sample.index, self._sample)):
+            for attribute, values in zip(part.attributes, part.cells.T, strict=True):
+                self._columns.setdefault(attribute.name, (attribute, values))
 
     def series(self, time: Names | None, group: Names | None) -> Keys | None:
         """The time, with the group inside which it orders the rows, that makes neighbours most alike."""

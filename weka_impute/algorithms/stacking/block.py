@@ -23,7 +23,7 @@ _SPARSE = 0.5  # the share of gaps from which a column gets a regression of its 
 _EDGES = 255
 _NO_SPAN = np.zeros(2, np.int64)
 
-Hints = Mapping[int, Singles]  # for a column of the whole table, a wide normal model's guess in each row
+Hints = Mapping[int, Singles]  # for a column of the whole table, the wide model's guess in each row
 
 
 def varying(cells: Floats) -> Ints:
@@ -33,6 +33,10 @@ def varying(cells: Floats) -> Ints:
 
 def encoding_of(table: Table) -> Encoding:
     return Encoding.robust(table).full_rank(table, MOST_DUMMIES).centred(table, numbers=False)
+
+
+def coordinates_of(encoding: Encoding, cells: Floats) -> Singles:
+    return encoding.encode(cells).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
 
 
 class Block:
@@ -56,7 +60,7 @@ class Block:
         self._batch, self._plan, self._seed = batch, plan, seed
         self._table, self._encoding = batch.table.select(columns), encoding.select(columns)
         self._spans = np.column_stack([self._encoding.starts[:-1], self._encoding.starts[1:]])
-        self._rows, self._units = self._coordinates(self._table.cells), _renumbered(units)
+        self._rows, self._units = coordinates_of(self._encoding, self._table.cells), _renumbered(units)
         self._sparse = self._table.gaps.mean(axis=0) > _SPARSE
         self._sources = {forest.mixtures for forest in plan.forests}
         fit = partial(fit_bank, self._rows, self._table.row_weights, self._units, self._encoding.dummies)
@@ -164,11 +168,8 @@ class Block:
             self._seed_of(at),
         )
 
-    def _coordinates(self, cells: Floats) -> Singles:
-        return self._encoding.encode(cells).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
-
     def _encode(self, cells: Floats) -> tuple[Singles, Codes]:
-        rows = self._coordinates(cells)
+        rows = coordinates_of(self._encoding, cells)
         return rows, self._lanes.observed(cells, rows)
 
 

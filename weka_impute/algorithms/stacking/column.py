@@ -75,19 +75,19 @@ class ColumnModel:
         """
         stacker, count = self.stacker, len(self.weights)
         if stacker.target.n_labels:
-            raw = _log_odds(self._out_of_fold.scores.max(axis=1))
-            calibrate = _calibration([raw], self._misses == 0, stacker.relevance)
-            return lambda new: calibrate([_log_odds(stacker.predict(new, self.weights).scores.max(axis=1))])
+            raw = log_odds(self._out_of_fold.scores.max(axis=1))
+            calibrate = calibration([raw], self._misses == 0, stacker.relevance)
+            return lambda new: calibrate([log_odds(stacker.predict(new, self.weights).scores.max(axis=1))])
         hits = self._misses / self._unit <= tolerance * (self._truth / self._unit).std()
-        forest, rates = _EventForest(training, hits, stacker.relevance), _log_odds(self._by_level(hits, 1))
-        effects = (rates - _log_odds(np.array(self._mean(hits)))) * (count > 1)
-        calibrate = _calibration(
-            [_log_odds(forest.out_of_bag), effects[stacker.levels]], hits, stacker.relevance
+        forest, rates = _EventForest(training, hits, stacker.relevance), log_odds(self._by_level(hits, 1))
+        effects = (rates - log_odds(np.array(self._mean(hits)))) * (count > 1)
+        calibrate = calibration(
+            [log_odds(forest.out_of_bag), effects[stacker.levels]], hits, stacker.relevance
         )
 
         def confidence(inputs: Inputs) -> Floats:
             levels = stacker.predict(inputs, self.weights).levels if count > 1 else 0 * inputs.rows
-            return calibrate([_log_odds(forest.predict(inputs)), effects[levels]])
+            return calibrate([log_odds(forest.predict(inputs)), effects[levels]])
 
         return confidence
 
@@ -129,12 +129,12 @@ class ColumnModel:
     def _zero_chance(self) -> Callable[[list[Floats]], Floats]:
         assert self.zeros
         scores, zeros = self._zero_scores(self._out_of_fold, self.zeros.out_of_bag), self._sizes == 0
-        return _calibration(scores, zeros, np.ones(len(zeros)))
+        return calibration(scores, zeros, np.ones(len(zeros)))
 
     def _zero_scores(self, prediction: Prediction, votes: Floats) -> list[Floats]:
         """The forest's log odds, and how far the blend, which may know the neighbours, lies from zero."""
         sizes = np.abs(prediction.scores[:, 0] - self.stacker.target.scaled(np.zeros(1)))
-        return [_log_odds(votes), np.log(sizes / (self._sizes.mean() + 1e-300) + 0.02)]
+        return [log_odds(votes), np.log(sizes / (self._sizes.mean() + 1e-300) + 0.02)]
 
     @cached_property
     def _sizes(self) -> Floats:
@@ -197,7 +197,7 @@ class _EventForest:
         return self._trees.predict(inputs.codes["fine"])[:, 0]
 
 
-def _calibration(scores: list[Floats], hits: Mask, weights: Floats) -> Callable[[list[Floats]], Floats]:
+def calibration(scores: list[Floats], hits: Mask, weights: Floats) -> Callable[[list[Floats]], Floats]:
     """Platt scaling: a line in log odds, fitted by Newton's method with bounded steps."""
 
     def chances(scores: list[Floats]) -> Floats:
@@ -214,6 +214,6 @@ def _calibration(scores: list[Floats], hits: Mask, weights: Floats) -> Callable[
     return chances
 
 
-def _log_odds(scores: Floats) -> Floats:
+def log_odds(scores: Floats) -> Floats:
     bounded = scores.clip(1 - _SUREST, _SUREST)
     return np.log(bounded / (1 - bounded))

@@ -1,6 +1,7 @@
 """The stack of a whole table: its blocks of columns, and a model of each column that is asked for."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -10,8 +11,15 @@ from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Batch
 from weka_impute.algorithms.stacking.plan import make_plan
 from weka_impute.algorithms.stacking.stacker import prior_weights
-from weka_impute.algorithms.stacking.wide import Split, WideNormal, split_columns
+from weka_impute.algorithms.stacking.wide import (
+    WIDEST,
+    LinearColumn,
+    Split,
+    WideModel,
+    split_columns,
+)
 from weka_impute.common.parallel import thread_map
+from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import row_blocks
 from weka_impute.table import Floats, Ints, Mask
 
@@ -40,8 +48,13 @@ class Ensemble:
     ) -> None:
         table, self._forms = batch.table, forms
         encoding, has_gaps = encoding_of(table), table.has_gaps
-        is_wide = wanted.any() and WideNormal.is_affordable(table, encoding)
-        self._wide = WideNormal(table, encoding, seed, jobs) if is_wide else None
+        self._wide, stacked = None, wanted
+        if encoding.width > WIDEST:
+            copies = np.arange(len(table)) if batch.contexts else related[0][0]
+            self._wide = WideModel(table, encoding, copies, seed)
+            # Neighbours in time or in a group are worth the time that they take in every column.
+            stacked = wanted if batch.contexts else self._wide.worth_stacking(wanted, high)
+        self._unstacked, self._linear = wanted & ~stacked, dict[int, LinearColumn]()
         self._hints: Hints = self._wide.training_hints if self._wide else {}
         self._priors: dict[tuple[Block, tuple[str, ...]], Floats] = {}
         self._models: dict[int, ColumnModel] = {}
@@ -49,8 +62,8 @@ class Ensemble:
         parts = [
             (units, split)
             for units, columns in related
-            if (wanted & columns).any()
-            for split in split_columns(table, encoding, wanted & columns)
+            if (stacked & columns).any()
+            for split in split_columns(table, encoding, stacked & columns)
         ]
         # Threads go to blocks if there are enough of them, and else to the work inside each.
         outer, inner = (jobs, 1) if len(parts) >= 2 * jobs else (1, jobs)
@@ -70,8 +83,18 @@ class Ensemble:
 
         self._blocks = thread_map(fit_block, parts, outer, stages[0])
 
-    def models(self, columns: Mask, jobs: int) -> dict[int, ColumnModel]:
+    def models(self, columns: Mask, jobs: int) -> dict[int, ColumnModel | LinearColumn]:
         """Of those of these columns that are wanted."""
+        return {**self._stacked_models(columns, jobs), **self._linear_models(columns)}
+
+    def _linear_models(self, columns: Mask) -> dict[int, LinearColumn]:
+        asked = np.flatnonzero(columns & self._unstacked).tolist()
+        for column in asked:
+            if column not in self._linear and self._wide:
+                self._linear[column] = self._wide.column(column, self._forms[column])
+        return {column: self._linear[column] for column in asked}
+
+    def _stacked_models(self, columns: Mask, jobs: int) -> dict[int, ColumnModel]:
         for block in self._blocks:
             untrained = [column for column in block.targets if columns[column] and column not in self._models]
             self._weigh(block, self._train(block, untrained, jobs, _LEARNING))
@@ -83,12 +106,13 @@ class Ensemble:
 
     def fill(self, batch: Batch, jobs: int) -> Floats:
         """The fill of every gap, on its natural scale; NaN elsewhere."""
-        models = self.models(batch.table.has_gaps, jobs)
-        return self._answer(batch, {column: model.fill for column, model in models.items()}, jobs)
+        models = self._stacked_models(batch.table.has_gaps, jobs)
+        by_hints = {column: model.fill for column, model in self._linear_models(batch.table.has_gaps).items()}
+        return self._answer(batch, {column: model.fill for column, model in models.items()}, by_hints, jobs)
 
     def confidence(self, batch: Batch, tolerance: float, jobs: int) -> Floats:
         """For every gap, the probability that its fill is right; NaN elsewhere."""
-        models, known = self.models(batch.table.has_gaps, jobs), self._calibrators[tolerance]
+        models, known = self._stacked_models(batch.table.has_gaps, jobs), self._calibrators[tolerance]
         for block in self._blocks:
             if new := [column for column in block.targets if column in models and column not in known]:
                 sets = block.training_sets(new, jobs, self._hints).values()
@@ -99,7 +123,9 @@ class Ensemble:
                     "Learning confidence",
                 )
                 known.update(zip(new, found, strict=True))
-        return self._answer(batch, {column: known[column] for column in models}, jobs)
+        linear = self._linear_models(batch.table.has_gaps)
+        by_hints = {column: model.calibrator(tolerance) for column, model in linear.items()}
+        return self._answer(batch, {column: known[column] for column in models}, by_hints, jobs)
 
     def _train(
         self, block: Block, columns: list[int], jobs: int, stage: str | None
@@ -116,11 +142,23 @@ class Ensemble:
             weights = stacker.weights(self._priors.get((block, stacker.names)))
             self._models[column] = ColumnModel(stacker, zeros, weights, self._forms[column])
 
-    def _answer(self, batch: Batch, questions: dict[int, Answer], jobs: int) -> Floats:
+    def _answer(
+        self,
+        batch: Batch,
+        questions: dict[int, Answer],
+        by_hints: Mapping[int, Callable[[Singles], Floats]],
+        jobs: int,
+    ) -> Floats:
         """Put to every gap the question of its column."""
         table, answers = batch.table, np.full(batch.table.cells.shape, np.nan, order="F")
         share = max(_THREAD_ROWS, -(-len(table) // jobs))  # rows are independent, so any split will do
-        hints, tasks = self._wide.hints(table.cells, jobs) if self._wide and questions else {}, []
+        hints, tasks = (
+            self._wide.hints(table.cells, jobs) if self._wide and (questions or by_hints) else {},
+            [],
+        )
+        for column, question in by_hints.items():
+            gaps = np.isnan(table.cells[:, column])
+            answers[gaps, column] = question(hints[column][gaps])
         for block in self._blocks:
             if columns := [column for column in block.targets if column in questions]:
                 size = min(

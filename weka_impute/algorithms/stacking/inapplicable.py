@@ -10,6 +10,7 @@ from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
 _MOST_VALUES = 30  # of a column whose values are tried one by one
 _CHANCE = 1e-3  # that a table whose gaps fall at random gets any condition
+_MOST_CAUSES, _AT_EITHER_END = 1200, 300  # a wider table has the columns that describe its rows at its ends
 _SCREENED = 5  # rows at either end of a number's range that must all lack the column
 
 
@@ -37,20 +38,25 @@ def find_conditions(table: Table, columns: Ints, exempt: Collection[str], units:
     """The fewest that cover such gaps. Rows of one of the `units` count once."""
     gaps = table.gaps[:, columns]
     columns, gaps = columns[gaps.sum(axis=0) >= _SCREENED], gaps[:, gaps.sum(axis=0) >= _SCREENED]
+    gaps, width = np.ascontiguousarray(gaps), len(table.names)
     candidates, tries = [], 0
-    for cause, attribute in enumerate(table.attributes if len(columns) else ()):
-        values = table.cells[:, cause]
+    causes = range(width) if width <= _MOST_CAUSES else np.r_[:_AT_EITHER_END, width - _AT_EITHER_END : width]
+    for cause in causes if len(columns) else ():
+        attribute, values = table.attributes[cause], table.cells[:, cause]
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         if attribute.name in exempt or len(order) <= _SCREENED:
             continue
         starts = np.flatnonzero(np.diff(values[order] / 2, prepend=-np.inf))
         if len(starts) <= _MOST_VALUES and (attribute.is_nominal or len(order) > 10 * len(starts)):
             tries += len(starts)
-            is_blank = np.logical_and.reduceat(gaps[order], starts)
+            firsts = order.take(starts[:, None] + np.arange(_SCREENED), mode="clip")
+            likely = np.flatnonzero(gaps[firsts].all(axis=1).any(axis=0))
+            is_blank = np.logical_and.reduceat(gaps[:, likely][order], starts)
             is_blank &= (np.diff(starts, append=len(order)) >= _SCREENED)[:, None] & ~is_blank.all(axis=0)
             for place, at in np.argwhere(is_blank):
                 value = values[order[starts[place]]]
-                candidates.append(Condition(columns[at], cause, value, value, _text(attribute, "=", value)))
+                text = _text(attribute, "=", value)
+                candidates.append(Condition(columns[likely[at]], cause, value, value, text))
         if attribute.is_quantity:
             tries += 2
             for sign, rows in (("<", order), (">", order[::-1])):

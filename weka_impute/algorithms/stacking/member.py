@@ -77,7 +77,7 @@ class Inputs(NamedTuple):
 
     batch: Batch
     rows: Ints  # their positions in the batch
-    guesses: dict[str, Singles]  # the column's coordinates, by each set of mixtures and any wide normal model
+    guesses: dict[str, Singles]  # the column's coordinates, by each set of mixtures and any wide model
     codes: dict[str, Codes]  # whole rows as bytes, completed by the mixtures that feed a forest
     completed: Singles | None  # whole rows from the coarse mixtures, if the column is mostly gaps
 

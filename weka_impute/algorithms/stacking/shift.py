@@ -18,7 +18,7 @@ _ROWS_PER_STRATUM = 40
 
 
 class Shift:
-    def __init__(self, gaps: Mask, rows: Singles | None = None, owners: Ints | None = None) -> None:
+    def __init__(self, gaps: Mask, rows: Singles, owners: Ints) -> None:
         """From a table's gaps and, for `relevance`, its coordinates with the column that each belongs to."""
         self._gaps, marks = gaps, _standardised(gaps.astype(np.float64))
 
@@ -27,16 +27,10 @@ class Shift:
             return (marks.T @ other * len(gaps) ** 0.5).astype(np.float32)
 
         self._companions = (likeness(marks) > _SIGNIFICANT) & ~np.eye(gaps.shape[1], dtype=bool)
-        if rows is not None and owners is not None:
-            self._values = _standardised(np.where(np.isnan(rows), 0, rows.astype(np.float64)))
-            elsewhere = likeness(self._values)
-            causes = (np.abs(elsewhere) > _SIGNIFICANT) & (owners != np.arange(gaps.shape[1])[:, None])
-            self._directions = np.where(causes & ~self._companions[:, owners], elsewhere, 0)
-
-    def pattern(self, column: int) -> Mask | None:
-        """The column and those that are missing much more often where it is; None if there are none."""
-        together = self._excess(column) >= _LEAST_HIDDEN
-        return together | (np.arange(len(together)) == column) if together.any() else None
+        self._values = _standardised(np.where(np.isnan(rows), 0, rows.astype(np.float64)))
+        elsewhere = likeness(self._values)
+        causes = (np.abs(elsewhere) > _SIGNIFICANT) & (owners != np.arange(gaps.shape[1])[:, None])
+        self._directions = np.where(causes & ~self._companions[:, owners], elsewhere, 0)
 
     def further_gaps(self, column: int, seed: int) -> Mask | None:
         """Cells to hide, so that other columns are missing as often as where this one is; None if they are.
