@@ -244,6 +244,8 @@ def labels_beside_numbers(word, labels, count, gaps, blanks=0):
     ("word", "labels", "count"),
     [
         ("NA", ["EU", "APAC"], 1),
+        ("NA", ["DE", "FR", "ZA"], 1),
+        ("NA", ["AA", "AB"], 9),
         ("None", ["Minor", "Major"], 2),
         ("NA", ["a", "b"], 60),
         ("None", ["a", "b"], 10),
@@ -255,7 +257,16 @@ def test_a_word_that_is_like_the_labels_or_common_among_them_is_asked_about(word
 
 
 @pytest.mark.parametrize(
-    ("labels", "count", "gaps"), [(["male", "female"], 15, 1), (["M", "F"], 50, 20), (["YES", "NO"], 5, 5)]
+    ("labels", "count", "gaps"),
+    [
+        (["male", "female"], 22, 1),
+        (["M", "F"], 50, 20),
+        (["YES", "NO"], 5, 5),
+        (["WI", "MN", "TX"], 8, 7),
+        (["MM", "AM"], 70, 20),
+        ([f"note {letter}" for letter in "abcdefghij"], 80, 2),
+        (["rare"], 99, 1),
+    ],
 )
 def test_the_bare_na_of_r_is_a_gap_and_the_summary_says_so(labels, count, gaps):
     table = parse(labels_beside_numbers("NA", labels, count, gaps))

@@ -20,8 +20,11 @@ from weka_impute.table import Floats, Ints, Kind, Notation
 
 _ROWS_WORTH_THREADS = 10_000
 # The labels that each word looks like (EU, APAC; Minor), and the share of gaps that is no surprise.
-_LOOKS_AND_SHARES = {"NA": ("(?!YES|NO$)[A-Z]{2,5}", 0.15), "None": (r"[A-Z][a-z]+\b.*", 0.0)}
-_FAR_COMMONER, _FEW_CELLS = 4, 5
+_LOOKS_AND_SHARES = {"NA": ("(?!YES|NO$)[A-Z]{2,5}", 0.2), "None": (r"[A-Z][a-z]+\b.*", 0.0)}
+# Where NA is North America or Namibia: a column's name, and other labels that are no states of the US.
+_PLACE_NAME = re.compile("region|countr|continent|nation|market|territor|geo|iso", re.IGNORECASE)
+_PLACES = re.compile("EUR?|EMEA|APAC|APJ|LATAM|MEA|ASIA|AF|OC|SA|UK|GB|FR|IT|ES|JP|CN|BR|ZA|BW|ZM|ZW|AO|KE|NG")
+_FAR_COMMONER, _FEW_CELLS, _FEW_LABELS = 4, 5, 8
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,10 @@ def _is_label(word: str, column: Reading, elsewhere: int, gaps: Counter[str], ro
     shape, usual_share = _LOOKS_AND_SHARES[word]
     is_alike = sum(re.fullmatch(shape, label) is not None for label in labels) > 0.8 * len(labels)
     is_common = count >= _FEW_CELLS and count > usual_share * rows + _FAR_COMMONER * elsewhere
+    if elsewhere and word == "NA":  # which R writes for every gap, also among codes and in sparse notes
+        are_places = _PLACE_NAME.search(column.attribute.name) or any(map(_PLACES.fullmatch, labels))
+        is_alike &= bool(are_places) or count > _FAR_COMMONER * elsewhere
+        is_common &= is_alike or (len(labels) <= _FEW_LABELS and rows - count >= 2 * len(labels))
     if elsewhere and not (column.attribute.is_nominal and (is_alike or is_common)):
         return False
     written_otherwise = gaps.total() + column.gaps.total() - gaps[word] - count
