@@ -1,7 +1,7 @@
 """Multiple imputation by chained equations.
 
-`sampler` is the way in. It splits the table into strata and runs a `chain` for each draw. A chain visits
-the columns in turn, and draws each from the model that `conditionals` chose for it: a regression from
-`linear`, `logistic` or `multilevel`, on the `terms` that `selection` picked, and if need be on the votes of
-a `forest`. With an analysis, `compatible` takes over the columns of its `formula`.
+`sampler` is the way in. For each `stratum` it sets up the `equations`, and runs a `chain` for each draw. A
+chain visits the columns in turn, and draws each from the one of the `models` that `choice` made for it: a
+regression from `linear`, `logistic`, `counts` or `multilevel`, on the `terms` that `selection` picked, and if
+need be on the votes of a `forest`. A covariate is drawn `compatible` with its outcome or the `analysis`.
 """

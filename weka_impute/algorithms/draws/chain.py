@@ -3,9 +3,9 @@
 import numpy as np
 
 from weka_impute.algorithms.draws.compatible import LogDensity, Units, draw_compatibly
-from weka_impute.algorithms.draws.conditionals import Draw
 from weka_impute.algorithms.draws.equations import RECIPIENTS, RUN, Equations
 from weka_impute.algorithms.draws.mixing import is_drifting
+from weka_impute.algorithms.draws.models import Draw
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Stream, plain_stream, positional_stream
 from weka_impute.algorithms.draws.terms import State

@@ -11,16 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.draws.conditionals import (
-    ColumnModel,
-    Draw,
-    Equation,
-    Target,
-    choose_model,
-    effective,
-)
+from weka_impute.algorithms.draws.choice import Target, choose_model, effective
 from weka_impute.algorithms.draws.linear import LocalResiduals
 from weka_impute.algorithms.draws.logistic import Multinomial
+from weka_impute.algorithms.draws.models import ColumnModel, Draw, Equation
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Stream
 from weka_impute.algorithms.draws.terms import State
@@ -105,10 +99,9 @@ def as_outcome(
         return None
     if not (curved or crossed):
         # A regression on y then contradicts y's own only if that is linear in an amount as it is.
-        if is_plain or not margin.amounts:
+        if is_plain or margin.scale.power:
             return None
-        if not margin.scale.power:
-            forward = model_of(y._replace(terms=y.terms[y.terms != basis.starts[x.column]]))
+        forward = model_of(y._replace(terms=y.terms[y.terms != basis.starts[x.column]]))
     equation: Any = forward.choice or forward.amount
     regression = equation.regression
     if isinstance(regression, Multinomial) or (

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.algorithms.draws.analysis import Analysis
+from weka_impute.algorithms.draws.choice import Target, choose_model
 from weka_impute.algorithms.draws.compatible import Outcome, as_outcome
-from weka_impute.algorithms.draws.conditionals import ColumnModel, Draw, Target, choose_model
 from weka_impute.algorithms.draws.forest import LeafDonors
 from weka_impute.algorithms.draws.formula import Formula
 from weka_impute.algorithms.draws.groups import Grouping
 from weka_impute.algorithms.draws.margins import Margin
+from weka_impute.algorithms.draws.models import ColumnModel, Draw
 from weka_impute.algorithms.draws.options import Request
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Uniforms, plain_stream
@@ -180,7 +181,7 @@ class Equations:
             ]
             others = [at for at in dict.fromkeys(related.tolist()) if at in free and at not in self.outcomes]
             tried = [at for at in others if column in nonlinear[at]][:2]
-            if not (tried or model.is_plain or model.has_forest):
+            if not (tried or model.has_forest or self.margins[column].scale.power):
                 tried = others[:2]
             rng = self.rng(CHOICE, column, 0)
             if found := [

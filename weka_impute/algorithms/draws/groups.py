@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weka_impute.algorithms.series.keys import Keys
+from weka_impute.algorithms.series.keys import Keys, Names, key_column
+from weka_impute.learners.sampling import relative_weights
 from weka_impute.table import Attribute, Floats, Ints, Mask, Table
 
 TIME = "\0time"  # no column of a user's has this name
 FEWEST_GROUPS = 5  # fewer are told apart as labels
+_SMALL_GROUP = 100  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,31 @@ class Grouping:
     keys: Collection[int] = ()  # the columns that name the groups, and predict nothing
     constant: Collection[int] = ()  # within groups
     time: int | None = None
+
+
+def choose_keys(table: Table, time: Names | None, group: Names | None) -> Keys:
+    """Finds those that are not given. A missed group makes intervals too narrow, so little evidence will do."""
+    from weka_impute.algorithms.series.finding import find_keys
+
+    if time is not None and group is not None:
+        return Keys(time, group)
+    keys = find_keys(table, time, group, eager=True).keys
+    if group or keys.time or len(keys.group) != 1:
+        return keys
+    # A column with many gaps is rather a measurement, and a few large groups are better told apart as labels.
+    attribute, values = key_column(table, keys.group[0])
+    few_and_large = 0 < len(attribute.labels) <= min(32, len(table) / 30) and attribute.name in table.names
+    return Keys() if few_and_large or np.isnan(values).mean() > 0.1 else keys
+
+
+def whole_groups(table: Table, keys: Keys, rows: Ints, most: int, seed: int) -> Ints:
+    """Instead of this sample of rows, one of groups, if these are small. A few rows say little of a group."""
+    distinct, groups, sizes = np.unique(keys.places(table).entities, return_inverse=True, return_counts=True)
+    if len(table) > _SMALL_GROUP * len(distinct):
+        return rows
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    taken = np.isin(groups, order[sizes[order].cumsum() <= most]) & (relative_weights(table) > 0)
+    return np.flatnonzero(taken) if (~table.gaps[taken]).any(axis=0).all() else rows
 
 
 def with_time(table: Table, keys: Keys) -> tuple[Table, Floats]:

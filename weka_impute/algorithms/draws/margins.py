@@ -51,7 +51,7 @@ class BoxCox:
     def log_slope(self, values: Floats) -> float:
         """The mean logarithm of the derivative, without which likelihoods on two scales do not compare."""
         bend = (self.power - 1) * np.log(values / self.unit + self.shift).mean() if self.power != 1 else 0
-        return float(bend + np.log((self.power or 1) / self.scale))
+        return float(bend + np.log((self.power or 1) / self.scale) - np.log(self.unit))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +125,12 @@ class Margin:
 def _spikes(counts: np.ndarray) -> Mask:
     """The common values that end the range or tower over their neighbours. Two others always remain."""
     padded = np.concatenate([[0], counts, [0]])
-    towering = counts >= 3 * np.maximum(padded[:-2], padded[2:])
-    towering[[0, -1]] = True
-    spiked = towering & (counts >= max(5, _SPIKE_SHARE * counts.sum()))
+    neighbours = np.maximum(padded[:-2], padded[2:])
+    # Rounding makes ties all along the range, so a spike must also stand out from the other common values.
+    common = np.sort(counts)[-min(len(counts), _MOST_SPIKES + 2)]
+    towering = counts >= 3 * np.maximum(neighbours, common)
+    towering[[0, -1]] = (counts >= neighbours)[[0, -1]]
+    spiked = towering & (counts >= max(8, _SPIKE_SHARE * counts.sum()))
     found = np.flatnonzero(spiked)
     spiked[found[np.argsort(-counts[found], kind="stable")][min(_MOST_SPIKES, len(counts) - 2) :]] = False
     return spiked

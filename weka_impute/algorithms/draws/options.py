@@ -11,7 +11,7 @@ from weka_impute.errors import ImputeError
 from weka_impute.options import Configurable, option
 from weka_impute.table import Attribute
 
-MODELS = ("normal", "log-normal", "two-part", "pmm", "logistic", "ordinal", "forest")
+MODELS = ("normal", "log-normal", "two-part", "pmm", "count", "logistic", "ordinal", "forest")
 _FOR_LABELS = ("logistic", "ordinal", "forest")
 
 ByColumn = Sequence[str] | Mapping[Any, Any]

@@ -152,11 +152,12 @@ class _Search:
 
     def likely_group(self) -> Names:
         """It may be the time too: rows of one moment form a cluster."""
+        bar = 1.3 + np.sqrt(np.log(max(len(self._table.names) * len(self._groups), 1)))
         for who in self._groups:
             looks_so = who.is_named or (who.is_label and len(who.counts) > 32)
             if len(who.counts) >= _MANY // 2 + 3 * (not looks_so):
                 may_be = not (who.is_label or who.is_measure)
-                if looks_so or (may_be and self._cluster_likeness(Keys(group=who.names), 0.02, 2)):
+                if looks_so or (may_be and self._cluster_likeness(Keys(group=who.names), 0.02, bar)):
                     return who.names
         return ()
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from weka_impute.algorithms.draws.groups import choose_keys, whole_groups
 from weka_impute.algorithms.draws.options import DrawOptions
-from weka_impute.algorithms.series.keys import Keys, Names
+from weka_impute.algorithms.series.keys import Names
 from weka_impute.common import progress
 from weka_impute.common.parallel import thread_map
 from weka_impute.common.wording import count
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from weka_impute.algorithms.draws.stratum import Trace
 
 _MOST_DONORS = 20_000
-_SMALL_GROUP = 100  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +84,12 @@ class Drawing(Imputer):
         time, group = self._given_keys(seen)
         rows = sample_rows(seen, _MOST_DONORS, self._seed) if len(seen) else np.arange(0)
         if len(seen) > _MOST_DONORS:
-            keys = _find_keys(seen, time, group)
-            time, group, rows = keys.time, keys.group, _whole_groups(seen, keys, rows, self._seed)
+            keys = choose_keys(seen, time, group)
+            time, group, rows = (
+                keys.time,
+                keys.group,
+                whole_groups(seen, keys, rows, _MOST_DONORS, self._seed),
+            )
         weights = None if seen.weights is None or not len(rows) else relative_weights(seen)[rows]
         return FittedWithDonors(*parts, replace(seen.take(rows), weights=weights), None, time, group)
 
@@ -123,7 +127,7 @@ class Draws(Iterator[Any]):
         request = options.resolve(own.names, donors.attributes)
         with blaming_the_file(fitted), one_blas_thread():
             seen = _view_of(self._table, own.view, imputer._matches_by_name(X, self._table))
-            self._keys = _find_keys(donors, fitted.time, fitted.group)
+            self._keys = choose_keys(donors, fitted.time, fitted.group)
             self._rules = find_rules(donors, supports_of(donors), imputer.rules or ())
             self._sampler = Sampler(donors, seen, self._keys, self._rules, request, imputer._seed, self._jobs)
         self._copies = self.first(n_draws)
@@ -232,24 +236,3 @@ def _view_of(table: Table, view: View, by_name: bool) -> Table:
     aligned = Alignment(table, view, by_name)
     aligned.conform(view.positions)
     return aligned.view_of(np.arange(len(table)))
-
-
-def _find_keys(table: Table, time: Names | None, group: Names | None) -> Keys:
-    """A missed group makes intervals too narrow, and a false one does no harm."""
-    from weka_impute.algorithms.series.finding import find_keys
-
-    return (
-        Keys(time, group)
-        if time is not None and group is not None
-        else find_keys(table, time, group, eager=True).keys
-    )
-
-
-def _whole_groups(table: Table, keys: Keys, rows: Ints, seed: int) -> Ints:
-    """Instead of this sample of rows, one of groups, if these are small. A few rows say little of a group."""
-    distinct, groups, sizes = np.unique(keys.places(table).entities, return_inverse=True, return_counts=True)
-    if len(table) > _SMALL_GROUP * len(distinct):
-        return rows
-    order = np.random.default_rng(seed).permutation(len(distinct))
-    taken = np.isin(groups, order[sizes[order].cumsum() <= _MOST_DONORS]) & (relative_weights(table) > 0)
-    return np.flatnonzero(taken) if (~table.gaps[taken]).any(axis=0).all() else rows

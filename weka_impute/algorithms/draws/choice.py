@@ -1,11 +1,12 @@
-"""Chooses the model of one column given the others, from one completion of the donors."""
+"""Chooses the model of one column, from one completion of the donors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.algorithms.draws.counts import MOST_COUNT, NegativeBinomial
 from weka_impute.algorithms.draws.forest import Forest, LeafDonors
 from weka_impute.algorithms.draws.linear import (
     Linear,
@@ -14,25 +15,24 @@ from weka_impute.algorithms.draws.linear import (
     least_squares,
     penalties_of,
 )
-from weka_impute.algorithms.draws.logistic import Multinomial, Ordinal, vote_odds
+from weka_impute.algorithms.draws.logistic import Multinomial, Ordinal
 from weka_impute.algorithms.draws.margins import BoxCox, Margin
+from weka_impute.algorithms.draws.models import ColumnModel, Equation, within_reach
 from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit, random_effects
-from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
-from weka_impute.algorithms.draws.sampling import Uniforms
+from weka_impute.algorithms.draws.regression import Regression, Sample, Visit
 from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, unexplained
-from weka_impute.algorithms.draws.terms import Basis, Design, State
+from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.errors import ImputeError
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind
 
 _MOST_CATEGORIES = 32
 _CHOICE_ROWS = 3000
+_COUNT_ALLOWANCE = 15  # of deviance
 _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
 _POWERS = {1.0: 0, 0.0: 2, 0.5: 3, 0.25: 4}  # with the log likelihood by which each must beat no transform
-
-Draw = Callable[[State, Ints, Uniforms], Any]
 
 
 class Target(NamedTuple):
@@ -57,136 +57,66 @@ class Target(NamedTuple):
         return self._replace(terms=terms, predictors=predictors, restricted=self.restricted or bool(columns))
 
 
-@dataclass(frozen=True, eq=False)
-class Equation:
-    """One regression in full: what it predicts, on which rows, from what, and how."""
-
-    regression: Regression
-    response: Callable[[Floats], Any]  # from the column's values
-    rows: Ints
-    weights: Floats
-    design: Design
-    ridge: Floats
-    forest: Forest | None = None
-    n_categories: int = 0
-    deviance: float = 0.0  # of the rows that it was chosen on, with a penalty for each predictor
-
-    def sample(self, state: State, rng: np.random.Generator) -> tuple[Sample, Callable[[State, Ints], Rows]]:
-        """The rows to learn from, and a function that puts other rows in the same form."""
-        y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
-        nominal = isinstance(self.regression, Multinomial)
-        if forest is not None:
-            own, vote = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
-            ridge = ridge if nominal else np.append(ridge, 0)
-
-        def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
-            x, groups = self.design.matrix(state, rows), None if state.groups is None else state.groups[rows]
-            if forest is None:
-                return Rows(x, groups)
-            votes = vote(state, rows) if votes is None else votes
-            if nominal:
-                return Rows(x, groups, votes)
-            if self.n_categories:
-                shares = (votes / (self.n_categories - 1)).clip(0, 1)
-                votes = vote_odds(shares, 1 - shares)
-            return Rows(np.vstack([x, votes]), groups)
-
-        rows = read(state, self.rows, None if forest is None else own)
-        return Sample(
-            rows, y, self.weights, ridge, 0 if state.groups is None else len(state.first_rows)
-        ), read
-
-    def fit(self, state: State, visit: Visit, shift: float = 0.0) -> Draw:
-        sample, read = self.sample(state, visit.rng)
-        fit = self.regression(sample, visit)
-        return lambda state, rows, uniforms: fit.draw(read(state, rows), uniforms, shift)
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnModel:
-    """A choice among `categories`, an amount, or both in two parts, where the last category is an amount."""
-
-    margin: Margin
-    categories: Floats
-    choice: Equation | None
-    amount: Equation | None = None
-    scale: BoxCox | None = None
-    log_odds: float = 0.0
-    delta: float = 0.0
-
-    def fit(self, state: State, visit: Visit) -> Draw:
-        choose = self.choice and self.choice.fit(state, visit, self.log_odds)
-        measure = self.amount and self.amount.fit(state, visit)
-
-        def draw(state: State, rows: Ints, uniforms: Uniforms) -> Floats:
-            values = self.categories[choose(state, rows, uniforms)] if choose else np.full(len(rows), np.nan)
-            if measure and self.scale:
-                amounts = within_reach(self.margin, self.scale.inverse(measure(state, rows, uniforms)))
-                values = np.where(np.isnan(values), self.margin.legal(amounts), values)
-            return self.margin.shifted(values, self.delta, uniforms) if self.delta else values
-
-        return draw
-
-    @property
-    def deviance(self) -> float:
-        return sum(part.deviance for part in (self.choice, self.amount) if part)
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether its errors are normal or logistic, and it is linear in its predictors."""
-        return self.description in ("normal", "logistic", "proportional odds", "multinomial")
-
-    def nonlinear_in(self, basis: Basis) -> tuple[set[int], set[int]]:
-        """The columns that occur in a curve, and those that occur in an interaction."""
-        curved, crossed = set[int](), set[int]()
-        for part in filter(None, (self.choice, self.amount)):
-            curved.update(basis.owners[part.design.bent].tolist())
-            for first, second in basis.owners[part.design.products].tolist():
-                (curved if first == second else crossed).update([first, second] if second >= 0 else [])
-        return curved, crossed
-
-    @property
-    def has_forest(self) -> bool:
-        return any(part and part.forest for part in (self.choice, self.amount))
-
-    @property
-    def description(self) -> str:
-        parts = [", ".join(words) for words in self._parts]
-        return parts[0] if len(parts) == 1 else "two-part: " + "; then ".join(parts)
-
-    @property
-    def _parts(self) -> list[list[str]]:
-        parts = []
-        for part in filter(None, (self.choice, self.amount)):
-            inner: Any = part.regression
-            if isinstance(inner, LocalResiduals):
-                name, inner = "pmm" if inner.own_values else "linear with local residuals", inner.regression
-            elif isinstance(inner, Multinomial):
-                name, inner = "multinomial", inner.regressions[0]
-            else:
-                name = {0: "normal", 2: "logistic"}.get(part.n_categories, "proportional odds")
-                name = "probit" if isinstance(inner, MultilevelProbit) else name
-            power = self.scale.power if self.scale and part is self.amount else 1
-            traits = {
-                f"power {power:g}" if power else "log scale": power != 1,
-                "multilevel": isinstance(inner, Multilevel),
-                "random slopes": isinstance(inner, Multilevel) and len(inner.random) > 1,
-                "principal components": part.design.loadings is not None,
-                "curves": len(part.design.products) + len(part.design.bent) > 0,
-                "forest": part.forest is not None,
-            }
-            parts.append([name, *(trait for trait, holds in traits.items() if holds)])
-        return parts
-
-
-def within_reach(margin: Margin, amounts: Floats, ranges: float = 3) -> Floats:
-    """No further from the observed values than so many times their range, lest a chain run away."""
-    low, high = margin.support.low, margin.support.high
-    reach = ranges * min(high / 2 - low / 2, 1e307 / ranges) * 2
-    return amounts.clip(max(low - reach, -1e308), min(high + reach, 1e308))
-
-
 def choose_model(state: State, target: Target, rng: np.random.Generator) -> ColumnModel | LeafDonors:
+    model, values = _general_model(state, target, rng), state.cells[target.rows, target.column]
+    if target.model == "count" and (values.min() < 0 or values.max() > MOST_COUNT or (values % 1).any()):
+        raise ImputeError(
+            f"{target.attribute.name!r} is no count: it must hold whole numbers from 0 to {MOST_COUNT}"
+        )
+    margin = state.basis.margins[target.column]
+    may_count = (
+        target.attribute.kind is Kind.NUMERIC and margin.support.step == 1 and margin.n_levels not in (2, 3)
+    )
+    may_count &= 0 <= values.min() <= 3 and values.max() <= MOST_COUNT and not (values % 1).any()
+    if isinstance(model, ColumnModel) and (target.model == "count" or (may_count and target.model is None)):
+        counted = _count_model(state, target, rng)
+        # It has few parameters and extrapolates soundly, so the other must be clearly better.
+        if target.model or (counted.deviance < model.deviance + _COUNT_ALLOWANCE and not model.is_multilevel):
+            return counted
+    return model
+
+
+def _count_model(state: State, target: Target, rng: np.random.Generator) -> ColumnModel:
+    rows, margin = (
+        target.rows[spread_rows(len(target.rows), _CHOICE_ROWS)],
+        state.basis.margins[target.column],
+    )
+    roots = np.sqrt(state.cells[rows, target.column])
+    design, ridge = _linear_design(state, _logged(state, target), rows, roots[None] / (roots.std() + 1e-9))
+    equation = Equation(
+        Linear(1), np.asarray, target.rows, effective(target.weights[target.rows]), design, ridge
+    )
+    sample = equation.sample(state, rng)[0]
+    regression = NegativeBinomial.estimate(sample)
+    equation = _with_curves(state, target, equation, rows, regression.working_residuals(sample), roots)
+    if len(equation.ridge) > len(ridge):
+        regression = NegativeBinomial.estimate(equation.sample(state, rng)[0])
+    deviance = 2 * (len(equation.ridge) - regression.log_likelihood)
+    amount = replace(equation, regression=regression, deviance=deviance)
+    # The ends of the range may be spikes to the margin, and are none here.
+    margin = replace(margin, floor=margin.support.low, ceiling=np.inf)
+    return ColumnModel(margin, np.empty(0), None, amount, BoxCox(1, 1, 0), 0.0, target.delta)
+
+
+def _logged(state: State, target: Target) -> Target:
+    """A far value of a skewed predictor would explode on the way back from a logarithm."""
+    return target._replace(
+        terms=target.terms[~np.resize(state.basis.unlogged, len(state.terms))[target.terms]]
+    )
+
+
+def _with_curves(
+    state: State, target: Target, equation: Equation, rows: Ints, working: tuple[Floats, Floats], y: Floats
+) -> Equation:
+    """`working` has the residuals and weights of all the target's rows, and `y` the response in `rows`."""
+    residuals, weights = (part[np.searchsorted(target.rows, rows)] for part in working)
+    design = choose_curves(state, equation.design, rows, target.terms, residuals, weights, y)
+    return replace(
+        equation, design=design, ridge=np.append(equation.ridge, np.zeros(design.width - len(equation.ridge)))
+    )
+
+
+def _general_model(state: State, target: Target, rng: np.random.Generator) -> ColumnModel | LeafDonors:
     margin, values = state.basis.margins[target.column], state.cells[target.rows, target.column]
     choice: Equation | None = None
     if margin.levels is not None:
@@ -223,14 +153,13 @@ def _continuous(
     rows = target.rows[spread_rows(len(target.rows), _CHOICE_ROWS)]
     scale = _choose_scale(state, target, margin, rows)
     y, plain = scale(state.cells[rows, target.column]), target.model in ("normal", "log-normal", "pmm")
-    # A far value of a skewed predictor would explode on the way back from a logarithm.
-    unlogged = np.resize(state.basis.unlogged, len(state.terms))[target.terms] & (scale.power < 0.5)
-    design, ridge = _linear_design(state, target._replace(terms=target.terms[~unlogged]), rows, y[None])
+    design, ridge = _linear_design(
+        state, _logged(state, target) if scale.power < 0.5 else target, rows, y[None]
+    )
+    equation = Equation(Linear(1), scale, target.rows, effective(target.weights[target.rows]), design, ridge)
     if not plain:
-        design = choose_curves(state, design, rows, target.terms, y, np.ones(len(y)), y)
-    weights = effective(target.weights[target.rows])
-    ridge = np.append(ridge, np.zeros(design.width - len(ridge)))
-    equation = Equation(Linear(1), scale, target.rows, weights, design, ridge)
+        every = scale(state.cells[target.rows, target.column])
+        equation = _with_curves(state, target, equation, rows, (every, np.ones(len(every))), y)
 
     def deviance(equation: Equation) -> float:
         sample = equation.sample(state, rng)[0]
@@ -242,8 +171,8 @@ def _continuous(
     sample = equation.sample(state, rng)[0]
     residuals = least_squares(sample, penalties_of(sample, 1e-3)).residuals
     variance = float(residuals @ residuals) / len(residuals) + 1e-12
-    fit = len(residuals) * (np.log(variance) - 2 * scale.log_slope(state.cells[target.rows, target.column]))
-    equation = replace(equation, deviance=fit + 2 * len(ridge))
+    fit = np.log(2 * np.pi * np.e * variance) - 2 * scale.log_slope(state.cells[target.rows, target.column])
+    equation = replace(equation, deviance=sample.weights.sum() * fit + 2 * len(sample.ridge))
     regression: NormalRegression = Linear(min(variance, 1))
     if len(random := _random_effects(state, target, design, sample, residuals)):
         regression = Multilevel.estimate(sample, random, rng)
@@ -304,12 +233,8 @@ def _categorical(
         if 2 * (free.log_likelihood - regression.log_likelihood) > extra + 3 * np.sqrt(2 * extra) + 1:
             regression = free
     if isinstance(regression, Ordinal) and target.model not in ("logistic", "ordinal"):
-        residuals, information = (
-            part[np.searchsorted(target.rows, rows)] for part in regression.working_residuals(sample)
-        )
-        design = choose_curves(state, design, rows, target.terms, residuals, information, y.astype(float))
-        equation = replace(
-            equation, design=design, ridge=np.append(ridge, np.zeros(design.width - len(ridge)))
+        equation = _with_curves(
+            state, target, equation, rows, regression.working_residuals(sample), y.astype(float)
         )
     family, equation = type(regression), replace(equation, regression=regression)
 
@@ -320,7 +245,7 @@ def _categorical(
 
     if target.model not in ("logistic", "ordinal"):
         equation = _with_forest_if_better(state, target, equation, lines, deviance)
-    if equation.forest or design.width > len(ridge):
+    if equation.forest or len(equation.ridge) > len(ridge):
         sample = equation.sample(state, rng)[0]
         regression = family.estimate(sample)
     chosen = with_random_effects(state, target, design, sample, regression, rng)

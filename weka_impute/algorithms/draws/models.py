@@ -1,0 +1,163 @@
+"""The model of one column given the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from weka_impute.algorithms.draws.counts import NegativeBinomial
+from weka_impute.algorithms.draws.forest import Forest
+from weka_impute.algorithms.draws.linear import (
+    LocalResiduals,
+)
+from weka_impute.algorithms.draws.logistic import Multinomial, vote_odds
+from weka_impute.algorithms.draws.margins import BoxCox, Margin
+from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit
+from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
+from weka_impute.algorithms.draws.sampling import Uniforms
+from weka_impute.algorithms.draws.terms import Basis, Design, State
+from weka_impute.table import Floats, Ints
+
+Draw = Callable[[State, Ints, Uniforms], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """One regression in full: what it predicts, on which rows, from what, and how."""
+
+    regression: Regression
+    response: Callable[[Floats], Any]  # from the column's values
+    rows: Ints
+    weights: Floats
+    design: Design
+    ridge: Floats
+    forest: Forest | None = None
+    n_categories: int = 0
+    deviance: float = 0.0  # of the rows that it was chosen on, with a penalty for each predictor
+
+    def sample(self, state: State, rng: np.random.Generator) -> tuple[Sample, Callable[[State, Ints], Rows]]:
+        """The rows to learn from, and a function that puts other rows in the same form."""
+        y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
+        nominal = isinstance(self.regression, Multinomial)
+        if forest is not None:
+            own, vote = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
+            ridge = ridge if nominal else np.append(ridge, 0)
+
+        def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
+            x, groups = self.design.matrix(state, rows), None if state.groups is None else state.groups[rows]
+            if forest is None:
+                return Rows(x, groups)
+            votes = vote(state, rows) if votes is None else votes
+            if nominal:
+                return Rows(x, groups, votes)
+            if self.n_categories:
+                shares = (votes / (self.n_categories - 1)).clip(0, 1)
+                votes = vote_odds(shares, 1 - shares)
+            return Rows(np.vstack([x, votes]), groups)
+
+        rows = read(state, self.rows, None if forest is None else own)
+        return Sample(
+            rows, y, self.weights, ridge, 0 if state.groups is None else len(state.first_rows)
+        ), read
+
+    def fit(self, state: State, visit: Visit, shift: float = 0.0) -> Draw:
+        sample, read = self.sample(state, visit.rng)
+        fit = self.regression(sample, visit)
+        return lambda state, rows, uniforms: fit.draw(read(state, rows), uniforms, shift)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnModel:
+    """A choice among `categories`, an amount, or both in two parts, where the last category is an amount."""
+
+    margin: Margin
+    categories: Floats
+    choice: Equation | None
+    amount: Equation | None = None
+    scale: BoxCox | None = None
+    log_odds: float = 0.0
+    delta: float = 0.0
+
+    def fit(self, state: State, visit: Visit) -> Draw:
+        choose = self.choice and self.choice.fit(state, visit, self.log_odds)
+        measure = self.amount and self.amount.fit(state, visit)
+
+        def draw(state: State, rows: Ints, uniforms: Uniforms) -> Floats:
+            values = self.categories[choose(state, rows, uniforms)] if choose else np.full(len(rows), np.nan)
+            if measure and self.scale:
+                amounts = within_reach(self.margin, self.scale.inverse(measure(state, rows, uniforms)))
+                values = np.where(np.isnan(values), self.margin.legal(amounts), values)
+            return self.margin.shifted(values, self.delta, uniforms) if self.delta else values
+
+        return draw
+
+    @property
+    def deviance(self) -> float:
+        return sum(part.deviance for part in (self.choice, self.amount) if part)
+
+    @property
+    def is_multilevel(self) -> bool:
+        return any("multilevel" in words for words in self._parts)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its errors are normal or logistic, and it is linear in its predictors."""
+        return self.description in (
+            "normal",
+            "logistic",
+            "proportional odds",
+            "multinomial",
+            "negative binomial",
+        )
+
+    def nonlinear_in(self, basis: Basis) -> tuple[set[int], set[int]]:
+        """The columns that occur in a curve, and those that occur in an interaction."""
+        curved, crossed = set[int](), set[int]()
+        for part in filter(None, (self.choice, self.amount)):
+            curved.update(basis.owners[part.design.bent].tolist())
+            for first, second in basis.owners[part.design.products].tolist():
+                (curved if first == second else crossed).update([first, second] if second >= 0 else [])
+        return curved, crossed
+
+    @property
+    def has_forest(self) -> bool:
+        return any(part and part.forest for part in (self.choice, self.amount))
+
+    @property
+    def description(self) -> str:
+        parts = [", ".join(words) for words in self._parts]
+        return parts[0] if len(parts) == 1 else "two-part: " + "; then ".join(parts)
+
+    @property
+    def _parts(self) -> list[list[str]]:
+        parts = []
+        for part in filter(None, (self.choice, self.amount)):
+            inner: Any = part.regression
+            if isinstance(inner, LocalResiduals):
+                name, inner = "pmm" if inner.own_values else "linear with local residuals", inner.regression
+            elif isinstance(inner, NegativeBinomial):
+                name = "negative binomial"
+            elif isinstance(inner, Multinomial):
+                name, inner = "multinomial", inner.regressions[0]
+            else:
+                name = {0: "normal", 2: "logistic"}.get(part.n_categories, "proportional odds")
+                name = "probit" if isinstance(inner, MultilevelProbit) else name
+            power = self.scale.power if self.scale and part is self.amount else 1
+            traits = {
+                f"power {power:g}" if power else "log scale": power != 1,
+                "multilevel": isinstance(inner, Multilevel),
+                "random slopes": isinstance(inner, Multilevel) and len(inner.random) > 1,
+                "principal components": part.design.loadings is not None,
+                "curves": len(part.design.products) + len(part.design.bent) > 0,
+                "forest": part.forest is not None,
+            }
+            parts.append([name, *(trait for trait, holds in traits.items() if holds)])
+        return parts
+
+
+def within_reach(margin: Margin, amounts: Floats, ranges: float = 3) -> Floats:
+    """No further from the observed values than so many times their range, lest a chain run away."""
+    low, high = margin.support.low, margin.support.high
+    reach = ranges * min(high / 2 - low / 2, 1e307 / ranges) * 2
+    return amounts.clip(max(low - reach, -1e308), min(high + reach, 1e308))
