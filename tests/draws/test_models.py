@@ -220,3 +220,11 @@ def test_a_formula_is_never_run_as_code(arms, tmp_path):
     with pytest.raises(ImputeError, match="is not understood"):
         draw(hidden(arms, "x"), 1, analysis=f"y ~ x + I(open('{(tmp_path / 'made').as_posix()}', 'w'))")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_key_keeps_its_spread_where_it_agrees_with_what_it_determines(rng):
+    visits = rng.poisson(4, 600) * (rng.random(600) < 0.6)
+    frame = pd.DataFrame({"visits": visits, "ever": pd.Categorical(visits > 0), "z": rng.normal(size=600)})
+    (drawn,) = draw(hidden(frame, "visits"), 1, rules=["visits determines ever"])
+    assert (drawn.visits > 0).equals(drawn.ever.astype(bool))
+    assert drawn.visits[::3].std() == pytest.approx(visits.std(), rel=0.2)

@@ -10,7 +10,6 @@ from weka_impute.algorithms.draws.formula import Formula, Read
 from weka_impute.algorithms.draws.linear import Linear, least_squares
 from weka_impute.algorithms.draws.logistic import Ordinal
 from weka_impute.algorithms.draws.margins import BoxCox
-from weka_impute.algorithms.draws.models import within_reach
 from weka_impute.algorithms.draws.multilevel import Multilevel, random_effects
 from weka_impute.algorithms.draws.regression import Likelihood, Rows, Sample, Visit, combine, gram, maximize
 from weka_impute.algorithms.draws.sampling import Uniforms
@@ -72,7 +71,7 @@ class Analysis:
             )
         scores = np.nan_to_num(fit.draw(predictors, uniforms))
         with np.errstate(over="ignore"):
-            amounts = within_reach(self._margin, self.formula.outcome.inverse(self._scale.inverse(scores)))
+            amounts = self.formula.outcome.inverse(self._scale.inverse(scores)).clip(*self._margin.widened(2))
         values = self._margin.shifted(amounts, 0.0, lambda: np.full(len(rows), 0.5))
         return self._margin.shifted(values, delta, uniforms) if delta else values
 

@@ -17,9 +17,9 @@ from weka_impute.algorithms.draws.linear import (
 )
 from weka_impute.algorithms.draws.logistic import Multinomial, Ordinal
 from weka_impute.algorithms.draws.margins import BoxCox, Margin
-from weka_impute.algorithms.draws.models import ColumnModel, Equation, within_reach
+from weka_impute.algorithms.draws.models import ColumnModel, Equation
 from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit, random_effects
-from weka_impute.algorithms.draws.regression import Regression, Sample, Visit
+from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
 from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, unexplained
 from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.algorithms.support import spread_rows
@@ -32,7 +32,7 @@ _COUNT_ALLOWANCE = 15  # of deviance
 _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
-_POWERS = {1.0: 0, 0.0: 2, 0.5: 3, 0.25: 4}  # with the log likelihood by which each must beat no transform
+_POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 5}  # with the log likelihood by which each must beat no transform
 
 
 class Target(NamedTuple):
@@ -49,6 +49,7 @@ class Target(NamedTuple):
     model: str | None = None  # as the user asked
     delta: float = 0.0
     simple: bool = False  # no forest may be used
+    proposes: bool = False  # its draws are candidates, to be weighed by an outcome
     restricted: bool = False  # no principal components may be used, which hold all columns
 
     def without(self, state: State, *columns: int) -> "Target":
@@ -95,7 +96,9 @@ def _count_model(state: State, target: Target, rng: np.random.Generator) -> Colu
     amount = replace(equation, regression=regression, deviance=deviance)
     # The ends of the range may be spikes to the margin, and are none here.
     margin = replace(margin, floor=margin.support.low, ceiling=np.inf)
-    return ColumnModel(margin, np.empty(0), None, amount, BoxCox(1, 1, 0), 0.0, target.delta)
+    return ColumnModel(
+        margin, np.empty(0), None, amount, BoxCox(1, 1, 0), 0.0, target.delta, margin.widened(1)
+    )
 
 
 def _logged(state: State, target: Target) -> Target:
@@ -136,9 +139,9 @@ def _general_model(state: State, target: Target, rng: np.random.Generator) -> Co
 
         choice = _categorical(state, target, part_of, len(spikes) + 1, False, rng)
         target = target._replace(rows=target.rows[part_of(values) == len(spikes)])
-    scale, amount = _continuous(state, target, margin, rng)
+    model = _continuous(state, target, margin, rng)
     delta = target.delta * (DAY if target.attribute.kind is Kind.DATE else 1)
-    return ColumnModel(margin, np.append(spikes, np.nan), choice, amount, scale, 0.0, delta)
+    return replace(model, categories=np.append(spikes, np.nan), choice=choice, delta=delta)
 
 
 def effective(weights: Floats) -> Floats:
@@ -147,9 +150,7 @@ def effective(weights: Floats) -> Floats:
     return weights * (weights.sum() / (weights @ weights))
 
 
-def _continuous(
-    state: State, target: Target, margin: Margin, rng: np.random.Generator
-) -> tuple[BoxCox, Equation]:
+def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Generator) -> ColumnModel:
     rows = target.rows[spread_rows(len(target.rows), _CHOICE_ROWS)]
     scale = _choose_scale(state, target, margin, rows)
     y, plain = scale(state.cells[rows, target.column]), target.model in ("normal", "log-normal", "pmm")
@@ -160,6 +161,7 @@ def _continuous(
     if not plain:
         every = scale(state.cells[target.rows, target.column])
         equation = _with_curves(state, target, equation, rows, (every, np.ones(len(every))), y)
+    ends = _reach(state, target, equation, scale)
 
     def deviance(equation: Equation) -> float:
         sample = equation.sample(state, rng)[0]
@@ -179,16 +181,33 @@ def _continuous(
         residuals = sample.y - regression(sample, Visit(rng, {regression: regression.start})).mean(
             sample.rows
         )
-    ends = within_reach(margin, np.array([margin.floor, margin.ceiling]), 1)
-    reach = tuple(scale(ends))
-    if target.model == "pmm":
-        return scale, replace(
-            equation, regression=LocalResiduals(regression, np.empty(0, np.intp), reach, True)
-        )
+    reach = tuple(scale(np.clip(ends, margin.floor, margin.ceiling)))
     local = None if plain else LocalResiduals.if_needed(regression, sample, sample.y - residuals, reach)
-    if local:
-        return scale, replace(equation, regression=local, deviance=equation.deviance - local.saving)
-    return scale, replace(equation, regression=regression)
+    if target.model == "pmm":
+        local = LocalResiduals(regression, np.empty(0, np.intp), reach, own_values=True)
+    saving = local.saving if local else 0
+    amount = replace(equation, regression=local or regression, deviance=equation.deviance - saving)
+    return ColumnModel(margin, np.empty(0), None, amount, scale, reach=ends)
+
+
+def _reach(state: State, target: Target, equation: Equation, scale: BoxCox) -> tuple[float, float]:
+    """How far draws may go: a little beyond the observed range, and further where gaps lie beyond the donors.
+
+    A model's tails are seldom right, and one far draw from a logarithm would outweigh all the others.
+    """
+    margin, gaps = state.basis.margins[target.column], np.flatnonzero(state.gaps[:, target.column])
+    if target.proposes or not len(gaps):
+        return margin.widened(1)
+    x = equation.design.matrix(state, equation.rows)
+    y = scale(state.cells[equation.rows, target.column])
+    fit = least_squares(Sample(Rows(x), y, equation.weights, equation.ridge), equation.ridge + 0.1)
+    tails = [
+        np.sort(means)[[len(means) // 10, -1 - len(means) // 10]]
+        for means in (fit.coefficients @ equation.design.matrix(state, gaps), y - fit.residuals)
+    ]
+    ends = scale.inverse(np.array([y.min(), y.max()]) + 2 * (tails[0] - tails[1]))
+    (low, high), (lowest, highest) = margin.widened(0.2 + 5 / len(y)), margin.widened(3)
+    return min(low, max(ends[0], lowest)), max(high, min(ends[1], highest))
 
 
 def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> BoxCox:

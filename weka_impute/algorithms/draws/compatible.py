@@ -99,7 +99,7 @@ def as_outcome(
         return None
     if not (curved or crossed):
         # A regression on y then contradicts y's own only if that is linear in an amount as it is.
-        if is_plain or margin.scale.power:
+        if is_plain or margin.scale.power or len(rows) < 3 * _FEWEST_ROWS:
             return None
         forward = model_of(y._replace(terms=y.terms[y.terms != basis.starts[x.column]]))
     equation: Any = forward.choice or forward.amount
@@ -111,10 +111,11 @@ def as_outcome(
     backward = model_of(x, simple=False).deviance + model_of(y, x).deviance
     gain = backward - forward.deviance - model_of(x, y).deviance
     # Gaps bend relations too, and a curve that flattens lets the tail of x drift. It must be clearly better.
-    bar = 10 + 0.06 * len(rows) if is_plain else 4 + 0.015 * len(rows)
-    if not gain > (bar if curved else 0 if crossed else 2):
+    bar = 10 + 0.06 * len(rows) if is_plain else 8 + 0.01 * len(rows)
+    if not gain > (bar if curved else 1 if crossed else 2):
         return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
     equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
+    model = replace(model, reach=model.margin.widened(1))
     return gain, Outcome(y.column, model, equation)

@@ -152,7 +152,7 @@ class Equations:
     def _proposing(self, column: int, outcomes: Collection[int]) -> Target:
         """Without its outcome, a column is no longer missing at random. So its drawn rows count too."""
         target = self._target(column, np.arange(len(self.donors)))
-        return target.without(self._state, *outcomes)._replace(simple=True)
+        return target.without(self._state, *outcomes)._replace(simple=True, proposes=True)
 
     def _find_outcomes(self) -> None:
         """Where a column is a curve in an incomplete one, or holds its interaction, draw that compatibly."""

@@ -23,7 +23,7 @@ class Grouping:
 
 
 def choose_keys(table: Table, time: Names | None, group: Names | None) -> Keys:
-    """Finds those that are not given. A missed group makes intervals too narrow, so little evidence will do."""
+    """Finds those that are not given. A missed group makes intervals too narrow, so a hint will do."""
     from weka_impute.algorithms.series.finding import find_keys
 
     if time is not None and group is not None:

@@ -113,6 +113,13 @@ class Margin:
         )
         return (support.round(values) if dense else support.snap(values)).clip(self.floor, self.ceiling)
 
+    def widened(self, ranges: float) -> tuple[float, float]:
+        """The observed range, with so many times its length added at each end."""
+        low, high = self.support.low, self.support.high
+        return max(low - ranges * high + ranges * low, -1e308), min(
+            high + ranges * high - ranges * low, 1e308
+        )
+
     def shifted(self, values: Floats, delta: float, uniforms: Uniforms) -> Floats:
         """Rounded at random, so that a shift of less than the column's step still moves its mean."""
         support = self.support

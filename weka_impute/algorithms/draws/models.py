@@ -78,6 +78,7 @@ class ColumnModel:
     scale: BoxCox | None = None
     log_odds: float = 0.0
     delta: float = 0.0
+    reach: tuple[float, float] = (-np.inf, np.inf)  # of an amount
 
     def fit(self, state: State, visit: Visit) -> Draw:
         choose = self.choice and self.choice.fit(state, visit, self.log_odds)
@@ -86,7 +87,7 @@ class ColumnModel:
         def draw(state: State, rows: Ints, uniforms: Uniforms) -> Floats:
             values = self.categories[choose(state, rows, uniforms)] if choose else np.full(len(rows), np.nan)
             if measure and self.scale:
-                amounts = within_reach(self.margin, self.scale.inverse(measure(state, rows, uniforms)))
+                amounts = self.scale.inverse(measure(state, rows, uniforms)).clip(*self.reach)
                 values = np.where(np.isnan(values), self.margin.legal(amounts), values)
             return self.margin.shifted(values, self.delta, uniforms) if self.delta else values
 
@@ -154,10 +155,3 @@ class ColumnModel:
             }
             parts.append([name, *(trait for trait, holds in traits.items() if holds)])
         return parts
-
-
-def within_reach(margin: Margin, amounts: Floats, ranges: float = 3) -> Floats:
-    """No further from the observed values than so many times their range, lest a chain run away."""
-    low, high = margin.support.low, margin.support.high
-    reach = ranges * min(high / 2 - low / 2, 1e307 / ranges) * 2
-    return amounts.clip(max(low - reach, -1e308), min(high + reach, 1e308))

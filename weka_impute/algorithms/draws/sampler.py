@@ -7,6 +7,7 @@ from weka_impute.algorithms.draws.options import Request
 from weka_impute.algorithms.draws.stratum import Part, Stratum, Trace
 from weka_impute.algorithms.rules import Rules
 from weka_impute.algorithms.rules.clause import Clause
+from weka_impute.algorithms.rules.column import Rows
 from weka_impute.algorithms.rules.lookup import Lookup
 from weka_impute.algorithms.series.keys import Keys
 from weka_impute.errors import ImputeError
@@ -28,7 +29,8 @@ class Sampler:
         donors, table = (part.with_cells(rules.deduce(part.cells)) for part in (donors, table))
         self._cells, self._gaps = table.cells, table.gaps
         if rules:
-            self._errors = np.where(donors.label_counts, np.nan, Encoding.standard(donors).scale)
+            # Small, so that a row moves to the nearest that obeys, and not to the likeliest.
+            self._errors = 0.01 * np.where(donors.label_counts, 1, Encoding.standard(donors).scale)
         self._strata = [
             Stratum(donors, table, part, keys, self._derived, request, (seed, number), jobs)
             for number, part in enumerate(_parts(donors, table, request.strata))
@@ -44,7 +46,14 @@ class Sampler:
         derived = self._gaps & np.isin(np.arange(cells.shape[1]), list(self._derived))
         computed = self._rules.deduce(np.where(derived, np.nan, cells))
         cells = np.where(np.isnan(computed), cells, computed)
-        return self._rules.reconcile(cells, np.isnan(self._given), self._errors, plausible=True)
+        with np.errstate(all="ignore"):
+            broken = np.logical_or.reduce(
+                [rule.broken(Rows(cells.T, slice(None))) for rule in self._rules.rules]
+            )
+        cells[broken] = self._rules.reconcile(
+            cells[broken], np.isnan(self._given[broken]), self._errors, True
+        )
+        return cells
 
     def models(self) -> dict[str, str]:
         """For each column that is drawn its model in words, or those of its strata."""

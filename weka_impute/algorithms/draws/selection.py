@@ -95,14 +95,14 @@ def choose_curves(
     given, candidates = (part.matrix(state, rows) * roots for part in (design, curves))
     most = min(_MOST_CURVES, (len(rows) - len(given)) // 15)
     chosen = np.zeros(len(candidates), bool)
-    chosen[forward_selection(given, candidates, residuals / roots, most)] = True
+    chosen[forward_selection(given, candidates, residuals / roots, most, 3)] = True
     squares, bends = (
         chosen[len(pairs) - len(curved) : len(pairs)],
         chosen[len(pairs) :].reshape(-1, len(_KNOTS)),
     )
     # The data seldom tell one curve from another. Taking only the best would hide that doubt from the draws.
     curving = squares | bends.any(axis=1)
-    if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 20:
+    if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 25:
         winding = squares + bends.sum(axis=1) > 1
         bends[curving & ~winding, 1::2] = bends[winding] = True
         squares |= curving
