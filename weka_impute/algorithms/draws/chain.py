@@ -12,7 +12,8 @@ from weka_impute.algorithms.draws.terms import State
 from weka_impute.table import Floats, Ints
 
 _FEWEST_ITERATIONS, _FEWEST_IF_SLOW, _MOST_ITERATIONS = 4, 10, 40
-FOREST_ITERATIONS = 2  # for which one forest serves
+_FOREST_ITERATIONS = 2  # for which one forest serves
+_COMPATIBLE_VISITS = 5  # in one iteration, since a model that learns from its own draws moves slowly
 
 
 class Chain:
@@ -36,8 +37,8 @@ class Chain:
         elif len(sizes) < 2 and not (len(sizes) and (equations.analysis or equations.outcomes)):
             fewest = most = 1  # a lone incomplete column is learnt from complete rows, whatever the start
         else:
-            slow = equations.analysis or equations.outcomes or equations.grouping.groups is not None
-            slow = slow or (sizes[:, 0] > sizes[:, 1]).sum() > 1
+            slow = equations.grouping.groups is not None or (sizes[:, 0] > sizes[:, 1]).sum() > 1
+            slow = slow or any(map(equations.is_outcome, self._rows))
             fewest, most = _FEWEST_IF_SLOW if slow else _FEWEST_ITERATIONS, _MOST_ITERATIONS
         while len(self.trace) < fewest or (len(self.trace) < most and is_drifting(self.trace, sizes)):
             self.iterate()
@@ -47,9 +48,12 @@ class Chain:
         moments = np.empty((len(self._rows), 2))
         for at, (column, rows) in enumerate(self._rows.items()):
             model = equations.models.get(column)
-            if not (model and model.has_forest and len(self.trace) % FOREST_ITERATIONS):
-                self._fit(column, self._visit)
-            scores = equations.margins[column].scores(self._redraw(column, self.state, rows, stream))
+            compatible = column in equations.outcomes or equations.is_covariate(column)
+            for _ in range(_COMPATIBLE_VISITS if compatible else 1):
+                if not (model and model.has_forest and len(self.trace) % _FOREST_ITERATIONS):
+                    self._fit(column, self._visit)
+                values = self._redraw(column, self.state, rows, stream)
+            scores = equations.margins[column].scores(values)
             mean = scores.sum() / len(rows)
             moments[at] = mean, max(scores @ scores / len(rows) - mean**2, 0) ** 0.5
         self.trace.append(moments)

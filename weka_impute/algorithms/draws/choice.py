@@ -32,7 +32,7 @@ _COUNT_ALLOWANCE = 15  # of deviance
 _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
-_POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 5}  # with the log likelihood by which each must beat no transform
+_POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 3.5}  # with the log likelihood by which each must beat no transform
 
 
 class Target(NamedTuple):

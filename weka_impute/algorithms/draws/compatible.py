@@ -79,11 +79,15 @@ def as_outcome(
     None if they do not, or if y does not follow a plain parametric model, which the draws would rest on.
     `is_plain` says that a plain regression fits x.
     """
+    margin = state.basis.margins[x.column]
+    if len(margin.spikes):
+        return None
     rows = np.intersect1d(x.rows, y.rows, assume_unique=True)
     rows = rows[spread_rows(len(rows), _TRIAL_ROWS)]
     for target in (x, y):
-        values, margin = state.cells[rows, target.column], state.basis.margins[target.column]
-        if len(rows) < _FEWEST_ROWS or len(np.unique(values)) < max(margin.n_levels, len(margin.spikes) + 2):
+        n_values = len(np.unique(state.cells[rows, target.column]))
+        own = state.basis.margins[target.column]
+        if len(rows) < _FEWEST_ROWS or n_values < max(own.n_levels, len(own.spikes) + 2):
             return None
 
     def model_of(target: Target, without: Target | None = None, simple: bool = True) -> Any:
@@ -94,9 +98,6 @@ def as_outcome(
     if forward.choice and forward.amount:
         return None
     curved, crossed = (x.column in columns for columns in forward.nonlinear_in(basis))
-    margin = basis.margins[x.column]
-    if len(margin.spikes) and not crossed:
-        return None
     if not (curved or crossed):
         # A regression on y then contradicts y's own only if that is linear in an amount as it is.
         if is_plain or margin.scale.power or len(rows) < 3 * _FEWEST_ROWS:
@@ -108,12 +109,12 @@ def as_outcome(
         isinstance(regression, LocalResiduals) and not regression.is_mild
     ):
         return None
-    backward = model_of(x, simple=False).deviance + model_of(y, x).deviance
-    gain = backward - forward.deviance - model_of(x, y).deviance
     # Gaps bend relations too, and a curve that flattens lets the tail of x drift. It must be clearly better.
-    bar = 10 + 0.06 * len(rows) if is_plain else 8 + 0.01 * len(rows)
-    if not gain > (bar if curved else 1 if crossed else 2):
-        return None
+    bar = (10 + 0.06 * len(rows) if is_plain else 8 + 0.01 * len(rows)) if curved else 2 - crossed
+    others = model_of(y, x).deviance - forward.deviance - model_of(x, y).deviance
+    for simple in (True, False):  # a forest can only lower the gain, and is slow
+        if not (gain := others + model_of(x, simple=simple).deviance) > bar:
+            return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
     equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)

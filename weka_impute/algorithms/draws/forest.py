@@ -17,9 +17,9 @@ from weka_impute.learners.forest_bins import Bins, Codes, pad_lanes
 from weka_impute.learners.forest_trees import Growth, grow_trees
 from weka_impute.table import Floats, Ints
 
-N_TREES = 24
-_ROW_SHARE = 0.6
-_MOST_TREE_ROWS = 4000
+_N_TREES = 16
+_ROW_SHARE = 0.55
+_MOST_TREE_ROWS = 3000
 _LANE_SHARE = 0.6
 _LEAVES = Growth(n_trees=1, min_split=8, min_leaf=2)
 
@@ -44,7 +44,7 @@ class Forest:
         self, state: State, rows: Ints, y: Floats, n_labels: int, weights: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Callable[[State, Ints], Floats]]:
         """The rows' votes from the trees that did not see them, and a function for those of other rows."""
-        growth = Growth(N_TREES, min_split=5, row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)))
+        growth = Growth(_N_TREES, min_split=5, row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)))
         seed, y = int(rng.integers(2**63)), y.astype(np.float64)
         trees, votes = grow_trees(
             self.codes(state, rows),

@@ -15,7 +15,8 @@ def is_drifting(trace: Sequence[Floats], sizes: Ints) -> bool:
     """
     now, before = trace[-1], trace[len(trace) // 2 - 1]
     noise = np.maximum(now[:, 1:], 1) * np.sqrt(2 * (1 / sizes).sum(axis=1, keepdims=True))
-    return bool((np.abs(now - before) > np.sqrt(2 * np.log(len(now)) + 4) * noise).any())
+    # Heavy tails make a deviation noisier than a mean.
+    return bool((np.abs(now - before) > np.sqrt(2 * np.log(len(now)) + 5) * noise * [1, 1.5]).any())
 
 
 def scale_reduction(traces: Floats) -> Floats:

@@ -48,7 +48,7 @@ class Matcher:
     """Picks, by weight, one of the donors whose scores are nearest, or tie with the last of these."""
 
     def __init__(self, scores: Floats, weights: Floats, n_nearest: int) -> None:
-        self._order = np.argsort(scores, kind="stable")
+        self._order = np.argsort(scores)
         self._width = min(n_nearest, len(scores))
         # Scores are of the order of 1, and the noise of arithmetic must not break their ties.
         self._ranked = scores[self._order].round(6)

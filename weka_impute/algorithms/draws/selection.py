@@ -14,6 +14,7 @@ from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.table import Floats, Ints
 
 _ROWS_PER_FREE_TERM = 8
+_FEW_TERMS = 8  # beyond these, each needs twice as many rows
 _MOST_TERMS = 100
 _SHORTLIST = 48
 _MOST_CURVES = 12
@@ -59,7 +60,8 @@ def choose_terms(
     x = state.terms[terms].take(rows, axis=1)
     varied = x.min(axis=1, initial=np.inf) < x.max(axis=1, initial=-np.inf) - 1e-9
     terms, x = terms[varied], x[varied]
-    if len(terms) <= min(len(rows) / _ROWS_PER_FREE_TERM, _MOST_TERMS):
+    cost = _ROWS_PER_FREE_TERM * (len(terms) + max(len(terms) - _FEW_TERMS, 0))
+    if cost <= len(rows) and len(terms) <= _MOST_TERMS:
         return Design(np.append(0, terms), column), np.zeros(len(terms) + 1)
     wide = len(terms) > min(_MOST_TERMS, 0.75 * len(rows))
     design = Design(np.zeros(1, np.intp), column, state.loadings if wide and components else None)
