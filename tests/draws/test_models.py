@@ -34,7 +34,6 @@ def models(frame, **options):
         ("nominal", "multinomial"),
         ("skewed", "normal, log scale"),
         ("zeros", "two-part: logistic; then normal, log scale"),
-        ("counts", "negative binomial"),
         ("funnel", "linear with local residuals"),
         ("product", "normal, curves"),
         ("square", "normal, compatible with the model of y"),
@@ -46,6 +45,14 @@ def models(frame, **options):
 )
 def test_the_model_suits_the_column(rng, design, model):
     assert next(iter(models(designs.DESIGNS[design].make(rng)).values())) == model
+
+
+def test_counts_keep_their_mean_and_their_overdispersion(rng):
+    x = rng.normal(size=3000)
+    frame = pd.DataFrame({"x": x, "y": rng.poisson(np.exp(1 + 0.4 * x) * rng.gamma(3, 1 / 3, 3000))})
+    assert models(hidden(frame, "y"))["y"].startswith("negative binomial")
+    drawn = draw(hidden(frame, "y"), 1)[0].y[::3]
+    assert [drawn.mean(), drawn.std()] == pytest.approx([frame.y.mean(), frame.y.std()], rel=0.12)
 
 
 def test_a_forest_joins_where_no_curve_fits(rng):

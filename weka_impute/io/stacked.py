@@ -21,7 +21,7 @@ def stack_draws(data: Any, draws: Iterable[Any]) -> Any:
     from 1. Columns that only the draws have, such as indicators, are left out.
 
     >>> stack_draws([[1.0], [None]], [[[1.0], [2.0]]]).to_numpy().tolist()
-    [[0.0, 1.0, 1.0], [0.0, 2.0, nan], [1.0, 1.0, 1.0], [1.0, 2.0, 2.0]]
+    [[0, 1, 1.0], [0, 2, nan], [1, 1, 1.0], [1, 2, 2.0]]
     """
     table = containers.to_table(data)
     if taken := {_DRAW, _ROW} & set(table.names):

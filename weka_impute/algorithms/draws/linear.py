@@ -18,7 +18,7 @@ from weka_impute.algorithms.draws.regression import (
     plus_diagonal,
 )
 from weka_impute.algorithms.draws.sampling import Matcher, Uniforms, bootstrap
-from weka_impute.algorithms.draws.selection import forward_selection
+from weka_impute.algorithms.draws.selection import forward_selection, residuals_of
 from weka_impute.algorithms.draws.terms import bend
 from weka_impute.table import Floats, Ints
 
@@ -112,10 +112,8 @@ class LocalResiduals:
         chosen = 1 + forward_selection(predictors[:1], predictors[1:], sizes, min(4, n_rows // 30), 4)
         if not len(chosen) and statistic < _JARQUE_BERA:
             return None
-        fit = least_squares(
-            Sample(Rows(predictors[np.append(0, chosen)]), sizes, np.ones(n_rows), chosen), 1e-6
-        )
-        variances = np.maximum(sizes - fit.residuals, 0.3 * sizes.mean()) ** 4
+        misses = residuals_of(predictors[np.append(0, chosen)], sizes[None])[0]
+        variances = np.maximum(sizes - misses, 0.3 * sizes.mean()) ** 4
         saving = (
             -np.log(variances).sum() - n_rows * np.log(np.mean(squares / variances) + 1e-12) - 2 * len(chosen)
         )
@@ -141,7 +139,12 @@ class LocalResiduals:
         if len(self.spread):
             lines = np.append(0, self.spread)
             predictors = Rows(_spread_predictors(x, means, lines))
-            sizes = Sample(predictors, np.sqrt(np.abs(residuals) / (residuals.std() + 1e-12)), weights, lines)
+            sizes = Sample(
+                predictors,
+                np.sqrt(np.abs(residuals) / (residuals.std() + 1e-12)),
+                weights,
+                np.zeros(len(lines)),
+            )
             slopes, _, misses = least_squares(sizes, 1e-6)
             keys, n_nearest = sizes.y - misses, max(10, n_rows // 25)
         else:

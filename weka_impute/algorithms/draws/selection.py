@@ -32,7 +32,7 @@ def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, m
         return np.empty(0, np.intp)
     bar = max(2 * np.log(len(candidates)) + margin, np.log(len(y)))
     floors = 1e-8 * np.einsum("kn,kn->k", candidates, candidates) + 1e-12
-    left = _residuals(given, np.vstack([y, candidates]))
+    left = residuals_of(given, np.vstack([y, candidates]))
     y, left, names, chosen = left[0], left[1:], np.arange(len(candidates)), list[int]()
     while len(chosen) < most:
         squares, pulls = left * left, np.square(left @ y)
@@ -121,16 +121,16 @@ def by_strength(x: Floats, y: Floats) -> Ints:
 
 def unexplained(x: Floats, y: Floats) -> Floats:
     """The residual variance of each line of `y`."""
-    return np.square(_residuals(x, y)).sum(axis=1) / max(x.shape[1] - len(x), 1)
+    return np.square(residuals_of(x, y)).sum(axis=1) / max(x.shape[1] - len(x), 1)
 
 
-def _residuals(x: Floats, y: Floats) -> Floats:
+def residuals_of(x: Floats, y: Floats) -> Floats:
     return y - np.linalg.solve(plus_diagonal(x @ x.T, 1e-9), x @ y.T).T @ x
 
 
 def _empirical_ridge(given: Floats, x: Floats, y: Floats) -> float:
     """The ridge for `x` with the highest marginal likelihood, short of one that denies all effect."""
-    x, y = _residuals(given, x), _residuals(given, y)
+    x, y = residuals_of(given, x), residuals_of(given, y)
     variances, axes = np.linalg.eigh(x @ x.T)
     pulls, freedom = np.square(axes.T @ (x @ y.T)), max(x.shape[1] - len(given), 1)
     ridges = np.geomspace(0.1, 2 * x.shape[1], 16)[:, None]
