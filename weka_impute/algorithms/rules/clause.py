@@ -66,6 +66,7 @@ class Comparison:
     voided: tuple[
         Column, ...
     ] = ()  # columns in which 0 stands for unknown, so that the equation says nothing
+    inputs: tuple[Column, ...] = ()  # those of them that are often 0, so that it does not give them either
     has_exceptions: bool = False  # so a value that looks wrong more likely comes from a typing error
 
     def negated(self) -> "Comparison":
@@ -104,7 +105,7 @@ class Comparison:
         for column in self.voided:
             solvable &= cells[column.at] != 0
         for column, gap in zip(self.columns, gaps, strict=True):
-            if len(rows := np.flatnonzero(solvable & gap)):
+            if column not in self.inputs and len(rows := np.flatnonzero(solvable & gap)):
                 values = np.full(len(gap), np.nan)
                 values[rows] = self._solved(Rows(cells, rows), column)
                 yield column.at, values

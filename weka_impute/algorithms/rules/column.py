@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.algorithms.support import Support
+from weka_impute.algorithms.support import Support, tally
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask
 
 NAME = r"[^\W\d][\w.]*"
@@ -60,7 +60,7 @@ class Column:
     @cached_property
     def frequencies(self) -> tuple[Floats, Floats]:
         """The sample's different values in order, and the share of each."""
-        values, counts = np.unique(self.observed, return_counts=True)
+        values, counts = tally(self.sample)
         return values, counts / max(len(self.observed), 1)
 
     @cached_property

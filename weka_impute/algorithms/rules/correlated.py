@@ -12,12 +12,10 @@ _DRAWS = 4096
 
 @lru_cache(maxsize=8)
 def ranks(correlation: float) -> tuple[Floats, Floats]:
-    """Many pairs of ranks between 0 and 1, of two normal variables with this correlation."""
+    """Many pairs of ranks, from 0 to below 1, of normal variables so correlated. The first are in order."""
     first, noise = _normals()
     second = correlation * first + math.sqrt(max(1 - correlation**2, 0)) * noise
-    result = np.empty(_DRAWS)
-    result[np.argsort(second)] = evenly = (np.arange(_DRAWS) + 0.5) / _DRAWS
-    return evenly, result
+    return _uniform(first), _uniform(second)
 
 
 def share_below(upper: Floats, lower: Floats) -> float:
@@ -27,9 +25,15 @@ def share_below(upper: Floats, lower: Floats) -> float:
         np.searchsorted(o, v) + np.searchsorted(o, v, "right")
         for o, v in zip(ordered, (upper, lower), strict=True)
     ]
-    correlation = 2 * math.sin(math.pi / 6 * np.nan_to_num(np.corrcoef(places)[0, 1]))
+    a, b = np.array(places, dtype=float) - len(upper)
+    correlation = 2 * math.sin(math.pi / 6 * (a @ b) / (math.sqrt((a @ a) * (b @ b)) or 1))
     high, low = (o[(r * len(o)).astype(np.intp)] for o, r in zip(ordered, ranks(correlation), strict=True))
     return float(np.mean(high < low))
+
+
+def _uniform(normal: Floats) -> Floats:
+    """The normal distribution function, to three decimals."""
+    return 0.5 + 0.49999 * np.tanh(normal * (0.7979 + 0.03568 * normal**2))
 
 
 @cache

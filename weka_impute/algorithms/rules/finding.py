@@ -46,7 +46,7 @@ def find_rules(table: Table, supports: Sequence[Support], stated: Sequence[str] 
     bands = list(find_bands(sample, equations, determined))
     orders = list(find_orders(sample, equations))
     forcings = list(find_forcings(sample, blocks, equations, determined))
-    return Rules([*rules, *blocks, *lookups, *formulas, *bands, *forcings, *orders])
+    return Rules([*rules, *lookups, *blocks, *formulas, *bands, *forcings, *orders])
 
 
 def _only_spells_out(formula: Rule, determined: set[tuple[int, int]]) -> bool:

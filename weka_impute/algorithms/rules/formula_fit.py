@@ -60,8 +60,7 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
     if terms[0].shape == LOG and abs(abs(slopes[0]) / math.log(10) - 1) < 0.01:
         terms, slopes = [Term(terms[0].columns, LOG10), *terms[1:]], slopes / math.log(10)
     values = np.array([term.values(sample.cells) for term in terms])
-    rows = np.flatnonzero(np.isfinite(values).all(axis=0))
-    values, cells = values[:, rows], Rows(sample.cells, rows)
+    values, cells = values[:, np.isfinite(values).all(axis=0)], _complete(terms, sample)
     weights = np.append(1.0, -slopes)
     for _ in range(2):
         kept = _inliers(
@@ -95,7 +94,12 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         if abs(rest.mean()) > 1e-7 * values[subject].std():
             constants.append(simplest(-float(rest.mean()), room, fractions=False))
         for constant in constants or [Coefficient(0, 0.0)]:
-            best = _better(best, _tested(*_sum(terms, subject, coefficients, constant), cells, sample))
+            if scored := _tested(*_sum(terms, subject, coefficients, constant), cells, sample):
+                best = _better(best, scored)
+                if scored[1][1] <= 1:
+                    break
+        if best and best[1][1] == 0:
+            break  # it is exact
     return best and (_with_rare_term(best[0], terms, weights, sample) or best[0])
 
 
@@ -107,7 +111,7 @@ def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Cla
     if np.abs(found - powers).max() > 0.12 or np.abs(powers).max() > 4:
         return None
     values = np.array([term.values(sample.cells) for term in terms])
-    cells = Rows(sample.cells, np.flatnonzero(np.isfinite(values).all(axis=0)))
+    cells = _complete(terms, sample)
     values = values[:, (np.isfinite(values) & (values != 0)).all(axis=0)]
     ratios = np.prod(values ** -powers[:, None], axis=0)
     middle = np.median(ratios)
@@ -143,7 +147,7 @@ def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Com
     fractional = tuple(column for column in inexact if not column.support.is_whole)
     tiers = list(dict.fromkeys([(), *((column,) for column in rooms), fractional, inexact]))
     tolerances = [exact + sum(rooms[column] for column in tier) for tier in tiers]
-    broken = [residuals > tolerance for tolerance in tolerances]
+    broken = [(residuals > tolerance) | np.isinf(residuals) for tolerance in tolerances]
     counts = np.array([rows.sum() for rows in broken])
     fitting = np.flatnonzero(counts <= counts.min() + leeway + 0.02 * (~np.isnan(residuals)).sum())
     best = min(fitting, key=lambda at: np.nansum(np.sqrt(tolerances[at])))
@@ -151,6 +155,11 @@ def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Com
 
 
 Scored = tuple[Clause, tuple[float, ...]]
+
+
+def _complete(terms: Sequence[Term], sample: Sample) -> Cells:
+    gaps = np.isnan(sample.values[[column.at for term in terms for column in term.columns]])
+    return Rows(sample.cells, np.flatnonzero(~gaps.any(axis=0)))
 
 
 def _better(best: Scored | None, other: Scored | None) -> Scored | None:
@@ -161,6 +170,7 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
     """The rule if few rows break it, if each column is needed, and if chance does not explain it."""
     equation, broken = calibrated(equation, cells)
     if voided := tuple(column for column in equation.columns if _zero_is_unknown(column, cells, broken)):
+        equation = replace(equation, inputs=tuple(c for c in voided if (cells[c.at] == 0).mean() > 0.03))
         cells = Rows(cells, np.logical_and.reduce([cells[column.at] != 0 for column in voided]))
         equation, broken = calibrated(replace(equation, voided=voided), cells)
     count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
@@ -171,7 +181,8 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
     ):
         return None
     tolerance = equation.tolerance(cells)
-    room = np.nanmedian(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
+    rooms = np.sort(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
+    room = rooms[np.isfinite(rooms).sum() // 2]
     if room > _COARSEST * subject.spread:
         return None
     by_chance = []
@@ -188,7 +199,7 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
         len(equation.rounded),
         equation.rounded not in ((), (subject,)),
     )
-    return Clause.of(equation, text=text), score
+    return replace(Clause.of(equation, text=text), constrains=not equation.inputs), score
 
 
 def _zero_is_unknown(column: Column, cells: Cells, broken: Mask) -> bool:
@@ -200,8 +211,8 @@ def _zero_is_unknown(column: Column, cells: Cells, broken: Mask) -> bool:
 
 
 def _inliers(residuals: Floats, magnitudes: Floats) -> Mask:
-    distances = np.abs(residuals - np.median(residuals))
-    return distances <= 3 * np.quantile(distances, 0.88, method="higher") + 1e-13 * magnitudes
+    distances = np.abs(residuals - np.sort(residuals)[len(residuals) // 2])
+    return distances <= 3 * np.sort(distances)[int(0.88 * len(distances))] + 1e-13 * magnitudes
 
 
 def _least_squares(values: Floats) -> tuple[Floats, Floats] | None:

@@ -17,7 +17,7 @@ from weka_impute.table import Floats
 
 _STEPS, _ROUNDS = 12, 3
 _NOISE_ROWS, _RUN_ROWS = 256, 1024
-_COMPOUND_TARGETS, _COMPOUND_INPUTS, _COMPOUND_ROWS, _COMPOUND_VARIANCE = 8, 4, 384, 0.2
+_COMPOUND_TARGETS, _COMPOUND_INPUTS, _COMPOUND_ROWS, _COMPOUND_BEND = 5, 4, 384, 0.7
 _MOST_FAILURES = 40  # smooth curves give a proposal for every column, and no rule
 
 
@@ -163,17 +163,17 @@ def _clocks(sums: Space, sample: Sample) -> list[Proposal]:
 def _nearly_explained(
     selections: Sequence[tuple[Space, Selection]], defined: set[Column]
 ) -> dict[Column, list[Column]]:
-    """The columns that a few others explain well but by no formula, with those others."""
+    """The columns that a few others explain well, but along a curve, with those others."""
     fits: dict[Column, list[tuple[float, list[Column]]]] = {}
     for space, selection in selections:
-        for at in np.flatnonzero(selection.variances < _COMPOUND_VARIANCE).tolist():
+        for at in np.flatnonzero(selection.bends > _COMPOUND_BEND).tolist():
             picked = [
                 space.terms[pick].columns[0] for pick in selection.picks[at, :_COMPOUND_INPUTS] if pick >= 0
             ]
             if (target := space.terms[at].columns[0]) not in defined and not set(picked[:2]) & defined:
-                fits.setdefault(target, []).append((float(selection.variances[at]), picked))
+                fits.setdefault(target, []).append((-float(selection.bends[at]), picked))
     inputs = {}
-    for target in sorted(fits, key=lambda column: min(variance for variance, _ in fits[column])):
+    for target in sorted(fits, key=lambda column: min(bend for bend, _ in fits[column])):
         ranked = itertools.zip_longest(
             *(picked for _, picked in sorted(fits[target], key=lambda fit: fit[0]))
         )

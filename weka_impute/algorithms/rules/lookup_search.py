@@ -28,6 +28,8 @@ def find_lookups(sample: Sample, equations: Sequence[set[int]], stated: Sequence
         return []
     parts = [c for c in singles if not _is_measure(c) and len(c.observed) >= 3 * len(c.frequencies[0])]
     parts.sort(key=lambda column: not column.is_label)
+    # Two keys are worth trying only for a column of many values; the model learns a smaller table.
+    parts = parts if len(singles[0].frequencies[0]) >= _PAIRED_VALUES else []
     pairs = itertools.combinations(sorted(parts[:_PAIRED_COLUMNS], key=lambda column: column.at), 2)
     keys = [*((column,) for column in singles), *pairs]
     place = {column: position for position, column in enumerate(sample.varied)}

@@ -25,10 +25,12 @@ def find_orders(sample: Sample, equations: Sequence[set[int]]) -> Iterator[Claus
     low, high = np.array([c.frequencies[0][[0, -1]] for c in columns]).T
     dates = np.array([column.is_date for column in columns])
     tried = (low[:, None] < high) & (dates[:, None] == dates)
-    ordered = never_below(sample.values[[column.at for column in columns]], tried)
+    needed = max(1.5, math.log(len(columns) ** 2) - 1)
+    ordered = never_below(sample.values[[column.at for column in columns]], tried, dates, needed)
+    if not ordered.any():
+        return
     if ordered.sum() > _MOST_PAIRS:
         ordered = _direct(ordered)
-    needed = max(1.5, math.log(len(columns) ** 2) - 1)
     for a, b in np.argwhere(ordered):
         ordered[a, b] = _is_rule(columns[a], columns[b], needed, sample.evidence())
     for a, b in np.argwhere(_direct(ordered)):

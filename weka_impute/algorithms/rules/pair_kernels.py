@@ -1,11 +1,13 @@
 """Scans of all pairs of columns, which leave a pair as soon as a few rows speak against it."""
 
+import math
+
 import numpy as np
 
 from weka_impute.learners.compiled import kernel
 from weka_impute.table import Floats, Ints, Mask
 
-_REPEATS, _REPEATS_OF_MODE, _CONVINCING = 600, 48, 32
+_REPEATS, _REPEATS_OF_MODE, _CONVINCING = 400, 48, 32
 
 
 @kernel
@@ -39,7 +41,7 @@ def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
                     break
                 slot = (slot + 1) % len(slots)
             slots[slot], owners[slot] = row, key
-            if repeats == _REPEATS:
+            if repeats == _REPEATS or (repeats >= _REPEATS // 4 and of_mode > _REPEATS):
                 break
         for column in range(width if repeats else 0):
             agreeing, telling, differing = 0, 0, 0
@@ -91,19 +93,27 @@ def forced(
 
 
 @kernel
-def never_below(values: Floats, tried: Mask) -> Mask:
-    """Of the pairs `tried`, those in which the first column is hardly ever below the second."""
+def never_below(values: Floats, tried: Mask, are_dates: Mask, needed: float) -> Mask:
+    """Of the pairs `tried`, those in which the first column is hardly ever below the second.
+
+    Unless they are dates, normal differences with the same mean and spread must be negative `needed` times.
+    """
     found = np.zeros(tried.shape, np.bool_)
     for high in range(len(values)):
         for low in range(len(values)):
             if tried[high, low]:
-                above, below = 0, 0
+                above, below, count, total, squares = 0, 0, 0, 0.0, 0.0
                 for row in range(values.shape[1]):
-                    above += values[high, row] > values[low, row]
-                    below += values[high, row] < values[low, row]
+                    difference = values[high, row] - values[low, row]
+                    above, below = above + (difference > 0), below + (difference < 0)
+                    if difference >= 0:
+                        count, total, squares = count + 1, total + difference, squares + difference**2
                     if below > 2 + 0.03 * above:
                         break
-                found[high, low] = above >= 5 and below <= 0.025 * above
+                if above >= 5 and below <= 0.025 * above:
+                    spread = np.sqrt(2 * max(squares * count - total * total, 0))
+                    expected = count * math.erfc(total / spread) / 2
+                    found[high, low] = are_dates[high] or expected >= needed + 20 * below
     return found
 
 

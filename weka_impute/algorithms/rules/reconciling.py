@@ -9,7 +9,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from weka_impute.algorithms.rules.clause import Clause, Comparison
+from weka_impute.algorithms.rules.clause import Among, Clause, Comparison
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.rules.lookup import Lookup
 from weka_impute.algorithms.rules.network import Network
@@ -33,7 +33,7 @@ class Reconciler:
         self._constraints = [
             (rule, test)
             for rule in network.rules
-            if isinstance(rule, Clause)
+            if isinstance(rule, Clause) and rule.constrains
             for test in rule.tests
             if isinstance(test, Comparison) and test.sign != "!=" and not test.formula.has_clock
         ]
@@ -61,7 +61,15 @@ class Reconciler:
             for column in (rule.key.columns if isinstance(rule, Lookup) else rule.columns)
         ]
         self._chosen = set(keys)
-        self._order = list(dict.fromkeys([*keys, *sorted(network.columns.values(), key=_fineness)]))
+        # A band follows from its number. The other way round, a doubtful label would drag the number along.
+        bands = {
+            test.column
+            for rule, _ in self._constraints
+            for test in rule.tests
+            if isinstance(test, Among) and test.wanted and not rule.computes
+        }
+        rest = sorted(network.columns.values(), key=lambda column: (column in bands, _fineness(column)))
+        self._order = list(dict.fromkeys([*keys, *rest]))
 
     def __call__(self, cells: Cells, guesses: Guesses) -> None:
         """Close every gap of `cells`, in which nothing is left to deduce."""

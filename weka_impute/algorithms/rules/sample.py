@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.support import Support
-from weka_impute.table import Floats, Table
+from weka_impute.table import Floats, Ints, Table
 
 _ROWS, _KEY_ROWS, _KEY_CELLS = 2048, 32_768, 4_000_000
 _MOST_COLUMNS, _END_COLUMNS = 1200, 300
@@ -18,10 +18,10 @@ class Sample:
     """Random rows in random order, so that the first few of them are a sample too."""
 
     def __init__(self, table: Table, supports: Sequence[Support]) -> None:
-        self._cells = table.cells if table.row_weights.all() else table.cells[table.row_weights > 0]
+        self._cells = table.cells if table.weights is None else table.cells[table.weights > 0]
         count, width = self._cells.shape
         size = min(count, max(_ROWS, min(_KEY_ROWS, _KEY_CELLS // max(width, 1))))
-        self._rows = np.random.default_rng(0).choice(count, size, replace=False)
+        self._rows = _random_rows(count, size)
         self.values = np.ascontiguousarray(self.many[:, :_ROWS])  # a row for each column
         self.cells: Cells = dict(enumerate(self.values))
         self.columns = tuple(map(Column, range(width), table.attributes, supports, self.values))
@@ -43,3 +43,8 @@ class Sample:
     def evidence(self, columns: int = 2) -> float:
         """The log of the odds against chance that a rule needs, given how many of its size are tried."""
         return math.log(2000) + columns * math.log(max(len(self.columns), 2))
+
+
+@lru_cache(maxsize=4)
+def _random_rows(count: int, size: int) -> Ints:
+    return np.random.default_rng(0).choice(count, size, replace=False)

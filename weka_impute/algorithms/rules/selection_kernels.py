@@ -8,6 +8,7 @@ from weka_impute.table import Floats, Ints
 MOST_TERMS, _LONGEST_RUN = 24, 40
 _ROWS, _SPARE_ROWS, _MOST_STEPS = 112, 4, 12
 _EXACT = 1e-22  # a residual variance, of standardised columns, that is only the noise of arithmetic
+_CLOSE = 0.3
 _SUMS = {"reassoc", "contract"}
 
 
@@ -62,7 +63,7 @@ def _fit(
                 for at in range(size):
                     basis[i, at] *= scale
         variance = squares / (size - last)
-        if not _EXACT < variance < 0.3 or size == fewest or not count:
+        if not _EXACT < variance < _CLOSE or size == fewest or not count:
             return size, variance
         limit, before = variance * min(11.0, 0.6 * (size - last)), size
         for at in range(size):
@@ -122,6 +123,29 @@ def _best_candidate(
     return best
 
 
+@kernel(fastmath=_SUMS)
+def _bend(basis: Floats, count: int, size: int, products: Floats) -> float:
+    """The share of the residual that products of the first few terms explain, beyond what chance would."""
+    made, explained = 0, 0.0
+    for i in range(1, min(count, 4) + 1):
+        for j in range(1, i + 1):
+            for at in range(size):
+                products[made, at] = basis[i, at] * basis[j, at]
+            for k in range(count + 1 + made):
+                others, other = (basis, k) if k <= count else (products, k - count - 1)
+                share = _dot(products, made, others, other, size)
+                for at in range(size):
+                    products[made, at] -= share * others[other, at]
+            squares = _dot(products, made, products, made, size)
+            if squares > 1e-12:
+                for at in range(size):
+                    products[made, at] /= np.sqrt(squares)
+                explained += _dot(products, made, basis, count + 1, size) ** 2
+                made += 1
+    left = 1 - explained / _dot(basis, count + 1, basis, count + 1, size)
+    return 1 - left * (size - count - 1) / max(size - count - 1 - made, 1e-9)
+
+
 @kernel
 def _weakest(factor: Floats, count: int, coefficients: Floats) -> tuple[int, float]:
     """Solve for the coefficients. Returns the term that explains least, and the squares that it explains."""
@@ -152,11 +176,11 @@ def select(
     `values` has a standardised row for each column. Terms are sought stepwise among the target's row of
     `candidates`, and if `runs` also among the columns just before it and just after it: no single term of a
     long sum stands out. Returns the terms (padded with -1) and coefficients of these three tries; and the
-    terms and the residual variance of the stepwise fit, however poor.
+    terms of the stepwise fit and, if it is close, how much of its residual is curvature.
     """
     found = np.full((len(targets), 3, MOST_TERMS), -1)
     coefficients = np.zeros((len(targets), 3, MOST_TERMS))
-    picks, variances = np.full((len(targets), _MOST_STEPS), -1), np.ones(len(targets))
+    picks, bends = np.full((len(targets), _MOST_STEPS), -1), np.zeros(len(targets))
     rows, terms = np.empty(_ROWS, np.int64), np.zeros(MOST_TERMS, np.int64)
     basis, factor = np.empty((MOST_TERMS + 3, _ROWS)), np.empty((MOST_TERMS + 2, MOST_TERMS + 2))
     products = np.empty(((_MOST_STEPS + 2) * (_MOST_STEPS + 3) // 2, _ROWS))
@@ -191,7 +215,8 @@ def select(
                 picks[position, count] = terms[count]
                 count += 1
                 size, variance = _fit(values, terms, count, target, rows, basis, factor)
-                variances[position] = variance
+            if not way and size and count > 1 and _EXACT < variance < _CLOSE:
+                bends[position] = _bend(basis, count, size, products)
             while count and variance < 0.02:
                 weakest, explained = _weakest(factor, count, coefficients[position, way])
                 rounding = noise[target]
@@ -206,7 +231,7 @@ def select(
                 count -= 1
                 terms[weakest] = terms[count]
                 size, variance = _fit(values, terms, count, target, rows, basis, factor)
-    return found, coefficients, picks, variances
+    return found, coefficients, picks, bends
 
 
 @kernel

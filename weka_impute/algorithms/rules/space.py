@@ -25,7 +25,7 @@ class Proposal(NamedTuple):
 class Selection(NamedTuple):
     proposals: list[Proposal]
     picks: Ints  # for each target the terms that explain it best, in order, padded with -1
-    variances: Floats  # and the share of its variance that they leave
+    bends: Floats  # and the share of what they leave that is curvature, if they leave little
 
 
 class Space(NamedTuple):
@@ -65,9 +65,7 @@ class Space(NamedTuple):
         from weka_impute.algorithms.rules.selection_kernels import select
 
         candidates = np.ascontiguousarray(np.where(candidates == targets[:, None], -1, candidates))
-        found, coefficients, picks, variances = select(
-            self.values, self.noise, targets, candidates, steps, runs
-        )
+        found, coefficients, picks, bends = select(self.values, self.noise, targets, candidates, steps, runs)
         proposals = []
         for position, way in np.argwhere(found[:, :, 0] >= 0):
             target, used = targets[position], found[position, way] >= 0
@@ -76,7 +74,7 @@ class Space(NamedTuple):
             proposals.append(
                 Proposal(tuple(self.terms[at] for at in (target, *others)), slopes, self.is_product)
             )
-        return Selection(proposals, picks, variances)
+        return Selection(proposals, picks, bends)
 
     def candidates(self) -> Ints:
         """For each term: all; or its neighbours, its partners, and those of what the closest leaves."""
