@@ -128,6 +128,8 @@ class Accuracy:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
+    """What `compare` returns. `comparison[name]` is one of its `methods`."""
+
     methods: tuple[ComparedMethod, ...]  # the least error first
     accuracies: tuple[Accuracy, ...]  # for each classifier, the highest first
     failures: dict[str, str]

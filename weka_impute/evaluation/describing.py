@@ -38,6 +38,8 @@ class Pattern:
 
 @dataclass(frozen=True, repr=False)
 class Description(Result):
+    """What `describe` returns."""
+
     rows: int
     gaps: int
     complete_rows: int

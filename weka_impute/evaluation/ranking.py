@@ -106,6 +106,8 @@ class RankedMethod:
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Result):
+    """What `rank` returns. `ranking[name]` is one of its `methods`."""
+
     methods: tuple[RankedMethod, ...]  # the best first
     control: str
     data_sets: int
