@@ -1,6 +1,6 @@
 """Extremely randomised trees on binned rows."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any
 
 import numpy as np
@@ -52,8 +52,11 @@ class Trees(Stored):
     leaf_starts: Indices
     leaf_labels: Indices
     leaf_values: NDArray[np.float32]
+    is_fresh: InitVar[bool] = False  # just grown, and so in no need of the checks on a file
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, is_fresh: bool) -> None:
+        if is_fresh:
+            return
         for name in ("roots", "children", "tests", "leaf_starts", "leaf_labels", "leaf_values"):
             dtype = np.float32 if name == "leaf_values" else np.uint32
             object.__setattr__(
@@ -120,7 +123,7 @@ def grow_trees(
     sample, order = _sample(_checked(codes, width), target, n_labels, weights)
     asked = _checked(codes[:0] if queries is None else queries, width)
     rules = (
-        np.require(chances, np.float32, ["C", "A", "W"]),
+        np.array(chances, np.float32),
         forest_kernels.UNIFORM,
         np.uint64(growth.min_split),
         np.float32(growth.min_leaf),
@@ -171,7 +174,7 @@ def grow_trees(
 def _checked(codes: Codes, width: int) -> Codes:
     if codes.ndim != 2 or codes.shape[1] != width or width % BLOCK or not width:
         raise ValueError(f"codes of shape {codes.shape} do not fit {width} lanes in blocks of {BLOCK}")
-    return np.require(codes, np.uint8, ["C", "A", "W"])
+    return codes if codes.flags.carray and codes.dtype == np.uint8 else np.array(codes, np.uint8, order="C")
 
 
 def _sample(codes: Codes, target: Floats, n_labels: int, weights: Floats | None) -> tuple[Any, Indices]:
@@ -197,11 +200,11 @@ def _join(width: int, n_outputs: int, *parts: tuple[Any, ...]) -> Trees:
     roots, children, tests, ends, labels, values = parts
     n_nodes = n_entries = 0
     for batch in range(len(roots)):
-        for positions, offset in ((roots, n_nodes), (children, n_nodes), (ends, n_entries)):
+        for positions, offset in ((roots, n_nodes), (children, n_nodes), (ends, n_entries)) if batch else ():
             np.add(positions[batch], offset, out=positions[batch])
         n_nodes, n_entries = n_nodes + len(tests[batch]), n_entries + len(values[batch])
-    starts = (np.zeros(1, np.uint32), *ends)
-    return Trees(width, n_outputs, *map(np.concatenate, (roots, children, tests, starts, labels, values)))
+    arrays = map(np.concatenate, (roots, children, tests, (np.zeros(1, np.uint32), *ends), labels, values))
+    return Trees(width, n_outputs, *arrays, is_fresh=True)  # type: ignore[misc]
 
 
 def _votes(sums: Floats, counts: Ints) -> Votes:

@@ -8,11 +8,12 @@ from weka_impute.learners.mixtures import MixtureSettings
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 30_000, 2000, 1_000_000
 # Forests take about 7 bytes for each cell and tree, so large tables get fewer trees.
-_TREES, _FEWEST_TREES, _MOST_TREE_CELLS = 48, 12, 16_000_000
+_TREES, _FEWEST_TREES, _MOST_TREE_CELLS = 36, 12, 16_000_000
 _HIGH = 3  # times as many rows and trees
 # From so many rows on, the fine mixtures do most of the work, and two light forests are enough.
 _LONG, _LIGHT_TREES = 8000, 12
-_COARSE = MixtureSettings(n_components=2, n_folds=8, n_banks=1, pooling=0.1, ridge=0.6, rounds=7)
+_COARSE = MixtureSettings(n_components=2, n_folds=8, n_banks=1, pooling=0.1, ridge=0.6, rounds=6)
+_FEWEST_BATCH_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,12 @@ def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
     """
     fine = _fine_mixtures(n_rows, width)
     trees = max(_FEWEST_TREES, min(_TREES, _MOST_TREE_CELLS // (n_rows * n_columns)))
-    forest = ForestSettings(Growth(trees, min_split=5, row_share=0.8))
     if not high:
+        forest = ForestSettings(Growth(trees, min_split=6, row_share=0.7))
         light = ForestSettings(Growth(min(trees // 2, _LIGHT_TREES), min_split=10, row_share=0.6))
         forests = (forest,) if n_rows < _LONG else (light, replace(light, residual=True))
-        return Plan({"fine": fine, "coarse": _COARSE}, forests)
+        return Plan({"fine": _in_thirds(fine, n_rows), "coarse": _in_thirds(_COARSE, n_rows)}, forests)
+    forest = ForestSettings(Growth(trees * 4 // 3, min_split=5, row_share=0.8))
     components = min(2 * fine.n_components, BLOCK)
     mixtures = {
         "fine": replace(
@@ -64,9 +66,15 @@ def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
 def residual_plan(n_rows: int, width: int, outer: Plan) -> Plan:
     """For what kriging leaves of one column. Each column pays for its own, so it is light."""
     fine = MixtureSettings(4 if n_rows < 100 * width else 8, 4, 1, pooling=0.3, ridge=0.05, rounds=12)
-    trees = max(_FEWEST_TREES, sum(forest.growth.n_trees for forest in outer.forests) * 2 // 3)
+    trees = max(_FEWEST_TREES, sum(forest.growth.n_trees for forest in outer.forests) * 3 // 4)
     forest = ForestSettings(Growth(trees, min_split=12, row_share=0.6), residual=n_rows > 1000)
-    return Plan({"fine": fine, "coarse": replace(_COARSE, ridge=0.3)}, (forest,))
+    coarse = replace(_COARSE, ridge=0.3, rounds=7)
+    return Plan({"fine": _in_thirds(fine, n_rows), "coarse": coarse}, (forest,))
+
+
+def _in_thirds(settings: MixtureSettings, n_rows: int) -> MixtureSettings:
+    """A round on a third of the rows gains as much as one on all."""
+    return replace(settings, batch=min(settings.batch, max(_FEWEST_BATCH_ROWS, n_rows // 3)))
 
 
 def _fine_mixtures(n_rows: int, width: int) -> MixtureSettings:

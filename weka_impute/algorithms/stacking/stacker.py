@@ -13,7 +13,7 @@ from weka_impute.table import Floats, Ints, Mask
 # How hard a level's weights are pulled to its column's, those to the weights that suit like columns, and
 # those to equal shares, in squared errors of the best learner. Learners agree closely, so a few hundred cells
 # say little.
-_LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 40.0, 4.0
+_LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 70.0, 4.0
 _FEWEST_FOR_LEEWAY = 8
 
 
