@@ -79,12 +79,15 @@ def test_draws_leave_the_observed_range_but_no_natural_bound(rng):
     assert drawn.share.equals(drawn.share.round(3))
 
 
-def test_more_columns_than_rows_keep_their_spread_and_relations(rng):
-    true = rng.normal(size=(100, 1)) + 0.5 * rng.normal(size=(100, 200))
-    gaps = rng.random(true.shape) < 0.1
+@pytest.mark.parametrize("width", [200, 700])
+def test_more_columns_than_rows_keep_their_spread_and_relations(rng, width):
+    true = rng.normal(size=(100, 1)) + 0.5 * rng.normal(size=(100, width))
+    true[:, 1] = true[:, -1] + 0.05 * rng.normal(size=100)
+    gaps = (rng.random(true.shape) < 0.1) & (np.arange(width) < 150)
     (drawn,) = draw(np.where(gaps, np.nan, true), 1)
     assert drawn[gaps].var() == pytest.approx(true[gaps].var(), rel=0.12)
     assert np.var((drawn - true)[gaps]) == pytest.approx(2 * 0.25, rel=0.2)
+    assert np.std(drawn[:, 1] - true[:, 1]) < 0.05
 
 
 def test_a_group_gets_one_value_of_its_own_columns(rng):

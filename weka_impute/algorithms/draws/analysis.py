@@ -40,7 +40,7 @@ class Analysis:
         self._levels, self._scale = np.unique(outcomes) if categorical else None, BoxCox.fit(outcomes)
         proxy = self._scale(outcomes) if formula.event is None else 2.0 * formula.event.value(read)
         self._others, ridge = choose_terms(
-            state, target.column, target.rows, target.terms, proxy[None], False
+            state, target.column, target.rows, target.terms, proxy[None], False, target.among
         )
         self._ridge = np.append(ridge, np.zeros(len(self._kept)))
         self._regression = self._choose_regression(state, rng)

@@ -28,7 +28,7 @@ from weka_impute.table import DAY, Attribute, Floats, Ints, Kind
 
 _MOST_CATEGORIES = 32
 _CHOICE_ROWS = 3000
-_COUNT_ALLOWANCE = 15  # of deviance
+_COUNT_ALLOWANCE = 15, 0.02  # of deviance, in all and for each row
 _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
@@ -50,10 +50,11 @@ class Target(NamedTuple):
     delta: float = 0.0
     simple: bool = False  # no forest may be used
     proposes: bool = False  # its draws are candidates, to be weighed by an outcome
+    among: int = 0  # the number of all terms, if these are a shortlist
     restricted: bool = False  # no principal components may be used, which hold all columns
 
     def without(self, state: State, *columns: int) -> "Target":
-        owners = np.resize(state.basis.owners, len(state.terms))[self.terms]
+        owners = state.basis.owners.take(self.terms, mode="wrap")
         terms, predictors = self.terms[~np.isin(owners, columns)], np.setdiff1d(self.predictors, columns)
         return self._replace(terms=terms, predictors=predictors, restricted=self.restricted or bool(columns))
 
@@ -71,8 +72,9 @@ def choose_model(state: State, target: Target, rng: np.random.Generator) -> Colu
     may_count &= 0 <= values.min() <= 3 and values.max() <= MOST_COUNT and not (values % 1).any()
     if isinstance(model, ColumnModel) and (target.model == "count" or (may_count and target.model is None)):
         counted = _count_model(state, target, rng)
+        allowance = _COUNT_ALLOWANCE[0] + _COUNT_ALLOWANCE[1] * len(values)
         # It has few parameters and extrapolates soundly, so the other must be clearly better.
-        if target.model or (counted.deviance < model.deviance + _COUNT_ALLOWANCE and not model.is_multilevel):
+        if target.model or (counted.deviance < model.deviance + allowance and not model.is_multilevel):
             return counted
     return model
 
@@ -103,9 +105,7 @@ def _count_model(state: State, target: Target, rng: np.random.Generator) -> Colu
 
 def _logged(state: State, target: Target) -> Target:
     """A far value of a skewed predictor would explode on the way back from a logarithm."""
-    return target._replace(
-        terms=target.terms[~np.resize(state.basis.unlogged, len(state.terms))[target.terms]]
-    )
+    return target._replace(terms=target.terms[~state.basis.unlogged.take(target.terms, mode="wrap")])
 
 
 def _with_curves(
@@ -113,7 +113,10 @@ def _with_curves(
 ) -> Equation:
     """`working` has the residuals and weights of all the target's rows, and `y` the response in `rows`."""
     residuals, weights = (part[np.searchsorted(target.rows, rows)] for part in working)
-    design = choose_curves(state, equation.design, rows, target.terms, residuals, weights, y)
+    terms = equation.design.terms[1:] if target.among else target.terms
+    if not len(terms):
+        return equation
+    design = choose_curves(state, equation.design, rows, terms, residuals, weights, y)
     return replace(
         equation, design=design, ridge=np.append(equation.ridge, np.zeros(design.width - len(equation.ridge)))
     )
@@ -223,9 +226,7 @@ def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> B
     design, _ = _linear_design(state, target, rows, margin.scores(values)[None])
     x = design.matrix(state, rows)
     if len(rows) > 20 * len(x):  # so that a curve is not taken for skew
-        x = np.vstack(
-            [x, np.square(x[np.flatnonzero(np.resize(state.basis.curved, len(state.terms))[design.terms])])]
-        )
+        x = np.vstack([x, np.square(x[np.flatnonzero(state.basis.curved.take(design.terms, mode="wrap"))])])
     variances = unexplained(x, np.array([scale(values) for scale in scales])) + 1e-12
     slopes = np.array([scale.log_slope(values) for scale in scales])
     return scales[np.argmax(len(rows) * (slopes - np.log(variances) / 2) - list(_POWERS.values()))]
@@ -305,7 +306,7 @@ def _linear_design(state: State, target: Target, rows: Ints, y: Floats) -> tuple
     terms, width = target.terms, len(state.basis.owners)
     if target.multilevel and np.count_nonzero(terms >= width) > len(state.first_rows) / 5:
         terms = terms[terms < width]
-    return choose_terms(state, target.column, rows, terms, y, not target.restricted)
+    return choose_terms(state, target.column, rows, terms, y, not target.restricted, target.among)
 
 
 def _random_effects(state: State, target: Target, design: Design, sample: Sample, residuals: Floats) -> Ints:

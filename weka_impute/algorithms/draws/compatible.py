@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weka_impute.algorithms.draws.choice import Target, choose_model, effective
-from weka_impute.algorithms.draws.linear import LocalResiduals
+from weka_impute.algorithms.draws.linear import LocalResiduals, least_squares
 from weka_impute.algorithms.draws.logistic import Multinomial
 from weka_impute.algorithms.draws.models import ColumnModel, Draw, Equation
 from weka_impute.algorithms.draws.regression import Visit
@@ -109,8 +109,12 @@ def as_outcome(
         isinstance(regression, LocalResiduals) and not regression.is_mild
     ):
         return None
-    # Gaps bend relations too, and a curve that flattens lets the tail of x drift. It must be clearly better.
-    bar = (10 + 0.06 * len(rows) if is_plain else 8 + 0.01 * len(rows)) if curved else 2 - crossed
+    # Gaps bend relations too, and a curve that flattens lets the tail of x drift. So a curve must fit clearly
+    # better, unless it turns back, which no regression of x can follow.
+    bar = 2.0 - crossed
+    if curved:
+        turns = not is_plain and _turns_back(state, equation, x.column, rng)
+        bar = 8 + 0.01 * len(rows) if turns else 10 + 0.06 * len(rows)
     others = model_of(y, x).deviance - forward.deviance - model_of(x, y).deviance
     for simple in (True, False):  # a forest can only lower the gain, and is slow
         if not (gain := others + model_of(x, simple=simple).deviance) > bar:
@@ -120,3 +124,16 @@ def as_outcome(
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
     model = replace(model, reach=model.margin.widened(1))
     return gain, Outcome(y.column, model, equation)
+
+
+def _turns_back(state: State, equation: Equation, column: int, rng: np.random.Generator) -> bool:
+    """Whether the response both rises and falls, noticeably, over the middle of a column's range."""
+    sample, read = equation.sample(state, rng)
+    fit = least_squares(sample, 0.01)
+    grid = np.quantile(state.cells[equation.rows, column], np.linspace(0.03, 0.97, 12))
+    rows = np.tile(equation.rows[:: len(equation.rows) // 20], len(grid))
+    tried = state.trying(column, rows, np.repeat(grid, len(rows) // len(grid)))
+    steps = np.diff(
+        (fit.coefficients @ read(tried, np.arange(len(rows))).x).reshape(len(grid), -1).mean(axis=1)
+    )
+    return bool(min(steps.clip(0).sum(), -steps.clip(None, 0).sum()) > 0.1 * fit.residuals.std())

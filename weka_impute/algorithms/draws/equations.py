@@ -16,7 +16,7 @@ from weka_impute.algorithms.draws.models import ColumnModel, Draw
 from weka_impute.algorithms.draws.options import Request
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Uniforms, plain_stream
-from weka_impute.algorithms.draws.selection import by_strength
+from weka_impute.algorithms.draws.selection import by_strength, shortlists
 from weka_impute.algorithms.draws.start import Start
 from weka_impute.algorithms.draws.terms import Basis, State
 from weka_impute.common.parallel import thread_map
@@ -25,6 +25,8 @@ from weka_impute.table import Floats, Ints, Table
 
 CHOICE, START, RUN, RECIPIENTS = range(4)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
+_VERY_WIDE = 600  # terms, beyond which no work may grow with their square
+_FOREST_ROWS_IF_WIDE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,10 @@ class Equations:
         ]
         self.basis = Basis(donors, self.margins, grouping.keys)
         self.incomplete = self.in_order(np.flatnonzero(self.gaps.any(axis=0)))
+        self._is_very_wide = len(self.basis.owners) > _VERY_WIDE
         self._state = self.start(0)[1]
+        self._weights = donors.row_weights
+        self._shortlists = shortlists(self._state) if self._is_very_wide else None
         self.models: dict[int, ColumnModel | LeafDonors | Passive] = {}
         self.outcomes: dict[int, Outcome] = {}  # by the column that they respond to
         self.analysis = None
@@ -95,7 +100,7 @@ class Equations:
 
     def start(self, number: int) -> tuple[Start, State]:
         rng = self.rng(START, number)
-        start = Start(self.donors, self.margins, rng)
+        start = Start(self.donors, self.margins, rng, jointly=not self._is_very_wide)
         state = State(
             self.basis, start.fill(self.donors.cells, plain_stream(rng)), self.gaps, self.grouping.groups
         )
@@ -198,9 +203,17 @@ class Equations:
     def _target(self, column: int, rows: Ints | None = None) -> Target:
         donors, grouping, basis, name = self.donors, self.grouping, self.basis, self.donors.names[column]
         allowed = self.request.predictors.get(name)
-        used = np.ones(len(donors.names), bool) if allowed is None else np.isin(donors.names, allowed)
-        used[[column, *grouping.keys]] = False
-        terms = 1 + np.flatnonzero(used[basis.owners[1:]])
+        screened = allowed is None and self._shortlists is not None
+        if allowed is not None:
+            terms = np.flatnonzero(
+                np.isin(basis.owners, [at for at, n in enumerate(donors.names) if n in allowed])
+            )
+        elif self._shortlists is not None and column not in grouping.keys:
+            terms = np.unique(self._shortlists[basis.span(column)])
+        else:
+            terms = np.arange(len(basis.owners))
+        terms = terms[(terms > 0) & (basis.owners[terms] != column)]
+        predictors = np.unique(basis.owners[terms])
         rows = np.flatnonzero(~self.gaps[:, column]) if rows is None else rows
         per_group = column in grouping.constant
         multilevel = grouping.groups is not None and not per_group and column not in grouping.keys
@@ -213,13 +226,14 @@ class Equations:
             column,
             donors.attributes[column],
             rows,
-            donors.row_weights,
-            np.flatnonzero(used),
+            self._weights,
+            predictors,
             terms,
             None if grouping.time is None else int(basis.starts[grouping.time]),
             multilevel,
             self.request.models.get(name),
             self.request.deltas.get(name, 0.0),
-            simple=per_group,
+            simple=per_group or (screened and len(rows) < _FOREST_ROWS_IF_WIDE),
+            among=len(basis.owners) * screened,
             restricted=per_group or allowed is not None,
         )

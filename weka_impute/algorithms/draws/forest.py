@@ -38,6 +38,8 @@ class Forest:
         return cls(np.resize(lanes, pad_lanes(len(lanes))), bins.chances(_LANE_SHARE))
 
     def codes(self, state: State, rows: Ints) -> Codes:
+        if state.codes.shape[1] > 16 * len(self.lanes):  # whole rows are quicker to copy, unless very long
+            return state.codes[np.ix_(rows, self.lanes)]
         return state.codes[rows].take(self.lanes, axis=1)
 
     def grow(

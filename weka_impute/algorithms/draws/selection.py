@@ -11,12 +11,15 @@ import numpy as np
 
 from weka_impute.algorithms.draws.regression import plus_diagonal
 from weka_impute.algorithms.draws.terms import Design, State
+from weka_impute.algorithms.support import spread_rows
+from weka_impute.learners.rowwise import row_blocks
 from weka_impute.table import Floats, Ints
 
 _ROWS_PER_FREE_TERM = 8
 _FEW_TERMS = 8  # beyond these, each needs twice as many rows
 _MOST_TERMS = 100
 _SHORTLIST = 48
+_PARTNERS, _SCREENED_ROWS = 32, 1000
 _MOST_CURVES = 12
 _MOST_CURVED, _MOST_CROSSED = 12, 8  # of the terms, the strongest first
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # as quantiles
@@ -54,20 +57,24 @@ def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, m
 
 
 def choose_terms(
-    state: State, column: int, rows: Ints, terms: Ints, y: Floats, components: bool
+    state: State, column: int, rows: Ints, terms: Ints, y: Floats, components: bool, among: int = 0
 ) -> tuple[Design, Floats]:
-    """A design from these terms, and the ridge of each of its predictors. `y` has one line or several."""
+    """A design from these terms, and the ridge of each of its predictors. `y` has one line or several.
+
+    If the terms are a shortlist, `among` says of how many.
+    """
     x = state.terms[terms].take(rows, axis=1)
     varied = x.min(axis=1, initial=np.inf) < x.max(axis=1, initial=-np.inf) - 1e-9
     terms, x = terms[varied], x[varied]
     cost = _ROWS_PER_FREE_TERM * (len(terms) + max(len(terms) - _FEW_TERMS, 0))
-    if cost <= len(rows) and len(terms) <= _MOST_TERMS:
+    if cost <= len(rows) and max(len(terms), among) <= _MOST_TERMS:
         return Design(np.append(0, terms), column), np.zeros(len(terms) + 1)
-    wide = len(terms) > min(_MOST_TERMS, 0.75 * len(rows))
+    wide = max(len(terms), among) > min(_MOST_TERMS, 0.75 * len(rows))
+    margin = wide + 2 * np.log(max(among / max(len(terms), 1), 1))
     design = Design(np.zeros(1, np.intp), column, state.loadings if wide and components else None)
     given = design.matrix(state, rows)
     most = min(len(rows) // _ROWS_PER_FREE_TERM, _SHORTLIST) // len(y) + (len(rows) > 3)
-    strong = np.unique(np.concatenate([forward_selection(given, x, line, most, 0 + wide) for line in y]))
+    strong = np.unique(np.concatenate([forward_selection(given, x, line, most, margin) for line in y]))
     if wide:
         design = replace(design, terms=np.append(0, terms[strong]))
         return design, np.zeros(len(given) + len(strong))
@@ -110,6 +117,18 @@ def choose_curves(
         squares |= curving
     bent = bends.ravel()
     return replace(design, products=pairs[chosen[: len(pairs)]], bent=curves.bent[bent], knots=knots[bent])
+
+
+def shortlists(state: State) -> Ints:
+    """For each term of a very wide table, those that go most with it beyond the principal components."""
+    terms = state.terms[: len(state.basis.owners), spread_rows(len(state.cells), _SCREENED_ROWS)]
+    left = residuals_of(np.vstack([terms[0], state.loadings.T @ terms]), terms)
+    left = (left / (np.linalg.norm(left, axis=1, keepdims=True) + 1e-6)).astype(np.float32)
+    found = []
+    for block in row_blocks(len(left), 256):
+        strengths = np.abs(left[block] @ left.T)
+        found.append(np.argpartition(strengths, -_PARTNERS)[:, -_PARTNERS:].copy())
+    return np.concatenate(found)
 
 
 def by_strength(x: Floats, y: Floats) -> Ints:

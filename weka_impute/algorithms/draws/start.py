@@ -17,18 +17,23 @@ from weka_impute.learners.rowwise import map_rows
 from weka_impute.table import Attribute, Floats, Ints, Mask, Table
 
 _CANDIDATES = 8
-_MOST_ROWS = 3000
 _MOST_LABELS = 32
 
 
 class Start:
-    """A Gaussian model of one bootstrap of the donors, on the columns' own scales."""
+    """A Gaussian model of one bootstrap of the donors, on the columns' own scales.
 
-    def __init__(self, donors: Table, margins: Sequence[Margin], rng: np.random.Generator) -> None:
+    Unless `jointly`, each gap starts from a random value of its column.
+    """
+
+    def __init__(
+        self, donors: Table, margins: Sequence[Margin], rng: np.random.Generator, jointly: bool
+    ) -> None:
         self._margins, self._donors = margins, donors
         # Labels without an order need a coordinate each, so a column of many starts from its own values.
         self._joint = [at for at, m in enumerate(margins) if m.ordered or m.n_levels <= _MOST_LABELS]
-        if not self._joint:
+        if not (jointly and self._joint):
+            self._joint = []
             return
         nominal = donors.label_counts * [not margin.ordered for margin in margins]
         attributes = tuple(donors.attributes[at] if nominal[at] else Attribute(str(at)) for at in self._joint)
