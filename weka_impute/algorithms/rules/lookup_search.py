@@ -68,6 +68,7 @@ class _Search:
         if any(dependent.lacks_whole_keys for dependent in dependents) and self._are_copies(codes):
             dependents = [dependent for dependent in dependents if not dependent.lacks_whole_keys]
         self._failures += len(targets) - len(dependents)
+        dependents = [d for d in dependents if not self._misleads(key, d, owners)]
         for owner in owners:
             if len(columns) == 1 and any(
                 owner.key.columns == (dependent.column,) for dependent in dependents
@@ -145,6 +146,16 @@ class _Search:
             )  # neighbours agree: the key is an amount that predicts well
         allowed = min(share * repeats.sum(), 0.1 * repeats[values != keyed.mode].sum())
         return errors <= allowed and odds >= evidence * (1.5 if len(key) <= _FEW_KEYS else 1)
+
+    def _misleads(self, key: Key, dependent: Dependent, owners: Sequence[Lookup]) -> bool:
+        """Whether the keys that it gives clash with their rows, as when a gap stands for a further key."""
+        at = dependent.column.at
+        for owner in owners:
+            if owner.key.columns == (dependent.column,):
+                cells = Rows(self._sample.cells, np.isnan(self._sample.cells[at]))
+                cells[at] = dependent.values[key(cells)]
+                return owner.broken(cells).sum() > 1 + 0.1 * np.isfinite(cells[at]).sum()
+        return False
 
     def _checked_at_gaps(self, dependent: Dependent, codes: Ints) -> Dependent:
         """Leaving a cell out flatters a lookup if the real gaps are in keys that never have the column."""

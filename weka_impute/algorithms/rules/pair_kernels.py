@@ -50,7 +50,10 @@ def determined(values: Floats, bits: Ints, keys: Ints, modes: Floats) -> Mask:
                 agreeing += this == that
                 telling += this == that and this != modes[column]
                 differing += abs(this - that) > 0
-                if differing > 4 + 0.12 * agreeing or telling - 10 * differing == _CONVINCING:
+                if (
+                    differing > 4 + min(0.12 * agreeing, 0.6 * telling)
+                    or telling - 10 * differing == _CONVINCING
+                ):
                     break
             close = differing <= 0.12 * agreeing and differing <= 0.4 * telling
             found[key, column] = close and telling > 0 and column != a and column != b

@@ -16,11 +16,12 @@ from weka_impute.algorithms.rules.network import Network
 from weka_impute.algorithms.rules.rule import Guesses, Rule, label_costs
 from weka_impute.table import Floats, Ints, Mask
 
-_NEWTON_STEPS, _CONVERGED = 12, 1e-4
+_NEWTON_STEPS, _CONVERGED = 16, 1e-4
 _NEIGHBOURS = np.outer(np.arange(1.0, 25), [-1, 1]).ravel()
 _STAGES = 4, 12, 28  # the values beyond these are tried only in the rows that still need them
 _LABELS_TRIED = 32
-_FAR = 6  # errors
+_FAR, _CLASH = 6, 4  # in errors
+_REWEIGHTINGS, _LONGEST_STEP = 3, 5.0
 # Costs are negative log likelihoods: of breaking a rule, of an odd value, and the most for one moved guess.
 _STATED, _FIRM, _LOOSE, _IMPLAUSIBLE, _FARTHEST = 1e6, 1e3, 5.0, 6.0, 20.0
 _TOLERATED = 0.25
@@ -40,6 +41,10 @@ class Reconciler:
         self._moved = list(
             {column.at: column for _, test in self._constraints for column in test.columns}.values()
         )
+        curved = {c for _, test in self._constraints if not test.formula.is_linear for c in test.columns}
+        self._factors = [
+            at for at, column in enumerate(self._moved) if column in curved and column.support.low > 0
+        ]
         # Rounding keeps a plain order, so only other constraints call for a new projection.
         self._coupled = {
             column.at
@@ -73,7 +78,7 @@ class Reconciler:
 
     def __call__(self, cells: Cells, guesses: Guesses) -> None:
         """Close every gap of `cells`, in which nothing is left to deduce."""
-        self._project(cells, guesses, np.arange(len(cells[self._order[0].at])))
+        self._project_robustly(cells, guesses)
         for column in self._order:
             if (
                 not len(rows := np.flatnonzero(np.isnan(cells[column.at])))
@@ -189,6 +194,20 @@ class Reconciler:
             )
         return np.where(values == first, np.nan, values)
 
+    def _project_robustly(self, cells: Cells, guesses: Guesses) -> None:
+        """Where guesses clash by many errors, few of them should give way: reweighting as for Student's t."""
+        first = {c.at: (guesses.values[c.at].copy(), guesses.errors[c.at].copy()) for c in self._moved}
+        rows = np.arange(len(cells[self._order[0].at]))
+        self._project(cells, guesses, rows)
+        for _ in range(_REWEIGHTINGS if self._coupled else 0):
+            moves = np.array([(guesses.values[at][rows] - v[rows]) / e[rows] for at, (v, e) in first.items()])
+            clashing = (np.abs(moves) > _CLASH).any(axis=0) & ((moves != 0).sum(axis=0) > 1)
+            rows, moves = rows[clashing], moves[:, clashing]
+            for move, (at, (values, errors)) in zip(moves, first.items(), strict=True):
+                guesses.values[at][rows] = values[rows]
+                guesses.errors[at][rows] = errors[rows] * np.sqrt(1 + move * move / 4)
+            self._project(cells, guesses, rows)
+
     def _project(self, cells: Cells, guesses: Guesses, rows: Ints) -> None:
         """Newton steps towards the nearest point that meets the constraints; one, if they are linear."""
         from weka_impute.algorithms.rules.projection_kernels import project
@@ -225,7 +244,12 @@ class Reconciler:
                     terms = slice(*shape[1][position : position + 2])
                     reach = sum(np.abs(slopes[terms] * errors[shape[2][terms]]))
                     residuals[position, np.abs(residuals[position]) > _FAR * reach + bands[position]] = np.nan
+            before = values[self._factors]
             moved = project(values, errors, low, high, residuals, bands, *shape, slopes)
+            # A long step along a tangent would take a factor through zero.
+            values[self._factors] = np.where(
+                before > 0, np.maximum(values[self._factors], before / _LONGEST_STEP), values[self._factors]
+            )
             for at, position in place.items():
                 guesses.values[at][rows] = values[position]
             rows = rows[moved > _CONVERGED]

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.algorithms.rules.column import Column, Rows
-from weka_impute.algorithms.rules.network import networks
+from weka_impute.algorithms.rules.column import Cells, Column, Rows
+from weka_impute.algorithms.rules.network import Network, networks
 from weka_impute.algorithms.rules.reconciling import Reconciler
 from weka_impute.algorithms.rules.rule import Guesses, LeftOut, Rule
 from weka_impute.learners.rowwise import row_blocks
@@ -107,11 +107,28 @@ def _reconciled(
                 given = errors[:, at][rows] if errors.ndim == 2 else errors[at] * _relative(column, values)
                 guesses.errors[at] = _usable(column, given, values, plausible)
             network.deduce(cells, network.columns)
-            stays = {at: np.isnan(cells[at]) & np.isnan(filled[:, at][rows]) for at in cells}
+            before = {
+                at: np.where(np.isnan(values), filled[:, at][rows], values) for at, values in cells.items()
+            }
+            is_open = {at: np.isnan(values) for at, values in cells.items()}
             reconciler(cells, guesses)
+            astray = np.flatnonzero(_astray(network, before, cells))
             for at, values in cells.items():
-                result[:, at][rows] = np.where(stays[at], np.nan, values)
+                undone, support = astray[is_open[at][astray]], network.columns[at].support
+                values[astray] = before[at][astray]
+                values[undone] = support.snap(values[undone]) if plausible else values[undone]
+                result[:, at][rows] = np.where(np.isnan(before[at]), np.nan, values)
     return result
+
+
+def _astray(network: Network, before: Cells, after: Cells) -> Mask:
+    """The ordinary rows that found rules would send far out of range. Their guesses are better left alone."""
+    ordinary, far = not any(rule.stated for rule in network.rules), False
+    for at, column in network.columns.items():
+        low, high = column.support.low, column.support.high
+        ordinary &= ~((before[at] < low) | (before[at] > high))
+        far |= (after[at] < low - (high - low)) | (after[at] > high + (high - low))
+    return np.asarray(ordinary & far)
 
 
 def _relative(column: Column, guesses: Floats) -> Floats:
