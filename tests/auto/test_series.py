@@ -172,6 +172,12 @@ def test_small_groups_are_shrunk_and_large_ones_trusted():
     assert error(truth, hide(truth, ["y"])[0], "y") < 1.14
 
 
+def test_a_missing_time_is_one_that_the_entity_lacks():
+    truth = panel(40, 10)
+    holed = truth.assign(when=truth.when.mask(truth.index % 11 == 3))
+    assert (fill(holed).when == truth.when).all()
+
+
 # Later batches
 
 
@@ -191,6 +197,11 @@ def test_with_named_keys_the_rows_of_a_later_batch_count(later):
     batch, imputer = holed.query(later), auto(time="when", group="who").fit(holed.query(f"not ({later})"))
     hidden = batch.index[batch.y.isna()]
     assert rmse(imputer.transform(batch).y[hidden], truth.y[hidden]) < 0.36
+
+
+def test_a_later_batch_may_have_no_entity_at_all():
+    holed = hide(panel(), ["y"])[0].drop(columns="when")
+    assert auto(time="row").fit(holed).transform(holed[:30].assign(who=None)).notna().all().all()
 
 
 def test_a_named_series_may_leave_the_range_that_was_fitted():
@@ -225,6 +236,16 @@ def test_a_gap_without_a_past_is_named_and_can_be_left():
     assert (
         fill(holed, past_only=True, inapplicable="leave").value.isna().tolist()[:6].count(True)
         == holed.value.first_valid_index()
+    )
+
+
+def test_with_past_only_a_meter_keeps_rising():
+    truth = pd.DataFrame(
+        {"day": np.arange(400), "meter": np.random.default_rng(0).gamma(9, size=400).cumsum()}
+    )
+    holed, hidden = hide(truth, ["meter"], seed=2)
+    assert error(truth, holed, "meter", past_only=True) < 0.6 * rmse(
+        holed.meter.ffill()[hidden], truth.meter[hidden]
     )
 
 

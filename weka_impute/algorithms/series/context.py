@@ -16,6 +16,7 @@ from weka_impute.table import DAY, Floats, Ints, Mask, Table
 YEAR = 365.2425 * DAY
 _DUMMIES = 3  # of a label, as signals
 _COMPARED_ROWS = 3000
+_PERIODS = 16
 _LACKING = 0.3  # the share of a column's gaps in entities without it, from which whole entities are left out
 
 
@@ -120,7 +121,10 @@ def related_rows(contexts: Sequence[Context], copies: Ints, gaps: Mask) -> list[
         lengths += [np.median(spans[spans < np.inf]) - 1] if (spans < np.inf).any() else []
     apart = -1 - copies  # for rows without a place
     length = min(float(np.median(lengths[1:] or lengths)), len(surroundings.panel.rows) / 40)
-    if length > 2:
+    if surroundings.panel.past_only:  # the rows to fill follow all that is learnt from
+        ranks = np.searchsorted(np.sort(spots.at), spots.at)
+        units = np.where(np.isnan(spots.at), apart, ranks * _PERIODS // len(ranks))
+    elif length > 2:
         stretches = np.nan_to_num(spots.at).clip(0) // length
         stretches = spots.entities * (int(stretches.max()) + 1) + stretches.astype(np.int64)
         units = np.where((spots.entities >= 0) & ~np.isnan(spots.at), stretches, apart)

@@ -23,6 +23,8 @@ class Echo:
         from weka_impute.algorithms.series import series_kernels
 
         out, series = np.full((len(near.spans), 3), np.nan), near.series
+        if not len(series.times):
+            return out
         others, lags = np.broadcast_arrays(*self._sources(near))
         sources = (
             np.array(others, np.int64, order="C"),
@@ -46,7 +48,7 @@ class Peers(Echo):
         panel = near.series.panel
         numbers = panel.numbers(self.entities)
         known = np.full(len(panel.entities) + 1, -1)
-        known[numbers] = np.arange(len(numbers))
+        known[numbers[numbers >= 0]] = np.flatnonzero(numbers >= 0)
         own = known[near.spots.entities]
         return np.where(own[:, None] >= 0, numbers[self.peers[own]], -1), np.zeros(1)
 

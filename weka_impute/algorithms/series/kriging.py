@@ -121,7 +121,7 @@ class Kriging:
             periods = [
                 length for length in (DAY, 7 * DAY, YEAR) if clock.is_dated and length > 2 * clock.step
             ]
-            phases = (at[:, None] * clock.step + clock.origin) % np.array(periods)
+            phases = (at[:, None] * clock.step + clock.origin) % periods if periods else at[:, None][:, :0]
             plain += [np.log(near.remoteness.clip(0.1, 1e4))[:, None], at[:, None], phases]
         return np.hstack([np.hstack(differences) / units[near.levels, None], *plain])
 
@@ -171,8 +171,9 @@ def _best_variogram(loss: Callable[[Variogram], float], is_timed: bool) -> tuple
 
 
 def _entity_means(near: Neighbours, signals: Ints) -> Floats:
-    means, entities = near.series.panel.means, near.spots.entities[:, None]
-    return np.where(entities >= 0, means[entities, signals], np.nan).astype(np.float64)
+    means, known = np.full((len(near.spans), len(signals)), np.nan), near.spots.entities >= 0
+    means[known] = near.series.panel.means[near.spots.entities[known, None], signals]
+    return means
 
 
 def _significance(features: Floats, residuals: Floats) -> Floats:

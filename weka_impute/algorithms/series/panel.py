@@ -15,6 +15,7 @@ from weka_impute.table import Floats, Ints
 _DISTANCES = np.array([1.2, 1.8, 3, 6, 14, 40, 120])
 _COUNTS = np.array([2, 4, 12])
 ALONE = len(_DISTANCES) + 1  # the level of a cell whose entity has no value in the column
+_SOUGHT = 32  # steps on either side of a guessed time, for a free one
 TINY = 1e-6  # steps
 
 
@@ -95,6 +96,30 @@ class Panel:
         if self.clock and places.times is not None:
             at = self.clock.steps(places.times)
         return Spots(self.numbers(places.entities), at, np.full((len(at), 2), 0.0 if rows is None else TINY))
+
+    def free_times(self, entities: Ints, times: Floats) -> Floats:
+        """The nearest times of the panel's grid, if it has one, at which these entities have no row."""
+        assert self.clock
+        grid, taken = self._slots
+        if not len(grid):
+            return times
+        at = self.clock.steps(times)
+        slots = (np.searchsorted(grid, at)[:, None] + np.arange(-_SOUGHT, _SOUGHT)).clip(0, len(grid) - 1)
+        is_free = ~np.isin(entities[:, None] * len(grid) + slots, taken) & (entities[:, None] >= 0)
+        best = np.where(is_free, np.abs(grid[slots] - at[:, None]), np.inf).argmin(axis=1)
+        free = grid[slots[np.arange(len(at)), best]] * self.clock.step + self.clock.origin
+        return np.where(is_free.any(axis=1), free, times)
+
+    @cached_property
+    def _slots(self) -> tuple[Floats, Ints]:
+        """The times that entities share, if they have most of them and none twice; and those taken."""
+        grid = np.unique(self.times)
+        if not (grid % 1).any() and np.ptp(grid) < 2 * len(self.times):
+            grid = np.arange(grid[0], grid[-1] + 1)
+        owners = np.repeat(np.arange(len(self.entities)), np.diff(self.starts))
+        taken = owners * len(grid) + np.searchsorted(grid, self.times)
+        is_full = len(taken) > len(grid) * len(self.entities) / 2 and np.diff(taken).all()
+        return grid[: len(grid) * is_full], taken
 
 
 class Series:

@@ -62,6 +62,7 @@ class Block:
         self._spans = np.column_stack([self._encoding.starts[:-1], self._encoding.starts[1:]])
         self._rows, self._units = coordinates_of(self._encoding, self._table.cells), _renumbered(units)
         self._sparse = self._table.gaps.mean(axis=0) > _SPARSE
+        self._linear = "coarse" if "coarse" in plan.mixtures else "fine"
         self._sources = {forest.mixtures for forest in plan.forests}
         fit = partial(fit_bank, self._rows, self._table.row_weights, self._units, self._encoding.dummies)
         tasks = [
@@ -106,9 +107,9 @@ class Block:
             if len(gaps):
                 guesses = {name: completion[gaps, place] for name, completion in completions.items()}
                 guesses |= {"wide": hints[column][asked[gaps]]} if column in hints else {}
-                completed = self._completed(target, rows, completions["coarse"], gaps)
+                completed = self._completed(target, rows, completions[self._linear], gaps)
                 picked = {name: lanes[gaps] for name, lanes in codes.items()}
-                yield column, Inputs(batch, asked[gaps], guesses, picked, completed)
+                yield column, Inputs(batch, asked[gaps], guesses, picked, completed, {})
 
     @cached_property
     def _shift(self) -> Shift:
@@ -134,8 +135,8 @@ class Block:
                 name: self._lanes.completed(observed, rows, completions[name][at], span)[seen]
                 for name in self._sources
             }
-            completed = self._completed(target, rows, completions["coarse"][at], seen)
-            found.append(Inputs(self._batch, part.start + seen, guesses, codes, completed))
+            completed = self._completed(target, rows, completions[self._linear][at], seen)
+            found.append(Inputs(self._batch, part.start + seen, guesses, codes, completed, {}))
         return found
 
     def _completed(self, target: int, rows: Singles, completion: Singles, picked: Ints) -> Singles | None:
@@ -241,4 +242,5 @@ def _joined(parts: list[Inputs]) -> Inputs:
         {name: np.concatenate([part.guesses[name] for part in parts]) for name in first.guesses},
         {name: np.concatenate([part.codes[name] for part in parts]) for name in first.codes},
         np.concatenate(completed) if completed else None,
+        {},
     )

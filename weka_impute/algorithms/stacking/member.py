@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,6 +80,7 @@ class Inputs(NamedTuple):
     guesses: dict[str, Singles]  # the column's coordinates, by each set of mixtures and any wide model
     codes: dict[str, Codes]  # whole rows as bytes, completed by the mixtures that feed a forest
     completed: Singles | None  # whole rows from the coarse mixtures, if the column is mostly gaps
+    shared: dict[Any, Any]  # for what several learners work out of these rows
 
 
 class TrainingSet(NamedTuple):

@@ -27,6 +27,7 @@ from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _MOST_COMPARED = 200_000  # rows among which copies are sought
+_SORTED = 20_000  # rows from which a batch is filled in the order of its panel
 _MANY_ENTITIES = 10  # with fewer, one that lacks a column is like no other
 
 Errors = dict[str, tuple[float, float]]
@@ -108,11 +109,19 @@ class Pipeline:
 
     def fill(self, table: Table, jobs: int) -> Floats:
         """The cells with their gaps filled; NaN where there is only the mean or mode."""
+        if not self._around or len(table) < _SORTED:
+            return self._fill(table, jobs)
+        # Neighbours are then found in the processor's cache.
+        order = np.lexsort([part for part in self._around[0][0].places(table)[::-1] if part is not None])
+        return self._fill(table.take(order), jobs)[np.argsort(order)]
+
+    def _fill(self, table: Table, jobs: int) -> Floats:
         deduced = self._deduced(table)
         filled, errors = deduced.cells.copy(order="F"), np.full(len(table.names), np.nan)
         if self._ensemble:
             batch = self._batch(deduced)
             fills = self._ensemble.fill(batch, jobs)
+            self._take_free_times(batch, fills)
             for at, model in self._ensemble.models(batch.table.has_gaps, jobs).items():
                 column, gaps = self._usable[at], np.flatnonzero(np.isnan(batch.table.cells[:, at]))
                 is_free = self._settings.plausible and column not in self.rules.columns
@@ -167,6 +176,18 @@ class Pipeline:
         """The gaps in rows that are like none in which their column was observed."""
         cells = self._deduced(table).cells if self.conditions else table.cells
         return meeting(self.conditions, cells) & np.isnan(cells)
+
+    def _take_free_times(self, batch: Batch, fills: Floats) -> None:
+        """A row that lacks its time gets one that its entity does not have yet."""
+        for (keys, around), context in zip(self._around, batch.contexts, strict=True):
+            if len(keys.time) == 1 and keys.time[0] in batch.table.names:
+                at = batch.table.names.index(keys.time[0])
+                gaps = np.flatnonzero(~np.isnan(fills[:, at]))
+                if len(gaps) and batch.table.attributes[at].is_quantity and not self._settings.past_only:
+                    free = around.panel.free_times(context.spots.entities[gaps], fills[gaps, at])
+                    fills[gaps, at] = free.clip(
+                        self._supports[self._usable[at]].low, self._supports[self._usable[at]].high
+                    )
 
     def _rule_misses(self, column: int) -> tuple[Floats, float]:
         """How far off the observed cells would be deduced, and the error of the mean or mode."""

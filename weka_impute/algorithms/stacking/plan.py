@@ -69,7 +69,8 @@ def residual_plan(n_rows: int, width: int, outer: Plan) -> Plan:
     trees = max(_FEWEST_TREES, sum(forest.growth.n_trees for forest in outer.forests) * 3 // 4)
     forest = ForestSettings(Growth(trees, min_split=12, row_share=0.6), residual=n_rows > 1000)
     coarse = replace(_COARSE, ridge=0.3, rounds=7)
-    return Plan({"fine": _in_thirds(fine, n_rows), "coarse": coarse}, (forest,))
+    mixtures = {"fine": _in_thirds(fine, n_rows)} | ({"coarse": coarse} if n_rows < _LONG else {})
+    return Plan(mixtures, (forest,))
 
 
 def _in_thirds(settings: MixtureSettings, n_rows: int) -> MixtureSettings:

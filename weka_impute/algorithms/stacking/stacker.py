@@ -14,7 +14,7 @@ from weka_impute.table import Floats, Ints, Mask
 # those to equal shares, in squared errors of the best learner. Learners agree closely, so a few hundred cells
 # say little.
 _LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 70.0, 4.0
-_FEWEST_FOR_LEEWAY = 8
+_LEAST_WEIGHT, _FEWEST_FOR_LEEWAY = 0.02, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,23 +90,31 @@ class ColumnStacker:
         return np.array([*found[1:], _best_weights(self.products[-1], alone / alone.sum(), _LEVEL_PULL)])
 
     def out_of_fold(self, weights: Floats) -> Prediction:
-        return Prediction(_blend(list(self.scores), weights[self.levels]), self.levels)
+        return Prediction(np.einsum("lro,rl->ro", self.scores, weights[self.levels]), self.levels)
 
     def spared(self, weights: Floats) -> Floats:
         """In each compared row, the part of the blend's squared error that a new row would not have."""
         return np.asarray((np.square(weights) * self.excess).sum(axis=1)[self.levels])
 
     def predict(self, inputs: Inputs, weights: Floats) -> Prediction:
-        predictions = [predict(inputs) for predict in self.predictors]
-        levels = _levels(predictions)
-        scores = [found.scores for found in predictions]
+        first = int(self.is_contextual.argmax())
+        anchor = self.predictors[first](inputs)
+        levels = _levels([anchor])
+        weights, total = weights[levels], np.zeros(anchor.scores.shape)
         if self.leeway is not None:
             # Once a series has left the ground that was learnt from, only its neighbours know where it is.
-            anchor, leeway = scores[self.is_contextual.argmax()], self.leeway[levels].T[:, :, None]
-            scores = [
-                part.clip(anchor - room, anchor + room) for part, room in zip(scores, leeway, strict=True)
-            ]
-        return Prediction(_blend(scores, weights[levels]), levels)
+            has_left = (anchor.scores < self.target.low - 1e-6) | (anchor.scores > self.target.high + 1e-6)
+            has_left = has_left[:, 0]
+            kept = weights[has_left] * self.is_contextual + 1e-9 * (np.arange(len(self.names)) == first)
+            weights[has_left] = kept / kept.sum(axis=1, keepdims=True)
+        # Summed learner by learner, so that a row's result does not depend on the rows beside it.
+        for number in np.flatnonzero(weights.any(axis=0)):
+            scores = anchor.scores if number == first else self.predictors[number](inputs).scores
+            if self.leeway is not None:
+                room = self.leeway[levels, number, None]
+                scores = scores.clip(anchor.scores - room, anchor.scores + room)
+            total += scores * weights[:, number, None]
+        return Prediction(total, levels)
 
 
 def prior_weights(stackers: Sequence[ColumnStacker]) -> Floats:
@@ -126,14 +134,6 @@ def _levels(predictions: list[Prediction]) -> Ints:
     return next(given, np.zeros(len(predictions[0].scores), np.intp))
 
 
-def _blend(scores: list[Floats], weights: Floats) -> Floats:
-    """Summed learner by learner, so that a row's result does not depend on the rows beside it."""
-    total = np.zeros(scores[0].shape)
-    for part, shares in zip(scores, weights.T, strict=True):
-        total += part * shares[:, None]
-    return total
-
-
 def _error_products(errors: Floats, weights: Floats, excess: Floats) -> Floats:
     """Of errors by learner, row and output, scaled so that the best learner errs by 1 per row."""
     products = np.einsum("aro,bro->ab", errors * weights[:, None], errors)  # BLAS varies with its threads
@@ -151,4 +151,5 @@ def _best_weights(products: Floats, centre: Floats, pull: float) -> Floats:
         dropped = weights.argmin()
         system[dropped], system[:, dropped], wanted[dropped] = 0, 0, 0
         system[dropped, dropped] = 1
-    return weights
+    weights[weights < _LEAST_WEIGHT] = 0  # such a learner is not worth asking
+    return np.asarray(weights / weights.sum())

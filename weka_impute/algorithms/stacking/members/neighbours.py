@@ -36,7 +36,10 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
     kriging, near, gaps, gap_rows = fit
 
     def around(inputs: Inputs) -> Neighbours:
-        return kriging.around(inputs.batch.contexts[key], inputs.rows)
+        if key not in inputs.shared:
+            inputs.shared[key] = kriging.around(inputs.batch.contexts[key], inputs.rows)
+        near: Neighbours = inputs.shared[key]
+        return near
 
     def interpolate(near: Neighbours, residuals: Floats | float = 0.0) -> Prediction:
         if shares is not None:
@@ -47,6 +50,10 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
             np.fmin.reduce(adjacent, 1, initial=target.low),
             np.fmax.reduce(adjacent, 1, initial=target.high),
         )
+        if near.series.panel.past_only:  # and may then go on, though not through zero
+            zero = target.scaled(np.zeros(1))
+            low = np.where(adjacent[:, 0] < target.low - 1e-6, np.where(low >= zero, zero, -np.inf), low)
+            high = np.where(adjacent[:, 0] > target.high + 1e-6, np.inf, high)
         scores = (near.estimates + kriging.centre + residuals).clip(low, high)
         return Prediction(scores[:, None], near.levels)
 
