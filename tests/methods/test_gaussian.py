@@ -35,35 +35,16 @@ def test_em_finds_the_maximum_of_the_likelihood_that_scipy_finds():
 
 
 @pytest.mark.parametrize("ratio", [0.15, 0.8])
-def test_means_and_variances_are_the_textbooks_on_either_block(ratio):
+def test_means_are_the_textbooks_on_either_block(ratio):
     table = with_gaps(correlated(60, 7), ratio)
     gaussian = fit_gaussian(table).gaussian
     rows, covariance = gaussian.encoding.encode(table.cells), gaussian.covariance
-    found = zip(
-        rows, gaussian.complete(table.cells), gaussian.leave_one_out(table.cells).variances, strict=True
-    )
-    for row, completed, variances in found:
+    for row, completed in zip(rows, gaussian.complete(table.cells), strict=True):
         gaps = np.isnan(row)
         slopes = np.linalg.solve(covariance[~gaps][:, ~gaps], covariance[~gaps][:, gaps])
         np.testing.assert_allclose(
             completed[gaps], gaussian.mean[gaps] + (row - gaussian.mean)[~gaps] @ slopes
         )
-        np.testing.assert_allclose(
-            variances[gaps], np.diag(covariance[gaps][:, gaps] - covariance[gaps][:, ~gaps] @ slopes)
-        )
-
-
-@pytest.mark.parametrize("labels", [(2, 4), (3, 40)])
-def test_leaving_a_cell_out_equals_hiding_it(labels):
-    table = with_gaps(correlated(150, 4, labels), 0.4)
-    gaussian = fit_gaussian(table).gaussian
-    means = gaussian.leave_one_out(table.cells).means
-    for column in range(len(table.names)):
-        hidden = table.cells.copy()
-        hidden[:, column] = np.nan
-        own = gaussian.encoding.full.owners == column
-        expected = gaussian.encoding.expand(gaussian.complete(hidden))
-        np.testing.assert_allclose(means[:, own], expected[:, own], atol=1e-9)
 
 
 def test_the_chosen_ridge_beats_a_light_one_with_more_columns_than_rows():

@@ -29,7 +29,6 @@ class Cost:
     memory: float = 0.0  # the bytes that it needs at the least
     faster: str = ""  # an option that makes this method cheaper, ready for a sentence
     threads: int | None = None  # the most that it keeps busy
-    or_auto: bool = True  # whether the default method does better
 
 
 def search_cost(table: Table, max_donors: int | None) -> Cost:
@@ -47,9 +46,7 @@ def covariance_cost(table: Table, decompositions: float, conditions: bool = Fals
     missing = np.count_nonzero(table.gaps, axis=1) * dummies.mean() * conditions
     solving = 2e-10 * (np.minimum(missing, width - missing) ** 3 + 10 * missing * width).sum()
     seconds = 2e-10 * decompositions * width**3 + solving
-    return Cost(
-        seconds, 32 * width**2, "leave columns out with --ignore, or choose knn", threads=2, or_auto=False
-    )
+    return Cost(seconds, 32 * width**2, "leave columns out with --ignore", threads=2)
 
 
 def committee_cost(committee: Committee, table: Table, trainings: float) -> Cost:
@@ -110,7 +107,7 @@ def announce(cost: Cost, method: str, table: Table, jobs: int) -> None:
     shape = f"{len(table):,} rows of {len(table.attributes):,} columns"
     if table.label_counts.max() >= 100:
         shape += f" ({table.names[table.label_counts.argmax()]!r} has {table.label_counts.max():,} labels)"
-    remedy = ", or ".join(filter(None, [cost.faster, "choose the method auto" * cost.or_auto]))
+    remedy = ", or ".join(filter(None, [cost.faster, "choose the method auto"]))
     if cost.memory > (available := limits.memory()):
         raise ImputeError(
             f"{method} needs at least {limits.size_text(cost.memory)} of memory for {shape}, and there is "

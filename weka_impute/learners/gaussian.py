@@ -15,8 +15,6 @@ from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Mask, Table
 
-# An observed column wider than this is cheaper to predict by hiding it than by inverting its block.
-_WIDEST_BLOCK = 24
 # With this many rows for each coordinate, more of them lower the error by well under one per cent.
 _ROWS_PER_COORDINATE = 300
 _ROWS_ALWAYS_USED = 6000
@@ -26,13 +24,6 @@ _MOST_WORK = 2e10
 _FEWEST_ROUNDS = 3
 _SMALLEST_RIDGE = 1e-9
 _PARTS = 8
-
-
-class Predictions(NamedTuple):
-    """Every cell, observed or not, predicted from the other observed cells of its row."""
-
-    means: Floats  # in the coordinates of `Encoding.full`; a label's score is near its probability
-    variances: Floats  # one for each cell, in units of the column's variance; NaN in nominal columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,46 +57,10 @@ class Gaussian(Stored):
         """Cells whose gaps hold the conditional mean, or the label with the highest one."""
         return map_rows(lambda rows: self.encoding.decode(self.complete(cells[rows])), len(cells), jobs)
 
-    def leave_one_out(
-        self, cells: Floats, influence: Floats | None = None, further: Mask | None = None
-    ) -> Predictions:
-        """Predict each cell from the rest of its row. Pass a long table in parts, to save memory.
-
-        For rows that the model was fitted on, `influence` (from the fit) also takes the row itself out of
-        the model, so that the errors at observed cells are close to those on new rows. The cells in
-        `further` are hidden from all predictions.
-        """
-        whole, cells = cells, cells if further is None else np.where(further, np.nan, cells)
-        means, variances, distances = self._diagnose(cells)
-        starts, owners = self.encoding.starts, self.encoding.owners
-        for column in np.flatnonzero(np.diff(starts) > _WIDEST_BLOCK):
-            hidden = cells.copy()
-            hidden[:, column] = np.nan
-            wide_means, _, wide_distances = self._diagnose(hidden)
-            means[:, owners == column] = wide_means[:, owners == column]
-            distances[:, column] = wide_distances[:, column]
-        if influence is not None:
-            leverage = np.minimum(influence[:, None] * (1 + distances), 0.7)
-            errors = np.nan_to_num(means - self.encoding.encode(whole))
-            means += errors * (leverage / (1 - leverage))[:, owners]
-        variances[:, self.encoding.label_counts > 0] = np.nan
-        return Predictions(self.encoding.expand(means), variances)
-
-    def _diagnose(self, cells: Floats) -> tuple[Floats, Floats, Floats]:
-        from weka_impute.learners.gaussian_kernels import diagnose
-
-        rows = self.encoding.encode(cells) - self.mean
-        variances, distances = np.empty(cells.shape), np.empty(cells.shape)
-        order, fresh = group_patterns(np.isnan(cells))
-        starts = self.encoding.starts
-        diagnose(self.matrices, rows, order, fresh, starts, _WIDEST_BLOCK, variances, distances)
-        return rows + self.mean, variances, distances
-
 
 class GaussianFit(NamedTuple):
     gaussian: Gaussian
     changes: tuple[float, ...]  # per round, the root mean square change of the fills, in standard deviations
-    influence: Floats  # each row's weight in the estimate, for `Gaussian.leave_one_out`
 
 
 def fit_gaussian(
@@ -145,10 +100,7 @@ def fit_gaussian(
         changes.append(float(np.linalg.norm(filled - previous) / np.sqrt(np.count_nonzero(gaps))))
         if changes[-1] < tol and done:
             break
-    influence = np.zeros(len(table))
-    # A covariance rests on the rows that have both of its columns, so each of them counts for more.
-    influence[chosen] = shares / (~table.gaps[chosen]).mean() ** 1.5
-    return GaussianFit(gaussian, tuple(changes), influence)
+    return GaussianFit(gaussian, tuple(changes))
 
 
 def _first_guess(rows: Floats, gaps: Mask, weights: Floats) -> tuple[Floats, Floats]:

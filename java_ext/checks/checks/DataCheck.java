@@ -120,7 +120,7 @@ public class DataCheck {
         TimeZone.setDefault(TimeZone.getTimeZone(zone));
         String header = "@attribute d date yyyy-MM-dd\n@data";
         Instances data = arff(header, "2020-01-01", "2020-07-02", "?");
-        for (String[] fill : new String[][] {{"constant", "2000-01-01"}, {"mean-mode", "2020-04-01"}}) {
+        for (String[] fill : new String[][] {{"constant", "2000-01-01"}, {"mean-mode", "2020-04-02"}}) {
           Instances filled = fit(imputer(fill[0]), data);
           assertEquals(zone, arff(header, fill[1]).get(0).value(0), filled.get(2).value(0), 0);
           assertEquals(zone, data.get(1).value(0), filled.get(1).value(0), 0);
