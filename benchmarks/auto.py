@@ -18,6 +18,7 @@ from weka_impute.imputers.auto import AutoImputer
 from weka_impute.table import Table
 
 EFFORTS = ("normal", "high")
+SETTINGS = {"default": {}, "mean": {"fills": "mean"}, "high": {"effort": "high", "fills": "mean"}}
 UNTUNED = (
     "sonar",
     "pima",
@@ -77,18 +78,29 @@ def estimate_ratios(true: Table, holed: Table, filled: Table, imputer: AutoImput
     return sum(estimated) / sum(actual), np.abs(np.subtract(estimated, actual)).sum() / sum(actual)
 
 
+def absolute_error(true: Table, holed: Table, filled: Table) -> float:
+    """The mean over hidden cells of the distance as a share of the column's range, or of 1 for a wrong label."""
+    distances, ranges = np.abs(filled.cells - true.cells), np.nanmax(true.cells, 0) - np.nanmin(true.cells, 0)
+    losses = np.where(true.label_counts > 0, np.sign(distances), distances / np.maximum(ranges, 1e-300))
+    return float(np.nanmean(losses[holed.gaps]))
+
+
 def measure_error(name: str, settings: argparse.Namespace) -> dict[str, float]:
     true, runs = load_rows(name), []
     for seed in settings.seeds:
         holed = make_gaps(true, settings, seed)
-        run = {"missForest": relative_error(true, holed, missforest_fills(holed, seed, settings))}
-        for effort in EFFORTS:
-            imputer = AutoImputer(effort=effort, random_state=seed, n_jobs=settings.threads)
+        peer = missforest_fills(holed, seed, settings)
+        run = {"missForest": relative_error(true, holed, peer)}
+        for label, options in SETTINGS.items():
+            imputer = AutoImputer(**options, random_state=seed, n_jobs=settings.threads)
             filled = imputer.fit_transform(holed)
-            run[effort] = relative_error(true, holed, filled)
-            run[f"{effort}/missForest"] = run[effort] / run["missForest"]
-            if effort == "normal":
+            run[label] = relative_error(true, holed, filled)
+            run[f"{label}/missForest"] = run[label] / run["missForest"]
+            if not options:
                 estimates = estimate_ratios(true, holed, filled, imputer)
+                run["MAE/missForest"] = absolute_error(true, holed, filled) / absolute_error(
+                    true, holed, peer
+                )
         runs.append(run | dict(zip(("estimated/true", "off by column"), estimates, strict=True)))
     return {key: geometric_mean([run[key] for run in runs]) for key in runs[0]}
 
@@ -105,7 +117,7 @@ def measure_speed(name: str, settings: argparse.Namespace) -> dict[str, float]:
             times.append(time.perf_counter() - start)
         seconds[effort] = float(np.median(times))
     missforest = run_missforest(holed, seed, settings)[1]
-    miceforest = peers.miceforest(holed, seed, settings.threads)[1]
+    miceforest = peers.miceforest(holed, seed, settings.threads)[1] if settings.miceforest else np.nan
     return {
         **{f"{effort} s": seconds[effort] for effort in EFFORTS},
         "missForest s": missforest,
@@ -129,8 +141,9 @@ def main() -> None:
     parser.add_argument("--mechanism", choices=("mcar", "mar", "mnar"), default="mcar")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--cache", type=Path, help="a folder for missForest's fills")
+    parser.add_argument("--miceforest", action="store_true", help="time it too")
     settings = parser.parse_args()
-    if settings.measure == "speed":
+    if settings.miceforest:
         peers.miceforest(hide(load("iris")), 0, settings.threads)  # its first call is slower
     rows: list[dict[str, float]] = []
     for name in UNTUNED if settings.sets == ["untuned"] else settings.sets:

@@ -1,6 +1,7 @@
 """Time and memory of the command line on large generated files: `python -m benchmarks.scale PART`.
 
 files      fit and fill, file to file, on a tenth of the rows and on all
+panel      the same for `auto` on entities of 100 days, in shuffled rows
 wide       the same for 2,000 rows of 1,000 columns
 stream     fill from a saved model, on a tenth of the rows and on all
 sampling   what learning from a sample costs in error
@@ -23,7 +24,7 @@ import numpy as np
 from benchmarks.yardstick import hide, relative_error
 from weka_impute.imputers import methods
 from weka_impute.io.files import write
-from weka_impute.table import Attribute, Kind, Table
+from weka_impute.table import DAY, Attribute, Kind, Table
 
 _LABELS = (2, 3, 5, 8, 12, 30)
 # The constants that bound each method's sample.
@@ -64,13 +65,27 @@ def generated(rows: int, columns: int = 20) -> Table:
     return Table(cells, tuple(attributes))
 
 
-def _write(path: Path, rows: int, columns: int) -> None:
-    write(hide(generated(rows, columns), 0.1), path)
+def generated_panel(rows: int, days: int = 100) -> Table:
+    """An entity, a date, and 18 numbers with a level in each entity, which follow a few wandering factors."""
+    random, count = np.random.default_rng(0), rows // days
+    walks = random.normal(size=(count, days, 4)).cumsum(axis=1) / 5 + 0.3 * random.normal(size=(days, 4))
+    values = walks @ random.normal(size=(4, 18)) + random.normal(size=(count, 1, 18))
+    values = (50 + 5 * values + random.normal(size=values.shape)).round(4).reshape(-1, 18)
+    values[random.random(values.shape) < 0.1] = np.nan
+    cells = np.column_stack(
+        [np.arange(count).repeat(days), np.tile(np.arange(days) + 19_000.0, count) * DAY, values]
+    )
+    keys = (Attribute("id", integer=True), Attribute("date", Kind.DATE, date_format="yyyy-MM-dd"))
+    return Table(random.permutation(cells), (*keys, *(Attribute(f"x{column}") for column in range(18))))
 
 
-def data_file(folder: Path, rows: int, columns: int, format: str) -> Path:
-    """Made by another process, since a child starts with its parent's peak memory."""
-    path = folder / f"{rows}x{columns}.{format}"
+def _write(path: Path, rows: int, columns: int | None) -> None:
+    write(generated_panel(rows) if columns is None else hide(generated(rows, columns), 0.1), path)
+
+
+def data_file(folder: Path, rows: int, columns: int | None, format: str) -> Path:
+    """Made by another process, since a child starts with its parent's peak memory. No columns: a panel."""
+    path = folder / f"{rows}x{columns or 'panel'}.{format}"
     if not path.exists():
         with ProcessPoolExecutor(1) as pool:
             pool.submit(_write, path, rows, columns).result()
@@ -98,6 +113,14 @@ def files(settings: argparse.Namespace) -> None:
     for method in settings.methods:
         for format in settings.formats:
             _at_two_sizes(method, settings, format, "--method", method, "--class", "none")
+
+
+def panel(settings: argparse.Namespace) -> None:
+    for format in settings.formats:
+        paths = (
+            data_file(settings.folder, rows, None, format) for rows in (settings.rows // 10, settings.rows)
+        )
+        print(f"| {format} |", *(f"{impute(path, '--class', 'none')} |" for path in paths), flush=True)
 
 
 def wide(settings: argparse.Namespace) -> None:
@@ -168,7 +191,7 @@ def sampling(settings: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (files, wide, stream, sampling, estimates)}
+    parts = {part.__name__: part for part in (files, panel, wide, stream, sampling, estimates)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--methods", nargs="+", default=["auto", "mean-mode", "em", "mlp"])
