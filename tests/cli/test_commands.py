@@ -58,10 +58,14 @@ def test_a_saved_model_fills_another_file(tmp_path):
     assert (tmp_path / "out.csv").read_text() == "code,x\n01,3\n"
 
 
+@pytest.mark.filterwarnings("ignore::weka_impute.errors.NotApplicableWarning")
 def test_a_report_and_the_confidence_are_written_on_request(tmp_path):
     assert main(["impute", LABOR, "-o", "out.arff", "--report", "r.html", "--confidence", "c.csv"]) == 0
     chances = read("c.csv", empty_rows="fill").cells
-    np.testing.assert_array_equal(~np.isnan(chances), read(LABOR).gaps)
+    table = read(LABOR)
+    doubted = np.isin(table.names, list(methods()["auto"]().fit(table).summary_.training.inapplicable))
+    np.testing.assert_array_equal(~np.isnan(chances[:, ~doubted]), table.gaps[:, ~doubted])
+    assert np.isnan(chances[~table.gaps]).all()
     assert 0 <= np.nanmin(chances) < np.nanmax(chances) <= 1
     assert "wage-increase-first-year" in (tmp_path / "r.html").read_text(encoding="utf-8")
 

@@ -6,7 +6,7 @@ import pytest
 
 from weka_impute import EMImputer, MeanModeImputer, from_bytes, methods
 from weka_impute.io.containers import to_table
-from weka_impute.learners.outliers import wild_cells
+from weka_impute.learners.outliers import tame_columns, wild_cells
 
 ROWS = 600
 OURS = [name for name, kind in methods().items() if not (kind.weka_scheme or kind.published)]
@@ -89,6 +89,54 @@ def test_a_plain_mean_stays_one_and_the_summary_gives_the_remedy(holed):
     holed.loc[0, "y"] = 999999
     imputer = MeanModeImputer()
     assert imputer.fit_transform(holed).y[10] == pytest.approx(holed.y.mean())
-    assert "they move the fills. To have them filled, name them as gaps: --na y=999999" in str(
-        imputer.summary_
+    assert (
+        "they move the fills. To have them filled, name them as gaps: --na y=999999"
+        in imputer.summary_.text(1)
     )
+    assert "na_values={'y': '999999'}" in str(imputer.summary_)
+    assert MeanModeImputer(na_values={"y": "999999"}).fit_transform(holed).y[0] < 200
+
+
+@pytest.mark.parametrize("bulk", BULKS)
+def test_the_quick_look_passes_no_column_with_a_wild_cell(bulk):
+    cells = np.tile(BULKS[bulk](np.random.default_rng(0))[:, None], 40)
+    cells[:3] = np.outer([1, 1.1, 1], np.outer([-1, 1], np.geomspace(5, 1e9, 20))).round()
+    cells[:9, :4] = [-1, 9, 99, -200]
+    has_wild = wild_cells(to_table(cells)).any(axis=0)
+    assert has_wild.any()
+    assert not (has_wild & tame_columns(cells)).any()
+
+
+def test_a_few_far_values_that_lie_close_together_are_true():
+    bulk = np.random.default_rng(0).normal(10, 1, ROWS)
+    assert wild_rows(x=np.append([310, 295, 330], bulk)) == []
+    assert wild_rows(x=np.append([1010, 995, 1130], bulk)) == [0, 1, 2]  # a lost decimal point
+
+
+def test_a_giant_is_believed_where_its_other_cells_are_gaps():
+    length = np.append([160, 190], np.random.default_rng(0).normal(20, 2, ROWS))
+    assert wild_rows(length=length, mass=np.append(np.nan, length[1:] ** 3)) == []
+
+
+@pytest.mark.parametrize("name", ["meter", "day"])
+def test_a_column_that_drifts_may_go_on_in_a_later_batch(name):
+    random = np.random.default_rng(0)
+    x = np.arange(100.0)
+    frame = pd.DataFrame({name: x, "y": 2 * x + random.normal(size=100), "z": random.normal(size=100)})
+    imputer = EMImputer().fit(frame.sample(frac=1, random_state=0) if name == "day" else frame)
+    batch = pd.DataFrame({name: [700, 999999, 50, 700], "y": [np.nan] * 3 + [999], "z": [0, 0, 50, 0]})
+    assert imputer.transform(batch).y[0] == frame.y.max()
+    wild = imputer.summarize(batch).wild
+    assert {column: odd.values for column, odd in wild.items()} == {
+        name: ("999999",),
+        "y": ("999",),
+        "z": ("50",),
+    }
+
+
+def test_a_trusted_column_has_no_wild_cells(holed):
+    holed.loc[0, "x"] = 5000
+    assert "If they are real, fit with trust=['x']" in str(EMImputer().fit(holed).summary_)
+    trusting = from_bytes(EMImputer(trust=["x"]).fit(holed).to_bytes())
+    assert not trusting.summarize(holed).wild
+    assert not trusting.transform(holed).equals(EMImputer().fit_transform(holed))

@@ -16,7 +16,7 @@ ROW = "row"  # the key that holds each row's position, unless the table has a co
 def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
     """The index levels that are no identifiers, the columns of dates as text, and the `named` columns."""
     keys = {}
-    for part in filter(None, (table, table.index)):
+    for part in (table,) if table.index is None else (table, table.index):
         for index, column in enumerate(columns if part is table else survey(part, (), named, original=True)):
             attribute = part.attributes[index]
             if column.unusable in (CLASS, IGNORED) and attribute.name not in named:

@@ -142,14 +142,15 @@ class _Surveyor:
             return key or Column(
                 replace(attribute, labels=()), excluded or (NESTED if attribute.children else TEXT)
             )
-        packed = not excluded and attribute.kind is Kind.NUMERIC and times.are_packed_dates(cells)
+        packed = self._may_be_packed[index] and not excluded and times.are_packed_dates(cells)
         cells = times.unpack_dates(cells) if packed else cells
         observed = np.isfinite(cells)
         values = cells.compress(observed)
         if not len(values):
             return Column(attribute, excluded or EMPTY)
         weights = weights[observed] if weights is not None and weights[observed].sum() > 0 else None
-        column = Column(attribute, excluded, float(values.min()), float(values.max()), packed=packed)
+        centre = mode(values, weights) if attribute.is_nominal else mean(values, weights)
+        column = Column(attribute, excluded, float(values.min()), float(values.max()), centre, packed=packed)
         judged = not (excluded or named or index in self.asked)
         single = judged and not (column.varies or column.is_date or self.original)
         if single and roles.is_tick_box(attribute, column.low, len(values), len(cells), self._usual_gaps):
@@ -160,8 +161,7 @@ class _Surveyor:
             if sure or (judged and roles.labels_identify(attribute, seen, len(values))):
                 are_dates = times.text_date_order(attribute.labels[:400])
                 column = replace(column, unusable=TEXT_DATES if are_dates else IDENTIFIER)
-            return replace(column, centre=mode(values, weights), seen=seen)
-        column = replace(column, centre=mean(values, weights))
+            return replace(column, seen=seen)
         if column.is_date:
             return _with_calendar(column, values)
         if excluded or not column.varies or isinstance(attribute, times.Duration):
@@ -180,6 +180,11 @@ class _Surveyor:
         if recur and not self.published and roles.numbers_are_codes(column.attribute.name, distinct, counts):
             return replace(column, centre=float(distinct[counts.argmax()]), codes=distinct)
         return column
+
+    @cached_property
+    def _may_be_packed(self) -> list[bool]:
+        large = (self.table.cells[:: len(self.table) // 1000 + 1] > 18_000_000).sum(axis=0)
+        return [a.kind is Kind.NUMERIC and large[at] > 0 for at, a in enumerate(self.table.attributes)]
 
     @cached_property
     def _usual_gaps(self) -> float:

@@ -51,6 +51,8 @@ def labels_identify(attribute: Attribute, seen: Ints, cells: int) -> bool:
 
 def may_be_key(name: str, values: Floats, low: float) -> bool:
     """Whether the numbers could be identifiers or codes. This spares most columns a sort."""
+    if low % 1:
+        return False
     words = _words(name)
     if low < 1000 and not any(pattern.search(words) for pattern in (_KEY_NAME, _DOUBTFUL_NAME, _ENTITY_NAME)):
         return False

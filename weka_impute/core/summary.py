@@ -201,9 +201,9 @@ class Summary(Stored):
         for reason, titles in by_reason(reasons).items():
             remedy = f" Blanks there mean no; {columns} fills them all the same." * (reason == TICK_BOX)
             lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")
-        return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes()]
+        return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes(flags)]
 
-    def _odd_notes(self) -> list[str]:
+    def _odd_notes(self, flags: bool = True) -> list[str]:
         def places(found: dict[str, OddCells]) -> str:
             return listed([f"{name!r} ({odd})" for name, odd in found.items()], _MOST_LISTED, 400)
 
@@ -211,10 +211,19 @@ class Summary(Stored):
         if self.wild:
             name, odd = next(iter(self.wild.items()))
             effect = "they move the fills" if self.learns_from_wild else "nothing is learnt from them"
+            gaps, real = (
+                (
+                    f"--na {shlex.quote(f'{printable(name)}={odd.values[0]}')}",
+                    f"--trust {shlex.quote(printable(name))}",
+                )
+                if flags
+                else (f"na_values={ {name: odd.values[0]}!r}", f"trust={[name]!r}")
+            )
             notes.append(
                 f"Cells that look like typing errors or missing-value codes: {places(self.wild)}. They are "
-                f"kept, and {effect}. To have them filled, name them as gaps: "
-                f"--na {shlex.quote(f'{printable(name)}={odd.values[0]}')} (na_values in Python)"
+                f"kept, and {effect}. To have them filled, name them as gaps: {gaps}"
+                + f". If they are real, fit with {real}"
+                * (not self.learns_from_wild)
             )
         if self.unseen:
             notes.append(f"Not seen at fit, as a label or within the range of values: {places(self.unseen)}")

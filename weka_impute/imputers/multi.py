@@ -71,6 +71,7 @@ class MultiImputer(Imputer):
             "n_jobs": self.n_jobs,
             "random_state": self.random_state,
             "ignore": self.ignore,
+            "trust": self.trust,
         }
         return [type(stage)(**inherited | stage.changed_options()) for stage in given]
 

@@ -13,6 +13,7 @@ _SAMPLE = 10_000  # cells that describe the bulk; all that lie beyond them are j
 _FEWEST = 8  # cells of a bulk that can be judged
 _TAIL_LENGTHS = 10  # an exponential tail leaves such a gap once in 22,000 columns
 _LEAST_FACTOR, _SURE_FACTOR = 3, 1000  # a fence's distance from the bulk's far end, over the bulk's width
+_GROWTH = 100  # how many times as far a fence stands in a column that drifts
 _CENTURY = 36_525 * DAY
 _OPEN = np.array([[-np.inf], [np.inf], [np.nan], [np.nan]])  # the limits of a column that is not judged
 
@@ -23,6 +24,7 @@ _FRACTIONS = [float(f"{'9' * digits}.{'9' * decimals}") for digits in range(2, 8
 _POSITIVE = [*_NINES, *_REPEATS, *_FRACTIONS, 2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1]
 _NEGATIVE = [*_POSITIVE, *range(1, 7), 9.9, 9.99, 100, 200, 900, 1000, 10_000, 2**15, 2**31]
 _CODES = np.unique([*_POSITIVE, *np.negative(_NEGATIVE)])
+_PLAIN_CODES = np.outer([-1, 1], [999.0, 9999, 99_999, 999_999]).ravel()
 _DATE_CODES = np.array(
     [
         "0001",
@@ -52,7 +54,8 @@ class Fences(Stored):
             raise ValueError("the fences do not fit the columns")
 
     @classmethod
-    def fit(cls, table: Table, skipped: Collection[int] = ()) -> "Fences":
+    def fit(cls, table: Table, skipped: Collection[int] = (), times: Collection[int] = ()) -> "Fences":
+        """`times` are the columns that look like a time, which later rows are sure to leave behind."""
         limits = np.tile(_OPEN, len(table.attributes))
         codes: dict[int, list[float]] = {}
         for index, attribute in enumerate(table.attributes):
@@ -61,15 +64,15 @@ class Fences(Stored):
                     found = _fit_column(table.cells[:, index], attribute.kind is Kind.DATE)
                 if found:
                     limits[:, index], codes[index] = found
-        padded = np.full((max(map(len, codes.values()), default=0), limits.shape[1]), np.nan)
-        for index, own in codes.items():
-            padded[: len(own), index] = own
-        _admit_groups(table, limits, padded)
-        return cls(limits, padded)
+        _admit_groups(table, limits, _padded(codes, limits.shape[1]))
+        with np.errstate(all="ignore"):
+            _admit_giants(table, limits, cls(limits.copy(), _padded(codes, limits.shape[1])))
+            _admit_growth(table, limits, codes, times)
+        return cls(limits, _padded(codes, limits.shape[1]))
 
     def select(self, columns: Ints | Sequence[int]) -> "Fences":
         """For these columns; -1 stands for one in which nothing is wild."""
-        codes = np.pad(self.codes, ((0, 0), (0, 1)), constant_values=np.nan)
+        codes = np.hstack([self.codes, np.full((len(self.codes), 1), np.nan)])
         return Fences(np.hstack([self.limits, _OPEN])[:, columns], codes[:, columns])
 
     def find(self, cells: Floats) -> Mask:
@@ -110,6 +113,34 @@ def wild_cells(table: Table) -> Mask:
     [450, 999, 999]
     """
     return Fences.fit(table).find(table.cells)
+
+
+def tame_columns(cells: Floats) -> Mask:
+    """At one quick look, the columns that end in no code and no jump, and so have no wild cell."""
+    if len(cells) < _FEWEST:
+        return np.ones(cells.shape[1], bool)
+    sample = np.sort(cells[:: len(cells) // _SAMPLE + 1], axis=0)
+    sizes, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(cells.shape[1])
+    trim = np.minimum(sizes // 50 + 3, sizes // 2)
+    start, end = sample[trim, columns], sample[sizes - 1 - trim, columns]
+    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    with np.errstate(all="ignore"):
+        is_close = np.maximum(high - start, end - low) < _LEAST_FACTOR * (end - start)
+        tame = is_close & ~np.isin([low, high], [*_CODES, *_DATE_CODES]).any(axis=0)
+        # A scale from 1 to 9 ends in a code, but without a jump.
+        scales = np.flatnonzero(
+            ~tame & (low >= 0) & (low == sample[0]) & (high == sample[sizes - 1, columns])
+        )
+        steps = np.diff(sample[:, scales], axis=0)
+        tame[scales] = np.fmax.reduce(steps) < 2 * np.fmin.reduce(np.where(steps > 0, steps, np.nan))
+    return np.asarray(tame)
+
+
+def _padded(codes: dict[int, list[float]], columns: int) -> Floats:
+    padded = np.full((max(map(len, codes.values()), default=0), columns), np.nan)
+    for index, own in codes.items():
+        padded[: len(own), index] = own
+    return padded
 
 
 def _fit_column(cells: Floats, is_date: bool) -> tuple[list[float], list[float]] | None:
@@ -176,8 +207,9 @@ def _upper_fence(values: Floats) -> float:
 
 
 def _is_cluster(bulk: Floats, far: Floats) -> bool:
-    """Many different values close together, which no slipped decimal point explains."""
-    if len(np.unique(far)) < 6:
+    """Different values close together, which no slipped decimal point explains. Few must be very close."""
+    distinct = len(np.unique(far))
+    if distinct < 3 or (distinct < 6 and far[-1] - far[0] > (far[0] - bulk[-1]) / 2):
         return False
     low, middle, high = np.quantile(far, [0.25, 0.5, 0.75])
     shift = np.log10(middle / bulk[len(bulk) // 2])
@@ -234,3 +266,47 @@ def _admit_groups(table: Table, limits: Floats, codes: Floats) -> None:
                 members = values[table.cells[:, column] == table.cells[rows[0], column]]
                 if 2 * len(rows) > np.count_nonzero(~np.isnan(members)):
                     limits[side, index] = (-np.inf, np.inf)[side]
+
+
+def _admit_giants(table: Table, limits: Floats, fences: Fences) -> None:
+    """Open a fence as far as true giants go, so that one is believed also where its other cells are gaps."""
+    extremes = np.fmin.reduce(table.cells, initial=np.inf), np.fmax.reduce(table.cells, initial=-np.inf)
+    for side, sign in enumerate([-1, 1]):
+        for index in np.flatnonzero(sign * extremes[side] > sign * limits[side]):
+            values = table.cells[:, index]
+            rows = table.cells[sign * values > sign * limits[side, index]]
+            rows = rows[~np.isin(rows[:, index], [*_CODES, sign * np.inf])]
+            giants = rows[~fences.find(rows)[:, index], index]
+            if 2 * len(giants) >= len(rows) >= 2:  # one alone may be a row of totals
+                origin = limits[3 - side, index]
+                limits[side, index] = origin + sign * _LEAST_FACTOR * np.abs(giants - origin).max()
+
+
+def _admit_growth(
+    table: Table, limits: Floats, codes: dict[int, list[float]], times: Collection[int]
+) -> None:
+    """Make room for later rows in the columns that drift with a time or with the order of the rows."""
+    judged = np.array([at for at in codes if table.attributes[at].kind is not Kind.DATE], np.intp)
+    step = len(table) // 1000 + 1
+    if not len(judged):
+        return
+    sample, (low, high, start, end) = table.cells[::step, judged], limits[:, judged]
+    sample = np.where((sample < low) | (sample > high), np.nan, (sample - start) / (end - start))
+    clocks = [np.arange(len(sample), dtype=np.float64), *(table.cells[::step, at] for at in list(times)[:4])]
+    drifts = np.any([np.abs(_correlations(clock, sample)) > 0.6 for clock in clocks], axis=0)
+    for index in judged[drifts & (np.count_nonzero(~np.isnan(sample), axis=0) >= 12)]:
+        values, (low, high, start, end) = table.cells[:, index], limits[:, index]
+        # What was wild at fit stays so.
+        below = values[(values < low) & ~np.isin(values, codes[index])].max(initial=-np.inf)
+        above = values[(values > high) & ~np.isin(values, codes[index])].min(initial=np.inf)
+        wider = max(end - _GROWTH * (end - low), np.nextafter(below, low))
+        limits[:2, index] = wider, min(start + _GROWTH * (high - start), np.nextafter(above, high))
+        if index not in times:
+            codes[index] += _PLAIN_CODES[(low > _PLAIN_CODES) | (high < _PLAIN_CODES)].tolist()
+
+
+def _correlations(clock: Floats, cells: Floats) -> Floats:
+    seen = np.isfinite(cells + clock[:, None])
+    x, y = (np.where(seen, values, 0) for values in (clock[:, None], cells))
+    x, y = ((values - values.sum(axis=0) / seen.sum(axis=0)) * seen for values in (x, y))
+    return np.asarray((x * y).sum(axis=0) / np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))

@@ -19,6 +19,7 @@ from weka_impute.algorithms.series.keys import (
     Places,
     date_part,
     label_numbers,
+    names_a_time,
     order_rows,
     words_of,
 )
@@ -26,8 +27,6 @@ from weka_impute.algorithms.support import spread_rows
 from weka_impute.learners.repeats import all_cells, row_hashes
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
-_TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
-_TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
 _GROUP_WORDS = {"id", "key", "code", "no", "nr", "num", "number", "group", "cluster", "subject", "patient"}
 _GROUP_WORDS |= {"school", "site", "store", "firm", "unit", "station", "sensor", "device", "user", "zip"}
 _SAMPLE, _TESTED_ROWS, _STRETCHES = 20_000, 6000, 20
@@ -50,9 +49,9 @@ def find_keys(
 
     If `eager`, less evidence will do for a group, and none for a column that has the look of a key.
     """
-    search = _Search(table)
     if len(table) < _FEWEST_ROWS:
         return Found(Keys(time or (), group or ()), ())
+    search = _Search(table)
     keys = search.series(time, group) if time != () else None
     clusters = search.clusters(keys or Keys(group=group or ())) if group != () else []
     if keys is None:
@@ -77,6 +76,17 @@ class _Candidate:
     @property
     def counts(self) -> Ints:
         return self._distinct[1]
+
+    @cached_property
+    def commonest(self) -> int:
+        return int(self.counts.max(initial=0))
+
+    @cached_property
+    def successions(self) -> tuple[Ints, Ints]:
+        """Rows, and for each the next one in the table that has its value."""
+        order = np.argsort(self.values, kind="stable")
+        same = self.values[order[1:]] == self.values[order[:-1]]
+        return order[:-1][same], order[1:][same]
 
     @cached_property
     def is_regular(self) -> bool:
@@ -139,7 +149,7 @@ class _Search:
                 is_key = who.is_label or who.is_named
                 if not is_key and who.is_measure:
                     continue
-                likeness = self._cluster_likeness(Keys(group=who.names), 0.03 if is_key else 0.06)
+                likeness = self._cluster_likeness(who, 0.03 if is_key else 0.06)
                 if likeness and not self._follows(keys.group, who):
                     scores[who] = likeness
         found: list[_Candidate] = []
@@ -157,7 +167,7 @@ class _Search:
             looks_so = who.is_named or (who.is_label and len(who.counts) > 32)
             if len(who.counts) >= _MANY // 2 + 3 * (not looks_so):
                 may_be = not (who.is_label or who.is_measure)
-                if looks_so or (may_be and self._cluster_likeness(Keys(group=who.names), 0.02, bar)):
+                if looks_so or (may_be and self._cluster_likeness(who, 0.02, bar)):
                     return who.names
         return ()
 
@@ -181,11 +191,7 @@ class _Search:
     def _times(self) -> list[_Candidate]:
         found = []
         for name, (attribute, values) in self._columns.items():
-            words = words_of(name)  # "day_no" and "visit_day" are times, but "total_day_calls" is none
-            is_named = any(
-                word in _TIME_WORDS or word.removesuffix("s") in _TIME_WORDS
-                for word in words[:1] + words[-1:]
-            )
+            words, is_named = words_of(name), names_a_time(name)
             if attribute.is_nominal:
                 if not (is_named and (attribute.ordered or label_numbers(attribute) is not None)):
                     continue
@@ -248,8 +254,12 @@ class _Search:
 
     def _panel_fit(self, when: _Candidate, who: _Candidate) -> bool | None:
         """True if entities avoid repeating a time, False if the time may still order them, and else None."""
-        if who.counts.max() > 1.2 * len(when.counts) or when.counts.max() > 2 * len(who.counts):
+        if who.commonest > 1.2 * len(when.counts) or when.commonest > 2 * len(who.counts):
             return None
+        if not (when.is_date or when.is_named or when.is_regular):  # so only the rows' order can speak for it
+            earlier, later = who.successions
+            if np.count_nonzero(when.values[later] < when.values[earlier]) > 0.1 * len(later):
+                return None
         order = order_rows(Places(who.values, when.values))
         together = np.diff(who.values[order]) == 0
         repeats = np.count_nonzero(together & (np.diff(when.values[order]) == 0))
@@ -321,20 +331,24 @@ class _Search:
         significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
 
-    def _cluster_likeness(self, keys: Keys, least: float, significant: float = _SIGNIFICANT) -> float:
+    def _cluster_likeness(self, who: _Candidate, least: float, significant: float = _SIGNIFICANT) -> float:
         """The variance between groups, summed over columns where it is significant and at least so much.
 
-        Each group is compared with the next in order, so a smooth effect of a number does not count.
+        Each group is compared with the next in order, so a smooth effect of a number does not count. Nor do
+        the few jumps of a column that puts it in bands.
         """
+        keys = Keys(group=who.names)
         codes, _, _, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS:
             return 0.0
         (means, counts), within = _group_means(codes, scores), _pooled_variance(codes, scores)
-        total = 0.0
-        for mean, count, noise in zip(means.T, counts.T, within, strict=True):
+        total, hopeful = 0.0, 1 - within > least / 2
+        for mean, count, noise in zip(means.T[hopeful], counts.T[hopeful], within[hopeful], strict=True):
             mean, count = mean[count > 0], count[count > 0]
             if len(mean) >= _MANY // 2 and count.sum() - len(mean) >= _FEWEST_ROWS:
                 steps, chance = np.diff(mean), 1 / count[1:] + 1 / count[:-1]
+                if not (who.is_label or who.is_named) and (np.abs(steps) < 1e-9).mean() > 0.7:
+                    continue
                 squares = np.square(steps - np.median(steps))
                 ratio = (np.mean(squares / chance) + 1e-12) / (noise + 1e-12)
                 z = np.log(ratio) / np.sqrt(3 / len(steps) + 2 / (count.sum() - len(mean)))
@@ -359,9 +373,9 @@ def _rank_scores(values: Floats, is_label: bool) -> Floats:
         order = np.argsort(counts, kind="stable")
         codes, counts = np.argsort(order)[codes], counts[order]
     # A few odd cells among equal ones are too little to judge by.
-    if len(counts) > 1 and counts.sum() - counts.max() >= max(5, 0.03 * counts.sum()):
-        ranks = (np.cumsum(counts) - counts / 2)[codes]
-        scores[seen] = (ranks - ranks.mean()) / ranks.std()
+    if len(counts) > 1 and len(codes) - counts.max() >= max(5, 0.03 * len(codes)):
+        ranks = np.cumsum(counts) - counts / 2 - len(codes) / 2
+        scores[seen] = (ranks / np.sqrt(counts @ np.square(ranks) / len(codes)))[codes]
     return scores
 
 

@@ -3,6 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,20 @@ DATE_PARTS = {
     "hour": (24, 3_600_000),
     "minute": (59, 60_000),
 }
+_TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
+_TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
 _SHORT_PARTS = {"yr": "year", "qtr": "quarter", "mon": "month", "mnth": "month", "mo": "month", "hr": "hour"}
+_STAGES = {
+    "screening": -1,
+    "baseline": 0,
+    "bl": 0,
+    "pre": 0,
+    "pretest": 0,
+    "before": 0,
+    "mid": 1,
+    "during": 1,
+}
+_STAGES |= {"post": 2, "posttest": 2, "after": 2, "followup": 3}
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
 
@@ -74,7 +88,8 @@ def check_time(table: Table, names: Names) -> None:
         if attribute.is_nominal and not attribute.ordered and label_numbers(attribute) is None:
             raise ImputeError(
                 f"{attribute.name!r} cannot be the time, since its labels have no order: name a column of "
-                "numbers or dates, or row if the rows are in order"
+                "numbers or dates, or row if the rows are in order, or give their order (--type "
+                "COLUMN=ordinal:A,B,C; an ordered category in Python)"
             )
     parts = [_part_of(*column) for column in columns]
     coarse = {"year", "quarter", "month", "week", "day"}.intersection(parts)
@@ -109,6 +124,17 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
+def names_a_time(name: str) -> bool:
+    """
+    >>> names_a_time("day_no"), names_a_time("visit_day"), names_a_time("total_day_calls")
+    (True, True, False)
+    """
+    words = words_of(name)
+    return any(
+        word in _TIME_WORDS or word.removesuffix("s") in _TIME_WORDS for word in words[:1] + words[-1:]
+    )
+
+
 def date_part(name: str) -> str | None:
     """The part of a date that a column's name says it holds."""
     word = "".join(words_of(name))
@@ -117,14 +143,27 @@ def date_part(name: str) -> str | None:
 
 
 def label_numbers(attribute: Attribute) -> Floats | None:
-    """The number in each label, if all are months or differ only in a number, as "day 1" and "day 12"."""
+    """The number in each label, if all are months, stages of a study, or differ only in a number.
+
+    >>> label_numbers(Attribute("visit", Kind.NOMINAL, ("week 12", "Baseline", "week 4"))).tolist()
+    [12.0, 0.0, 4.0]
+    """
     months = [_MONTHS.get(label[:3].lower()) for label in attribute.labels[:13]]
     if len(attribute.labels) <= 12 and all(months):
         return np.array(months, dtype=np.float64)
-    parts = [re.fullmatch(r"(\D*)(\d+(?:\.\d+)?)(\D*)", label) for label in attribute.labels]
-    if all(parts) and len({part.group(1, 3) for part in parts if part}) == 1:
-        return np.array([float(part[2]) for part in parts if part])
-    return None
+    stages = np.array(
+        [_STAGES.get(re.sub(r"[\W_]", "", label.lower()), np.nan) for label in attribute.labels]
+    )
+    if not np.isnan(stages).any():
+        return stages
+    is_start = stages <= 0
+    others = compress(attribute.labels, ~is_start)
+    parts = [re.fullmatch(r"(\D*)(\d+(?:\.\d+)?)(\D*)", label) for label in others]
+    if not all(parts) or len({part.group(1, 3) for part in parts if part}) != 1:
+        return None
+    stages[~is_start] = [float(part[2]) for part in parts if part]
+    stages[is_start] += min(stages[~is_start].min() - 1, 0)
+    return stages
 
 
 def _label_times(attribute: Attribute, codes: Floats) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from weka_impute.algorithms.series.keys import names_a_time
 from weka_impute.common import progress
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
 from weka_impute.common.parallel import count_jobs
@@ -29,7 +30,7 @@ from weka_impute.io.atomic import replacing
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.learners.outliers import Fences
+from weka_impute.learners.outliers import Fences, tame_columns
 from weka_impute.options import Configurable, option, parameter
 from weka_impute.saving.writing import holds_training_rows, to_bytes
 from weka_impute.table import Table
@@ -61,6 +62,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
     )
     ignore: Columns | None = option(
         default=None, role="columns", help="Columns that are neither filled nor used as predictors."
+    )
+    trust: Columns | None = option(
+        default=None, role="columns", help="Columns whose far values are real, and no typing errors or codes."
     )
     na_values: Any = parameter(
         default=(), help="What else stands for a gap: -999 or a list for all columns, or a dict by column."
@@ -302,7 +306,16 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         unjudged = {
             i for i, c in enumerate(columns) if c.unusable or c.packed or c.attribute.name in (named or ())
         }
-        fences = Fences.fit(table, unjudged)
+        unjudged.update(() if self.trust is None else find_columns(self.trust, table.names))
+        if published:  # which only names wild cells, and a later batch's far ones as unseen
+            unjudged.update(np.flatnonzero(tame_columns(table.cells)).tolist())
+        times = [
+            index
+            for index, column in enumerate(columns)
+            if not (published or column.attribute.is_nominal or column.unusable)
+            and (column.is_date or names_a_time(column.attribute.name))
+        ]
+        fences = Fences.fit(table, unjudged, times)
         if not published and (wild := fences.find(table.cells)).any():
             # Neither the range of legal fills nor the mean may come from them.
             tamed = survey(table.with_cells(np.where(wild, np.nan, table.cells)), ignored, named, asked)

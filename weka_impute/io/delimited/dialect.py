@@ -23,7 +23,9 @@ _ROWS_WORTH_THREADS = 10_000
 _LOOKS_AND_SHARES = {"NA": ("(?!YES|NO$)[A-Z]{2,5}", 0.2), "None": (r"[A-Z][a-z]+\b.*", 0.0)}
 # Where NA is North America or Namibia: a column's name, and other labels that are no states of the US.
 _PLACE_NAME = re.compile("region|countr|continent|nation|market|territor|geo|iso", re.IGNORECASE)
-_PLACES = re.compile("EUR?|EMEA|APAC|APJ|LATAM|MEA|ASIA|AF|OC|SA|UK|GB|FR|IT|ES|JP|CN|BR|ZA|BW|ZM|ZW|AO|KE|NG")
+_PLACES = re.compile(
+    "EUR?|EMEA|APAC|APJ|LATAM|MEA|ASIA|AF|OC|SA|UK|GB|FR|IT|ES|JP|CN|BR|ZA|BW|ZM|ZW|AO|KE|NG"
+)
 _FAR_COMMONER, _FEW_CELLS, _FEW_LABELS = 4, 5, 8
 
 

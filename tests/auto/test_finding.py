@@ -1,0 +1,31 @@
+"""The search for a time and a group, apart from the fills that use them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.auto.frames import auto, hide, panel
+from weka_impute.algorithms.series.finding import find_keys
+from weka_impute.algorithms.series.keys import Keys
+from weka_impute.io.containers import to_table
+
+
+def test_a_number_that_another_column_puts_in_bands_is_no_group():
+    random = np.random.default_rng(0)
+    age = random.integers(18, 80, 400)
+    frame = pd.DataFrame({"age": age, "band": pd.cut(age, [0, 30, 50, 65, 99]), "x": random.normal(size=400)})
+    assert not find_keys(to_table(frame.astype({"band": str}))).keys
+
+
+@pytest.mark.parametrize(
+    "visits", [["baseline", "week 4", "week 8", "week 12"], ["Pre", "Mid", "Post", "Follow-up"]]
+)
+def test_the_stages_of_a_study_order_its_rows(visits):
+    table = to_table(pd.DataFrame({"visit": visits}))
+    assert (np.diff(Keys(("visit",)).places(table).times) > 0).all()
+
+
+@pytest.mark.parametrize("change", [lambda frame: frame.head(0), lambda frame: frame.assign(who=None)])
+def test_named_keys_may_have_no_value(change):
+    frame = change(hide(panel(6, 10), ["y"])[0])
+    assert not auto(time="when", group="who").fit_transform(frame).y.isna().any()
