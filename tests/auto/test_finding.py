@@ -1,5 +1,7 @@
 """The search for a time and a group, apart from the fills that use them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from tests.auto.frames import auto, hide, panel
 from weka_impute.algorithms.series.finding import find_keys
 from weka_impute.algorithms.series.keys import Keys
 from weka_impute.io.containers import to_table
+from weka_impute.table import Kind
 
 
 def test_a_number_that_another_column_puts_in_bands_is_no_group():
@@ -29,3 +32,17 @@ def test_the_stages_of_a_study_order_its_rows(visits):
 def test_named_keys_may_have_no_value(change):
     frame = change(hide(panel(6, 10), ["y"])[0])
     assert not auto(time="when", group="who").fit_transform(frame).y.isna().any()
+
+
+def test_a_text_key_keeps_its_entities_apart_beside_texts_that_stand_once():
+    frame = hide(panel(12, 20), ["y"])[0]
+    frame.loc[[0, 1], "who"] = ["a stray note", "another"]
+    table = to_table(frame)
+    at = table.names.index("who")
+    attributes = list(table.attributes)
+    attributes[at] = replace(attributes[at], kind=Kind.STRING)
+    as_text = auto().fit_transform(replace(table, attributes=tuple(attributes)))
+    as_labels = auto().fit_transform(frame.assign(who=frame.who.mask(frame.index < 2)))
+    np.testing.assert_allclose(
+        as_text.cells[2:, table.names.index("y")], as_labels.y[2:], atol=0.2 * frame.y.std()
+    )

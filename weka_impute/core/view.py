@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.common.recoding import recode
+from weka_impute.common.recoding import label_codes, recode
 from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, TEXT_DATES, Column
 from weka_impute.learners.outliers import Fences
 from weka_impute.stored import Stored
@@ -69,9 +69,16 @@ class View(Stored):
                 columns[index] = Column(Attribute(columns[index].attribute.name, Kind.STRING), reason)
         return replace(self, columns=tuple(columns))
 
-    def encode(self, cells: Floats, weights: Floats | None) -> Table:
-        """The view of cells in the fitted codes, without an index."""
-        return self.encode_columns(lambda index: cells[:, index], len(cells), weights)
+    def encode(self, table: Table) -> Table:
+        """The view of the fitted table, without an index."""
+
+        def read(index: int) -> Floats:
+            own, values = table.attributes[index], table.cells[:, index]
+            if own.is_text:  # a key, which has kept only the texts that recur
+                return recode(values, label_codes(own.labels, self.columns[index].attribute.labels))
+            return values
+
+        return self.encode_columns(read, len(table), table.weights)
 
     def encode_columns(self, read: Callable[[int], Floats], rows: int, weights: Floats | None) -> Table:
         """The view of the rows whose fitted columns `read` gives. It shares no memory with them."""

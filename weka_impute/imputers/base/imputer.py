@@ -325,7 +325,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return View(columns, table.class_index, scope, keys, fences, screens=not published)
 
     def _announce_and_learn(self, view: View, table: Table) -> Model:
-        table = replace(view.encode(table.cells, table.weights), index=read_keys(table, view.keys))
+        table = replace(view.encode(table), index=read_keys(table, view.keys))
         announce(self._cost(table), self.name, table, self._jobs)
         with one_blas_thread():
             return self._learn(table)
