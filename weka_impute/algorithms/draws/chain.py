@@ -13,7 +13,6 @@ from weka_impute.table import Floats, Ints
 
 _FEWEST_ITERATIONS, _FEWEST_IF_SLOW, _MOST_ITERATIONS = 4, 10, 40
 _FOREST_ITERATIONS = 2  # for which one forest serves
-_COMPATIBLE_VISITS = 5  # in one iteration, since a model that learns from its own draws moves slowly
 
 
 class Chain:
@@ -48,8 +47,7 @@ class Chain:
         moments = np.empty((len(self._rows), 2))
         for at, (column, rows) in enumerate(self._rows.items()):
             model = equations.models.get(column)
-            compatible = column in equations.outcomes or equations.is_covariate(column)
-            for _ in range(_COMPATIBLE_VISITS if compatible else 1):
+            for _ in range(equations.visits(column)):
                 if not (model and model.has_forest and len(self.trace) % _FOREST_ITERATIONS):
                     self._fit(column, self._visit)
                 values = self._redraw(column, self.state, rows, stream)

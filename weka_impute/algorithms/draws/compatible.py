@@ -21,7 +21,7 @@ from weka_impute.algorithms.draws.terms import State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.table import Floats, Ints
 
-_CANDIDATES = 12
+_CANDIDATES, _MORE_CANDIDATES = 10, 64
 _FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
 
 LogDensity = Callable[[State, int, Ints, Floats], Floats]
@@ -39,17 +39,28 @@ class Units(NamedTuple):
 def draw_compatibly(
     column: int, propose: Draw, log_density: LogDensity, state: State, units: Units, stream: Stream
 ) -> Floats:
-    """A value for each unit."""
-    leaders, rows, owners = units
-    lines = np.tile(leaders, (_CANDIDATES, 1))
-    proposed = propose(state, lines.ravel(), lambda: stream(lines).ravel()).reshape(lines.shape)
-    candidates = np.vstack([state.cells[leaders, column], proposed])
-    densities = log_density(state, column, np.tile(rows, len(candidates)), candidates[:, owners].ravel())
-    densities = np.where(np.isnan(densities), -1e100, densities).reshape(-1, len(rows))
-    if len(leaders) < len(rows):
-        densities = np.array([np.bincount(owners, line) for line in densities])
-    totals = np.exp(densities - densities.max(axis=0)).cumsum(axis=0)
-    return candidates[(totals < stream(leaders) * totals[-1]).sum(axis=0), np.arange(len(leaders))]
+    """A value for each unit. One whose outcome few candidates explain, as in a tail, gets many more."""
+
+    def step(units: Units, present: Floats, count: int) -> tuple[Floats, Floats]:
+        leaders, rows, owners = units
+        lines = np.tile(leaders, (count, 1))
+        proposed = propose(state, lines.ravel(), lambda: stream(lines).ravel()).reshape(lines.shape)
+        candidates = np.vstack([present, proposed])
+        densities = log_density(state, column, np.tile(rows, count + 1), candidates[:, owners].ravel())
+        densities = np.where(np.isnan(densities), -1e100, densities).reshape(-1, len(rows))
+        if len(leaders) < len(rows):
+            densities = np.array([np.bincount(owners, line) for line in densities])
+        totals = np.exp(densities - densities.max(axis=0)).cumsum(axis=0)
+        chosen = (totals < stream(leaders) * totals[-1]).sum(axis=0)
+        useful = np.exp(densities[1:] - densities[1:].max(axis=0)).cumsum(axis=0)[-1]
+        return candidates[chosen, np.arange(len(leaders))], useful
+
+    values, useful = step(units, state.cells[units.leaders, column], _CANDIDATES)
+    if len(hard := np.flatnonzero(useful < 1.5)):
+        own = np.isin(units.owners, hard)
+        part = Units(units.leaders[hard], units.rows[own], np.searchsorted(hard, units.owners[own]))
+        values[hard] = step(part, values[hard], _MORE_CANDIDATES)[0]
+    return values
 
 
 class Outcome(NamedTuple):
@@ -58,6 +69,7 @@ class Outcome(NamedTuple):
     column: int
     model: ColumnModel
     equation: Equation
+    is_curved: bool
 
     def fit(self, state: State, visit: Visit) -> LogDensity:
         equation = self.equation
@@ -123,7 +135,7 @@ def as_outcome(
     equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
     model = replace(model, reach=model.margin.widened(1))
-    return gain, Outcome(y.column, model, equation)
+    return gain, Outcome(y.column, model, equation, curved)
 
 
 def _turns_back(state: State, equation: Equation, column: int, rng: np.random.Generator) -> bool:

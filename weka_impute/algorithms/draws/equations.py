@@ -25,6 +25,7 @@ from weka_impute.table import Floats, Ints, Table
 
 CHOICE, START, RUN, RECIPIENTS = range(4)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
+_VISITS = {False: 3, True: 10}
 _VERY_WIDE = 600  # terms, beyond which no work may grow with their square
 _FOREST_ROWS_IF_WIDE = 300
 
@@ -126,6 +127,12 @@ class Equations:
     def is_outcome(self, column: int) -> bool:
         """Whether the analysis draws it. A Cox model says too little to draw a time."""
         return bool(self._formula and not self._formula.event and column == self._formula.outcome.column)
+
+    def visits(self, column: int) -> int:
+        """In one iteration. A model that learns from its own draws moves slowly, above all a curve."""
+        if self._formula and self.is_covariate(column):
+            return _VISITS[self._formula.has_functions]
+        return _VISITS[self.outcomes[column].is_curved] if column in self.outcomes else 1
 
     def describe(self, column: int) -> str:
         if self.is_outcome(column):

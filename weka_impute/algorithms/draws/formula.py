@@ -52,6 +52,7 @@ class Formula:
     event: Outcome | None
     terms: tuple[tuple[Expression, ...], ...]  # products of factors, each of which gives one line or several
     covariates: frozenset[int]
+    has_functions: bool  # on its right side
 
     @classmethod
     def parse(cls, text: str, table: Table) -> Self:
@@ -73,7 +74,8 @@ class Formula:
         terms = tuple(tuple(parser.factor(parser.tree(factor)) for factor in term) for term in right if term)
         if not terms or ("." not in text and outcomes & parser.used):
             raise ImputeError(f"the analysis {text!r} needs other columns on its right side: {example}")
-        return cls(outcome, event, terms, frozenset(parser.used - outcomes))
+        calls = any(f.eval_method.name == "PYTHON" for term in right for f in term)
+        return cls(outcome, event, terms, frozenset(parser.used - outcomes), calls)
 
     @property
     def outcomes(self) -> set[int]:
