@@ -13,7 +13,7 @@ from weka_impute.learners.sampling import sample_rows
 from weka_impute.options import option
 from weka_impute.table import Table
 
-_NATIVE_RECIPE = 1  # raise it with any change that moves the fills of a saved model
+_NATIVE_RECIPE = 2  # raise it with any change that moves the fills of a saved model
 _NATIVE_ROWS = 20_000
 
 
