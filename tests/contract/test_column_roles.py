@@ -109,3 +109,18 @@ def test_a_date_that_follows_from_others_is_that_very_day(form):
     holed = frame.assign(delivered=form(dates).mask(hidden))
     imputer = from_bytes(EMImputer(ridge=0).fit(holed).to_bytes())
     assert imputer.transform(holed).delivered.equals(form(dates))
+
+
+def test_a_box_that_nearly_all_ticked_is_known_by_the_others():
+    rows = np.arange(60)
+    frame = pd.DataFrame({"milk": np.where(rows > 1, "t", None), "x": rows % 7, "land": "US", "y": rows % 5})
+    frame = frame.assign(egg=np.where(rows % 2, "t", None), q=np.where(rows > 4, "Coffee", None))
+    frame.loc[:2, "land"] = None
+    assert set(EMImputer().fit(frame).summary_.skipped) == {"milk", "egg", "q"}
+
+
+@pytest.mark.parametrize(("name", "step"), [("Nr", 2), ("patient", 3), ("código", 7)])
+def test_keys_with_holes_in_their_numbering_are_not_invented(name, step):
+    frame = pd.DataFrame({name: np.arange(80.0) * step + 5, "x": np.arange(80) % 7})
+    frame.loc[::9, name] = np.nan
+    pd.testing.assert_frame_equal(EMImputer().fit_transform(frame), frame)

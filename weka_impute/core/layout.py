@@ -120,7 +120,8 @@ def survey(
     """
     excluded = dict.fromkeys(ignored, IGNORED) | dict.fromkeys(table.class_indices, CLASS)
     surveyor = _Surveyor(table, keys, set(asked), published, original)
-    return tuple(surveyor.column(index, excluded.get(index)) for index in range(len(table.attributes)))
+    columns = [surveyor.column(index, excluded.get(index)) for index in range(len(table.attributes))]
+    return tuple(surveyor.with_popular_boxes(columns))
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,21 @@ class _Surveyor:
         if excluded or not column.varies or isinstance(attribute, times.Duration):
             return column
         return self._with_role(column, index, values, judged)
+
+    def with_popular_boxes(self, columns: list[Column]) -> list[Column]:
+        """A box that nearly all ticked is known by the others: it has their mark, or stands beside one."""
+
+        def mark(column: Column) -> str | float:
+            return column.low if column.seen is None else column.attribute.labels[column.seen[0]]
+
+        boxes = {index for index, column in enumerate(columns) if column.unusable == TICK_BOX}
+        marks = {mark(columns[index]) for index in boxes}
+        for index, column in enumerate(columns if boxes else ()):
+            if not (column.unusable or column.varies or index in self.asked) and self.table.has_gaps[index]:
+                beside = column.seen is not None and boxes & {index - 1, index + 1}
+                if (beside or mark(column) in marks) and column.attribute.name not in (self.keys or ()):
+                    columns[index] = replace(column, unusable=TICK_BOX)
+        return columns
 
     def _with_role(self, column: Column, index: int, values: Floats, judged: bool) -> Column:
         """The numeric column as an identifier or a column of codes, if it is one."""

@@ -16,11 +16,12 @@ _ENTITIES = (
 _KEY_NAME = re.compile(
     rf"^id(num|no)?\b|\b(({_ENTITIES})?(id|key|code)|({_ENTITIES}) ?(no|nr|num|number)|"
     r"[gu]u?id|identifier|pk|ssn|mrn|npi|isbn|ean|upc|gtin|imei|iban|sku|barcode|serial|e ?mail|"
+    r"identifiant|identificador|c[oó]digo|codice|kennung|matr[ií]cul[ae]|c[eé]dula|dni|cpf|siret|"
     r"(zip|post|postal|pin)code|zip|plz|fips|naics)( (no|nr|num|number))?( ?\d+)?$"
 )
 # These may also name a count, a gas or a lipid, so the numbers must agree.
 _DOUBTFUL_NAME = re.compile(
-    r"phone|tele?f|\b(tel|mobile|fax)\b|(\bno|nr|num|number|nummer|(?<!pa)(?<!\bb)id)( ?\d+)?$"
+    r"phone|tele?f|\b(tel|mobile|fax)\b|(\bno|nr|num|number|nummer|n[uú]m[eé]ro|(?<!pa)(?<!\bb)id)( ?\d+)?$"
 )
 _ENTITY_NAME = re.compile(rf"^({_ENTITIES}|index|rownames|unnamed 0)$|\bref(erence)?$")
 _PERSON_NAME = re.compile(r"\b(full|first|last|sur|user)?name$")
@@ -68,7 +69,10 @@ def numbers_identify(table: Table, index: int, distinct: Floats, cells: int) -> 
         return bool(_KEY_NAME.search(name))
     counts_up = bool(high - low < 1.5 * len(table) and len(distinct) >= 0.95 * cells)
     if _DOUBTFUL_NAME.search(name) or _ENTITY_NAME.search(name):
-        return bool(low >= 1e6 or (counts_up and cells >= 5) or (low >= 1000 and high < 2 * low))
+        never_recur = len(distinct) == cells > max(12, np.sqrt(12 * (high - low)))  # chance would repeat six
+        return bool(
+            low >= 1e6 or never_recur or (counts_up and cells >= 5) or (low >= 1000 and high < 2 * low)
+        )
     if len(distinct) < max(5, 0.98 * cells):
         return False
     since_1970 = any(9.4e8 <= low / unit <= high / unit < 2.2e9 for unit in 1000.0 ** np.arange(4))
