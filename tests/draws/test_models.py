@@ -147,6 +147,11 @@ def test_strata_have_their_own_models(arms):
     assert np.std((draw(holed, 1, **options)[0].y - arms.y)[::3]) > 1
 
 
+def test_the_analysis_may_hold_the_column_of_the_strata(arms):
+    (drawn,) = draw(hidden(arms[["arm", "x", "y"]], "x"), 1, strata="arm", analysis="y ~ x * arm")
+    assert np.std((drawn.x - arms.x)[::3]) < 0.5
+
+
 def test_a_column_takes_the_model_and_the_predictors_that_are_named(arms):
     holed = hidden(arms, "y")
     assert draw(holed, 1, models={"y": "pmm"})[0].y.isin(holed.y).all()

@@ -9,7 +9,6 @@ from weka_impute.algorithms.draws.analysis import Analysis
 from weka_impute.algorithms.draws.choice import Target, choose_model
 from weka_impute.algorithms.draws.compatible import Outcome, as_outcome
 from weka_impute.algorithms.draws.forest import LeafDonors
-from weka_impute.algorithms.draws.formula import Formula
 from weka_impute.algorithms.draws.groups import Grouping
 from weka_impute.algorithms.draws.margins import Margin
 from weka_impute.algorithms.draws.models import ColumnModel, Draw
@@ -70,9 +69,7 @@ class Equations:
     ) -> None:
         self.donors, self.grouping, self.request, self.gaps = donors, grouping, request, donors.gaps
         self._derived, self._seed, self._jobs = derived, seed, jobs
-        self._formula = formula = (
-            None if request.analysis is None else Formula.parse(request.analysis, donors)
-        )
+        self._formula = formula = request.analysis
         asked = request.models | {donors.names[at]: "logistic" for at in grouping.keys}
         self.margins = [
             Margin.of(donors.cells[~self.gaps[:, at], at], attribute, asked.get(attribute.name))

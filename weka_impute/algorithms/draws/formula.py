@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from weka_impute.common.columns import find_column
 from weka_impute.errors import ImputeError
-from weka_impute.table import Floats, Table
+from weka_impute.table import Floats, Ints, Table
 
 _OPERATORS: dict[type, Any] = {
     ast.Add: np.add,
@@ -80,6 +80,28 @@ class Formula:
     @property
     def outcomes(self) -> set[int]:
         return {part.column for part in (self.outcome, self.event) if part}
+
+    def among(self, columns: Ints, values: Floats) -> Self:
+        """For a table of only these columns, as in a stratum. Each other one has its value in `values`."""
+        places = {at: place for place, at in enumerate(columns.tolist())}
+        if not self.outcomes <= places.keys():
+            raise ImputeError("the outcome of the analysis is constant in a stratum: drop strata")
+
+        def moved(expression: Expression) -> Expression:
+            return lambda read: expression(
+                lambda at: read(places[at]) if at in places else np.full(len(read(0)), values[at])
+            )
+
+        def outcome(old: Outcome) -> Outcome:
+            return Outcome(places[old.column], moved(old.value), old.inverse)
+
+        return replace(
+            self,
+            outcome=outcome(self.outcome),
+            event=self.event and outcome(self.event),
+            terms=tuple(tuple(map(moved, term)) for term in self.terms),
+            covariates=frozenset(places[at] for at in self.covariates if at in places),
+        )
 
     def matrix(self, read: Read) -> Floats:
         """A line for each term and label. They may depend on each other, and need not be finite."""

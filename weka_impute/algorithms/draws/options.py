@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from weka_impute.algorithms.draws.formula import Formula
 from weka_impute.common.columns import find_column, find_columns
 from weka_impute.common.wording import listed
 from weka_impute.errors import ImputeError
 from weka_impute.options import Configurable, option
-from weka_impute.table import Attribute
+from weka_impute.table import Attribute, Table
 
 MODELS = ("normal", "log-normal", "two-part", "pmm", "count", "logistic", "ordinal", "forest")
 _FOR_LABELS = ("logistic", "ordinal", "forest")
@@ -49,10 +50,10 @@ class DrawOptions(Configurable):
             if not (declared.repeatable and isinstance(getattr(self, name), Mapping)):
                 declared.check(getattr(self, name))
 
-    def resolve(self, names: Sequence[str], usable: Sequence[Attribute]) -> "Request":
-        """With columns by name. `names` are all of the table's, of which draws can use only some."""
+    def resolve(self, names: Sequence[str], donors: Table) -> "Request":
+        """With columns by name. `names` are all of the table's, of which the donors have only some."""
         self.check_options()
-        attributes = {attribute.name: attribute for attribute in usable}
+        attributes = {attribute.name: attribute for attribute in donors.attributes}
 
         def usable_name(index: int, option_name: str) -> str:
             if names[index] not in attributes:
@@ -71,7 +72,7 @@ class DrawOptions(Configurable):
             for name, columns in by_column("predictors").items()
         }
         return Request(
-            self.analysis,
+            None if self.analysis is None else Formula.parse(self.analysis, donors),
             None if self.strata is None else usable_name(find_column(self.strata, names), "strata"),
             {name: _model(attributes[name], model) for name, model in by_column("models").items()},
             predictors,
@@ -82,7 +83,7 @@ class DrawOptions(Configurable):
 
 @dataclass(frozen=True)
 class Request:
-    analysis: str | None
+    analysis: Formula | None
     strata: str | None
     models: dict[str, str]
     predictors: dict[str, tuple[str, ...]]

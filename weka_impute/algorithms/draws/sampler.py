@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from weka_impute.algorithms.draws.formula import Formula
 from weka_impute.algorithms.draws.options import Request
 from weka_impute.algorithms.draws.stratum import Part, Stratum, Trace
 from weka_impute.algorithms.rules import Rules
@@ -23,8 +22,6 @@ class Sampler:
     def __init__(
         self, donors: Table, table: Table, keys: Keys, rules: Rules, request: Request, seed: int, jobs: int
     ) -> None:
-        if request.analysis is not None:
-            Formula.parse(request.analysis, donors)  # so that a mistake shows even where there is no gap
         self._rules, self._derived, self._given = rules, _derived(rules), table.cells
         donors, table = (part.with_cells(rules.deduce(part.cells)) for part in (donors, table))
         self._cells, self._gaps = table.cells, table.gaps

@@ -1,6 +1,7 @@
 """The draws for rows that share their models: which of them are donors, and which columns need a chain."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +83,8 @@ class Stratum:
             inputs = {
                 places[at]: [places[k] for k in derived[at] if k in places] for at in derived if at in places
             }
+            if request.analysis:
+                request = replace(request, analysis=request.analysis.among(self._varied, self._low))
             self._equations = Equations(donors, grouping, inputs, request, seed, jobs)
             self._equations.choose(
                 np.flatnonzero(np.isnan(table.cells[:, self._varied]).any(axis=0)).tolist()

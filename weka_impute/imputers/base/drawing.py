@@ -124,7 +124,7 @@ class Draws(Iterator[Any]):
         self._imputer = copy(imputer)
         self._imputer.fitted_ = Fitted(own.view, _Drawn(fitted.model, fitted.view), own.summary, own.by_name)
         self._data, self._table, self._n_draws, self._jobs = X, containers.to_table(X), n_draws, imputer._jobs
-        request = options.resolve(own.names, donors.attributes)
+        request = options.resolve(own.names, donors)
         with blaming_the_file(fitted), one_blas_thread():
             seen = _view_of(self._table, own.view, imputer._matches_by_name(X, self._table))
             self._keys = choose_keys(donors, fitted.time, fitted.group)
