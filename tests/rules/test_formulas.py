@@ -63,6 +63,14 @@ def test_deductions_chain_and_leave_the_observed_range():
     assert imputer.transform(new).iloc[0, 3:].tolist() == [3601.2, 3601.4]
 
 
+def test_a_rounded_rate_is_found_beside_the_sum_of_its_columns():
+    truth = formula_table("amount = price * count")
+    truth["tax"] = (0.19 * truth.amount).round(2)
+    filled, rules = fill(holed(truth.assign(gross=(truth.amount + truth.tax).round(2))))
+    assert len(rules) == 3
+    assert (filled.tax - 0.19 * filled.amount).abs().max() < 0.0051
+
+
 def test_typing_errors_hide_no_formula_and_stay_as_they_are():
     truth = formula_table("total = net + tax - discount")
     typed = truth.copy()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
 _SAMPLE, _DISTINCT = 4096, 128  # the cells, and the different values among them, that show the grid
 _FEW = 40
@@ -97,6 +97,11 @@ class Support:
     @property
     def is_rounded(self) -> bool:
         return self.decimals is not None or self.digits is not None
+
+    def is_beyond(self, values: Floats, by: float = 0) -> Mask:
+        """Whether values lie outside the observed range, by more than so many times its width."""
+        margin = by and by * (self.high - self.low)
+        return (values < self.low - margin) | (values > self.high + margin)
 
     def round(self, values: Floats) -> Floats:
         """The nearest points of the grid, also outside the observed range. NaN stays."""

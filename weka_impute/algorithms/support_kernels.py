@@ -86,10 +86,10 @@ def multiple_of(distinct: Floats, counts: Ints, scale: float, steps: Floats) -> 
     for at in range(size):
         if distinct[at] and counts[at] > 1 and (counts[at] >= counts[commonest] or not distinct[commonest]):
             commonest = at
-    anchor, divisor = np.int64(np.rint(distinct[commonest] * scale)), 0
+    anchor, divisor = int(np.rint(distinct[commonest] * scale)), 0
     differences, off = np.empty(size, np.int64), np.empty(size)
     for at in range(size):
-        rest = differences[at] = abs(np.int64(np.rint(distinct[at] * scale)) - anchor)
+        rest = differences[at] = abs(int(np.rint(distinct[at] * scale)) - anchor)
         while rest:
             divisor, rest = rest, divisor % rest
     multiple = 1

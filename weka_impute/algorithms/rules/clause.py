@@ -134,6 +134,8 @@ class Comparison:
         usable = np.isfinite(exact + room) & (room <= precise)
         if self.has_exceptions:
             usable &= (values == support.round(values)) & ((values >= 0) | (support.low < 0))
+            others = [c.support.is_beyond(cells[c.at]) for c in self.columns if c is not column]
+            usable &= ~support.is_beyond(values, by=1) | np.logical_or.reduce(others)
         return np.where(usable, values, np.nan)
 
 

@@ -12,6 +12,7 @@ from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, Term
+from weka_impute.algorithms.support import tally
 from weka_impute.table import DAY, Floats, Mask
 
 _EXCEPTIONS = 0.05  # the share of rows that may break a formula
@@ -78,7 +79,7 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
     slack[1:] += (
         noise * np.abs(weights[:, None] * values[:, kept]).mean(axis=1).sum() / values[1:, kept].std(axis=1)
     )
-    points = len(np.unique((np.linspace(1, 2, len(terms))[:, None] ** 0.5 * values).sum(axis=0)[kept]))
+    points = min(len(tally(row)[0]) for row in values[:, kept])
     ways = [
         way
         for way in _ways(terms, weights, slack, values[:, kept].mean(axis=1))
@@ -86,8 +87,8 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
     ]
     best = None
     for subject, coefficients in ways[:2]:
-        if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1:
-            continue  # some line runs through any two points
+        if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1 + 2 * (len(terms) > 2):
+            continue  # with odd coefficients, some line runs through any few points
         rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)[kept]
         room = (0.3 + 3 / math.sqrt(len(rest))) * rest.std() + noise * np.abs(values[subject]).mean()
         constants = [Coefficient(0, 0.0)] if abs(rest.mean()) <= rest.std() + room else []

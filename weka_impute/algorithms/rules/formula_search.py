@@ -44,6 +44,8 @@ def find_formulas(sample: Sample, known: Sequence[set[int]]) -> list[Clause]:
         *_long_sums(terms, values, errors),
     ]
     judge.consider([proposal for proposal in proposals if not _may_hide_a_sum(proposal)])
+    if judge.formulas:  # an exact sum outshines a rounded rate between two of its columns
+        judge.consider(sums.select(np.arange(len(terms)), sums.candidates(), steps=1).proposals)
     # A column that a formula defines can hide other formulas, which use the columns that define it.
     defined = 0
     for _ in range(_ROUNDS - 1):

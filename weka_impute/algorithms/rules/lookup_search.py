@@ -80,12 +80,14 @@ class _Search:
             self._lookups.append(replace(Lookup.of(key, codes, dependents, ""), constrains=constrains))
 
     def described(self) -> list[Lookup]:
-        """The text leaves out what follows in two steps, and a dependent's way back to its key."""
+        """The text leaves out what follows in two steps or from a formula, and a dependent's way back."""
         found = [lookup for lookup in self._lookups if not lookup.stated]
         shown = {lookup.key.columns: [d.column for d in lookup.dependents] for lookup in found}
         for alias, key in self._aliases.items():
             shown[alias,].remove(key)
-        for columns in shown.values():
+        for key, columns in shown.items():
+            tied = [equation for equation in self._equations if key[0].at in equation]
+            columns[:] = [column for column in columns if not any(column.at in equation for equation in tied)]
             for step in list(columns):
                 if step in columns and (further := set(shown.get((step,), ()))):
                     columns[:] = [column for column in columns if column not in further]

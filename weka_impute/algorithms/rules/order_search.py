@@ -39,7 +39,10 @@ def find_orders(sample: Sample, equations: Sequence[set[int]]) -> Iterator[Claus
         if not any({upper.at, lower.at} <= equation for equation in equations):
             sign: Sign = ">=" if (upper.sample == lower.sample).any() or not upper.support.step else ">"
             formula = Polynomial.column(upper.at) - Polynomial.column(lower.at)
-            yield Clause.of(Comparison((upper, lower), formula, sign), text=f"{upper} {sign} {lower}")
+            is_news = not {upper.at, lower.at} <= set().union(*equations)
+            yield Clause.of(
+                Comparison((upper, lower), formula, sign), text=f"{upper} {sign} {lower}" * is_news
+            )
 
 
 def _direct(ordered: Mask) -> Mask:

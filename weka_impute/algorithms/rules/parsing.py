@@ -129,6 +129,11 @@ class _Parser:
             parts, every = [[(test if wanted else test.negated(),)] for test in tests], True
         elif isinstance(node, ast.Name) and is_dummy(column := self._column(node)):
             return [(Among.of(column, {float(not is_reversed(column))}, wanted),)]
+        elif isinstance(node, ast.Name):
+            raise ImputeError(
+                f"compares {printable(str(self._column(node)))} with nothing; {_EXAMPLES}. To leave gaps "
+                'empty where a column does not apply, use --inapplicable leave (inapplicable="leave" in Python)'
+            )
         else:
             raise ImputeError(f"compares nothing; {_EXAMPLES}")
         if every == wanted:

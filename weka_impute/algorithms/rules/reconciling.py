@@ -20,6 +20,7 @@ _NEWTON_STEPS, _CONVERGED = 16, 1e-4
 _NEIGHBOURS = np.outer(np.arange(1.0, 25), [-1, 1]).ravel()
 _STAGES = 4, 12, 28  # the values beyond these are tried only in the rows that still need them
 _LABELS_TRIED = 32
+_COARSE = 100  # steps to a spread
 _FAR, _CLASH = 6, 4  # in errors
 _REWEIGHTINGS, _LONGEST_STEP = 3, 5.0
 # Costs are negative log likelihoods: of breaking a rule, of an odd value, and the most for one moved guess.
@@ -66,14 +67,16 @@ class Reconciler:
             for column in (rule.key.columns if isinstance(rule, Lookup) else rule.columns)
         ]
         self._chosen = set(keys)
-        # A band follows from its number. The other way round, a doubtful label would drag the number along.
-        bands = {
+        # Results come last: a doubtful band would drag its number along, and no inputs may give a result.
+        results = {
             test.column
             for rule, _ in self._constraints
             for test in rule.tests
             if isinstance(test, Among) and test.wanted and not rule.computes
-        }
-        rest = sorted(network.columns.values(), key=lambda column: (column in bands, _fineness(column)))
+        } | {test.rounded[0] for _, test in self._constraints if len(test.rounded) == 1}
+        products = (product for _, test in self._constraints for product, _ in test.formula.terms)
+        factors = {factor.column for product in products if len(product) > 1 for factor in product}
+        rest = sorted(network.columns.values(), key=lambda c: (c in results, _fineness(c, c.at in factors)))
         self._order = list(dict.fromkeys([*keys, *rest]))
 
     def __call__(self, cells: Cells, guesses: Guesses) -> None:
@@ -129,7 +132,7 @@ class Reconciler:
         costs = np.zeros(len(rows))
         for at, new in filled.items():
             other, found, where = self.network.columns[at], trial[at][new], rows[new]
-            odd = (found < other.support.low) | (found > other.support.high)
+            odd = other.support.is_beyond(found)
             if guesses.plausible and other.support.values is not None:
                 odd |= found != other.support.snap(found)
             costs[new] += _IMPLAUSIBLE * odd
@@ -160,7 +163,7 @@ class Reconciler:
             )
             options.extend(support.values[at.clip(0, len(support.values) - 1)])
         elif plausible and support.step:
-            steps = _NEIGHBOURS[: None if column.spread < 100 * support.step else 4, None]
+            steps = _NEIGHBOURS[: None if column.spread < _COARSE * support.step else 4, None]
             near = support.round(first + support.step * steps)
             options.extend(np.where((near >= support.low) & (near <= support.high), near, np.nan))
         for rule in self.network.using([column.at]):
@@ -267,14 +270,11 @@ def _band(test: Comparison, point: Cells, known: Cells) -> Floats | float:
     return sum(np.where(np.isnan(known[c.at]), 0, test.room(point, c) / 2) for c in test.rounded)
 
 
-def _fineness(column: Column) -> tuple[float, float, int]:
-    """Labels come first, then numbers with few steps to a spread."""
+def _fineness(column: Column, is_factor: bool) -> tuple[float, ...]:
+    """Labels come first, then coarse numbers, then factors, whose rounding would be multiplied."""
     if column.is_label:
-        return -1.0, -len(column.attribute.labels), column.at
+        return 0, -len(column.attribute.labels), column.at
     support = column.support
     steps = column.spread / support.step if support.step else np.inf
-    return (
-        min(steps, len(support.values) / 4) if support.values is not None else steps,
-        column.spread,
-        column.at,
-    )
+    steps = steps if support.values is None else min(steps, len(support.values) / 4)
+    return 1 if steps < _COARSE else 2 if is_factor else 3, steps, column.spread, column.at

@@ -123,12 +123,12 @@ def _reconciled(
 
 def _astray(network: Network, before: Cells, after: Cells) -> Mask:
     """The ordinary rows that found rules would send far out of range. Their guesses are better left alone."""
-    ordinary, far = not any(rule.stated for rule in network.rules), False
+    far = np.zeros(len(before[min(before)]), dtype=bool)
+    ordinary = ~far & (not any(rule.stated for rule in network.rules))
     for at, column in network.columns.items():
-        low, high = column.support.low, column.support.high
-        ordinary &= ~((before[at] < low) | (before[at] > high))
-        far |= (after[at] < low - (high - low)) | (after[at] > high + (high - low))
-    return np.asarray(ordinary & far)
+        ordinary &= ~column.support.is_beyond(before[at])
+        far |= column.support.is_beyond(after[at], by=1)
+    return ordinary & far
 
 
 def _relative(column: Column, guesses: Floats) -> Floats:
