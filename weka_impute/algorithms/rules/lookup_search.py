@@ -75,8 +75,11 @@ class _Search:
             ):
                 self._aliases[columns[0]] = owner.columns[0]
         if dependents:
-            # A key that lacks its alias must be free to get one that looks like another key's.
-            constrains = columns[0].is_label or columns[0] not in self._aliases
+            # A key that lacks its alias may get one like another's, and a formula outranks a list.
+            is_computed = any(
+                {columns[0].at, d.column.at} <= tied for d in dependents for tied in self._equations
+            )
+            constrains = columns[0].is_label or not (is_computed or columns[0] in self._aliases)
             self._lookups.append(replace(Lookup.of(key, codes, dependents, ""), constrains=constrains))
 
     def described(self) -> list[Lookup]:

@@ -131,8 +131,8 @@ class _Parser:
             return [(Among.of(column, {float(not is_reversed(column))}, wanted),)]
         elif isinstance(node, ast.Name):
             raise ImputeError(
-                f"compares {printable(str(self._column(node)))} with nothing; {_EXAMPLES}. To leave gaps "
-                'empty where a column does not apply, use --inapplicable leave (inapplicable="leave" in Python)'
+                f"compares {printable(str(self._column(node)))} with nothing; {_EXAMPLES}. To leave "
+                'gaps where a column does not apply, use --inapplicable leave (inapplicable="leave")'
             )
         else:
             raise ImputeError(f"compares nothing; {_EXAMPLES}")
