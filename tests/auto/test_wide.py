@@ -64,6 +64,19 @@ def test_columns_that_go_missing_together_do_not_vouch_for_each_other(size, bloc
     assert claimed == pytest.approx(true, rel=0.2)
 
 
+def test_rare_labels_do_not_pair_by_chance():
+    holed = with_gaps(pd.DataFrame(np.random.default_rng(0).choice(list("abcdefghijklmnopqrst"), (400, 8))))
+    claimed = [error for error, _ in auto().fit(holed).summary_.training.errors.values()]
+    assert np.mean(claimed) > 0.91  # 0.95 in truth
+
+
+def test_empty_rows_are_not_claimed_to_be_known():
+    holed = factors(60)
+    holed[::4] = np.nan
+    true, claimed = errors(factors(60), holed)
+    assert claimed == pytest.approx(true, rel=0.3)
+
+
 def test_copies_of_a_row_do_not_vouch_for_each_other():
     truth, holed = (
         pd.concat([part] * 4, ignore_index=True) for part in (factors(40), with_gaps(factors(40)))

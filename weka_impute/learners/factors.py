@@ -19,7 +19,7 @@ _FARTHEST = 8  # standard deviations, beyond which a predictor says no more
 _PAIRED_ROWS, _PAIRED_COLUMNS = 1000, 25_000  # partners are sought in so many rows, and adjacent columns
 _PRIOR_COLUMNS = 300
 _CHUNK = 2**22  # numbers in a temporary array
-_MOST_LEVERAGE = 0.8
+_MOST_LEVERAGE = 0.999
 
 
 class _Training(NamedTuple):
@@ -234,7 +234,9 @@ def _regress_each(predictors: Singles, values: Singles, weights: Singles) -> tup
     """As `_regress`, by column, predictor and row. Slopes shrink as far as the rows left out ask for."""
     weighted = predictors * weights[:, None]
     grams = (weighted @ predictors.mT).astype(np.float64)
-    ridges = 4 * grams.diagonal(0, 1, 2) / weights.sum(axis=1, keepdims=True) + 1e-6
+    # A prediction without its row leans a little away from that row. No steep slope may pick that up.
+    squares = np.maximum(grams.diagonal(0, 1, 2), np.vecdot(values * weights, values)[:, None])
+    ridges = 4 * squares / weights.sum(axis=1, keepdims=True) + 1e-6
     influence = np.linalg.inv(grams + ridges[:, None] * np.eye(grams.shape[1])).astype(np.float32) @ weighted
     slopes = np.vecdot(influence, values[:, None])
     fitted, leverage = (slopes[:, None] @ predictors)[:, 0], (influence * predictors).sum(axis=1)
@@ -254,6 +256,7 @@ def _find_partners(residuals: Singles, gaps: Mask, owners: Ints, columns: Ints) 
     # No few rows may make a pair: neither those that are far off throughout, nor single cells.
     rows = rows / (rows.std(axis=1, keepdims=True) + 1e-9)
     rows = np.tanh(rows / (2 * rows.std(axis=0) + 1e-9))
+    rows -= rows.mean(axis=0)
     rows /= np.linalg.norm(rows, axis=0) + 1e-9
     partners, width = np.zeros((len(columns), _PARTNERS), np.intp), min(len(owners), _PAIRED_COLUMNS)
     signs = np.zeros(partners.shape, np.float32)
@@ -268,7 +271,10 @@ def _find_partners(residuals: Singles, gaps: Mask, owners: Ints, columns: Ints) 
             closest = squares.argmax(axis=1)
             squares[np.arange(len(at)), closest] = 0
             ours, theirs = columns[at], first + closest
-            sign = np.sign(np.vecdot(rows.T[ours], rows.T[theirs]))
+            products = rows.T[ours] * rows.T[theirs]
+            # Rare labels correlate by chance far more than numbers do, but through only a few rows.
+            total = products.sum(axis=1)
+            sign = np.sign(total) * (total**2 > 1.3 * np.log(width) * np.vecdot(products, products))
             partners[at, place], signs[at, place] = (
                 theirs,
                 sign * ~_go_together(gaps[:, ours], gaps[:, theirs]),
@@ -280,5 +286,5 @@ def _go_together(ours: Mask, theirs: Mask) -> Mask:
     """Such a partner would be there to learn from, but not to fill from."""
     both, expected = (ours & theirs).sum(axis=0), ours.sum(axis=0) * theirs.mean(axis=0)
     return np.asarray(
-        both - expected > np.maximum(0.3 * (ours.sum(axis=0) - expected), 2 * expected**0.5 + 1)
+        both - expected > np.maximum(0.3 * (ours.sum(axis=0) - expected), 2 * expected**0.5 + 0.5)
     )
