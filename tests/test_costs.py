@@ -43,16 +43,16 @@ def said(monkeypatch, name, shape, **options):
 
 
 SLOW = [
-    ("irssi", (100_000, 10), {}, "--engine native"),
-    ("irssi", (2000, 300), {}, "--engine native"),
-    ("irmi", (2000, 60, 30), {}, "--engine native"),
-    ("supervised", (20_000, 200, 20), {}, "--engine native"),
+    ("irssi", (100_000, 10), {}, "engine='native'"),
+    ("irssi", (2000, 300), {}, "engine='native'"),
+    ("irmi", (2000, 60, 30), {}, "engine='native'"),
+    ("supervised", (20_000, 200, 20), {}, "engine='native'"),
     ("simple-nearest-neighbor", (200_000, 10), {}, "knn"),
-    ("knn", (3_000_000, 5), {}, "--max-donors"),
-    ("hot-deck", (3_000_000, 5), {}, "--max-donors"),
-    ("lls", (3_000_000, 5), {}, "--max-donors"),
-    ("svm", (20_000, 200, 20), {"max_rows": 20_000}, "--max-rows"),
-    ("mlp", (2000, 60, 30), {"select": True}, "--grid-rules"),
+    ("knn", (3_000_000, 5), {}, "max_donors=50000"),
+    ("hot-deck", (3_000_000, 5), {}, "max_donors=50000"),
+    ("lls", (3_000_000, 5), {}, "max_donors=50000"),
+    ("svm", (20_000, 200, 20), {"max_rows": 20_000}, "max_rows="),
+    ("mlp", (2000, 60, 30), {"select": True}, "grid_rules="),
 ]
 
 

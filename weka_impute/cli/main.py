@@ -13,6 +13,7 @@ from threading import current_thread, main_thread
 
 from weka_impute import ImputeError, __version__
 from weka_impute.cli.console import flush_or_discard, say
+from weka_impute.errors import speaking_flags
 from weka_impute.io.atomic import guarding_inputs
 
 # The function of each command, which is imported only when it is asked for, and what it does.
@@ -53,6 +54,7 @@ def command() -> int:
         gc.freeze()
 
 
+@speaking_flags()
 def main(arguments: Sequence[str] | None = None) -> int:
     if sys.stderr is None:  # closed; `print` would fall back on standard output, which may carry data
         sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115

@@ -11,7 +11,7 @@ import warnings
 from typing import Any, BinaryIO
 
 from weka_impute.common import progress
-from weka_impute.errors import ImputeError, ImputeWarning
+from weka_impute.errors import ImputeError, ImputeWarning, speaking_flags
 from weka_impute.explorer import wire
 from weka_impute.explorer.batches import Models, filter_batch
 from weka_impute.explorer.catalog import stamp
@@ -22,6 +22,7 @@ GREETING = "weka-impute worker "
 _SECONDS_BETWEEN_PROGRESS = 0.1
 
 
+@speaking_flags()
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches WEKA and us together: end without a trace
     incoming, outgoing = _take_pipes()
