@@ -79,7 +79,7 @@ def estimate_ratios(true: Table, holed: Table, filled: Table, imputer: AutoImput
 
 
 def absolute_error(true: Table, holed: Table, filled: Table) -> float:
-    """The mean over hidden cells of the distance as a share of the column's range, or of 1 for a wrong label."""
+    """The mean distance of the fills as a share of their columns' ranges; a wrong label counts 1."""
     distances, ranges = np.abs(filled.cells - true.cells), np.nanmax(true.cells, 0) - np.nanmin(true.cells, 0)
     losses = np.where(true.label_counts > 0, np.sign(distances), distances / np.maximum(ranges, 1e-300))
     return float(np.nanmean(losses[holed.gaps]))

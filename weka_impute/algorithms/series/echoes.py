@@ -145,7 +145,7 @@ def _likest(series: Series, size: int) -> Ints:
         unlike = -(changes @ changes.T).astype(np.float32)  # without the last bits, which BLAS varies
         np.fill_diagonal(unlike, np.inf)
         return np.argsort(unlike, axis=1, kind="stable")[:, :size]
-    order = np.argsort(np.diff(series.arrays[2][series.starts]) / np.maximum(lengths, 1), kind="stable")
+    order = np.argsort(series.means, kind="stable")
     ranks = np.argsort(order)[:, None]
     window = (ranks - size // 2).clip(0, count - size - 1) + np.arange(size + 1)
     nearest = np.argsort(np.abs(window - ranks), axis=1, kind="stable")[:, 1:]

@@ -127,10 +127,14 @@ class Series:
 
     def __init__(self, panel: Panel, values: Floats) -> None:
         """`values` are those of the panel's rows: centred numbers, or label codes."""
+        from weka_impute.algorithms.series.series_kernels import STRIDE
+
         self.panel, self.rows = panel, np.flatnonzero(~np.isnan(values)).astype(np.int32)
         self.times, self.values = panel.times[self.rows], values[self.rows]
         self.starts = np.searchsorted(self.rows, panel.starts)
-        self.arrays = (self.times, self.values, np.append(0, np.cumsum(self.values)), self.starts)
+        sums = np.append(0, np.cumsum(self.values))
+        self.means = np.diff(sums[self.starts]) / np.maximum(np.diff(self.starts), 1)  # of each entity
+        self.arrays = (self.times, self.values, sums[::STRIDE].copy(), self.starts)
 
     def around(self, spots: Spots) -> "Neighbours":
         from weka_impute.algorithms.series import series_kernels
@@ -226,11 +230,11 @@ class Neighbours:
         """
         from weka_impute.algorithms.series.series_kernels import SHORT
 
-        (first, low, high, last), sums = self.spans.T, self.series.arrays[2]
+        _, low, high, _ = self.spans.T
         is_steady = (self.counts > SHORT) & (high - low <= self.counts / SHORT)
-        return np.where(
-            is_steady, (sums[last] - sums[first]) / np.maximum(last - first, 1), self._smoothed[:, 2]
-        )
+        means = self._smoothed[:, 2].copy()
+        means[is_steady] = self.series.means[self.spots.entities[is_steady]]
+        return means
 
     @property
     def summaries(self) -> Floats:

@@ -14,6 +14,7 @@ from weka_impute.learners.compiled import kernel
 Array = Any
 SIDE = 4  # anchors on either side of a cell
 SHORT = 24  # a mean of so few entries is taken of the same rows in every column
+STRIDE = 8  # entries from one running sum to the next
 _LAGS = 64  # whole steps whose covariance is worked out once
 _NEAR = 0.51  # steps
 
@@ -30,11 +31,21 @@ def _after(times: Array, low: int, high: int, time: float) -> int:
     return low
 
 
+@kernel
+def _sum(values: Array, sums: Array, start: int, stop: int) -> float:
+    total = sums[stop // STRIDE] - sums[start // STRIDE]
+    for at in range(stop - stop % STRIDE, stop):
+        total += values[at]
+    for at in range(start - start % STRIDE, start):
+        total -= values[at]
+    return total
+
+
 @kernel(inline="always")
 def _mean(values: Array, sums: Array, first: int, low: int, high: int, last: int) -> float:
     count = low - first + last - high
     if count > SHORT:
-        return (sums[low] - sums[first] + sums[last] - sums[high]) / count
+        return (_sum(values, sums, first, low) + _sum(values, sums, high, last)) / count
     total = 0.0
     for at in range(count):
         total += values[first + at if first + at < low else high + first + at - low]

@@ -111,6 +111,11 @@ class Block:
                 picked = {name: lanes[gaps] for name, lanes in codes.items()}
                 yield column, Inputs(batch, asked[gaps], guesses, picked, completed, {})
 
+    def forget_rows(self) -> None:
+        """Free the training rows, once no more training sets are wanted."""
+        for name in ("_batch", "_table", "_rows", "_units", "_shift"):
+            vars(self).pop(name, None)
+
     @cached_property
     def _shift(self) -> Shift:
         return Shift(self._table.gaps, self._rows, self._encoding.owners)

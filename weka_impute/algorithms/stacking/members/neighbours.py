@@ -88,6 +88,7 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
         Batch(table), encoding_of(table), np.arange(len(used)), 1, folds, plan, training.seed >> 4, 1
     )
     stacker = ColumnStacker.train(block.training_sets([0], 1)[0])
+    block.forget_rows()
     weights = stacker.weights(None)
     left_out = np.empty(len(rows))
     left_out[order[order < len(rows)]] = stacker.target.decode(stacker.out_of_fold(weights).scores)
