@@ -240,3 +240,16 @@ def test_copies_of_a_heavy_tailed_column_keep_the_mixtures_finite():
     x = np.random.default_rng(0).standard_cauchy(150) ** 3
     imputer = auto().fit(hide(numbers(*[x] * 60), 0.3))
     assert np.isfinite(list(imputer.summary_.training.errors.values())).all()
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_near_twin_lends_its_values(together):
+    random = np.random.default_rng(0)
+    true = numbers(*(random.normal(size=(8, 300)).repeat(3, axis=1) + random.normal(0, 0.05, (8, 900))))
+    holed = hide(true, 0.1)
+    if together:  # only two columns are left to know a twin by
+        holed = true.with_cells(np.where(holed.gaps[:, :1] & (np.arange(8) < 6), np.nan, true.cells))
+    imputer = auto().fit(holed)
+    actual = errors(true, holed, imputer.transform(holed))[0]
+    assert actual < (1.05 if together else 0.3)
+    assert not together or imputer.summary_.training.errors["x0"][0] == pytest.approx(actual, rel=0.2)

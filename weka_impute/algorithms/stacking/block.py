@@ -90,8 +90,8 @@ class Block:
             partial(self._cross_inputs, targets, further), row_blocks(len(self._table), size), jobs
         )
         return {
-            column: self._training_set(target, _joined(own), hints or {})
-            for column, target, *own in zip(columns, targets, *parts, strict=True)
+            column: self._training_set(target, _joined(own), gaps, hints or {})
+            for column, target, gaps, *own in zip(columns, targets, further, *parts, strict=True)
         }
 
     def inputs(self, batch: Batch, hints: Hints, columns: list[int]) -> Iterator[tuple[int, Inputs]]:
@@ -154,8 +154,8 @@ class Block:
     def _seed_of(self, target: int) -> int:
         return ((self._seed << 32) + (int(self.columns[target]) << 4)) % 2**63
 
-    def _training_set(self, at: int, inputs: Inputs, hints: Hints) -> TrainingSet:
-        column, seen = int(self.columns[at]), inputs.rows
+    def _training_set(self, at: int, inputs: Inputs, further: Mask | None, hints: Hints) -> TrainingSet:
+        column, seen, others = int(self.columns[at]), inputs.rows, np.arange(len(self.columns)) != at
         values, weights = self._table.cells[seen, at], self._table.row_weights[seen]
         target = Target.of(self._encoding.select([at]), values, weights)
         if column in hints:
@@ -169,6 +169,8 @@ class Block:
             self._shift.relevance(at),
             self._units[seen],
             inputs,
+            self.columns[others],
+            None if further is None else further[seen][:, others],
             self._lanes.chances(at),
             self._plan,
             self._seed_of(at),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from weka_impute.algorithms.stacking.wide import (
 from weka_impute.common.parallel import thread_map
 from weka_impute.learners.mixtures import Singles
 from weka_impute.learners.rowwise import row_blocks
+from weka_impute.learners.twins import has_twins
 from weka_impute.table import Floats, Ints, Mask
 
 _TASK_ROWS = 16384  # long tasks keep a forest in the processor's cache for many rows
@@ -73,6 +75,7 @@ class Ensemble:
             units, (targets, helpers) = part
             columns = np.array(targets + helpers)
             plan = make_plan(len(table), len(table.names), int(np.diff(encoding.starts)[columns].sum()), high)
+            plan = replace(plan, twins=not batch.contexts and has_twins(table.select(columns), units))
             block = Block(batch, encoding, columns, len(targets), units, plan, seed, inner)
             learnt = self._train(block, [column for column in targets if has_gaps[column]], inner, stages[1])
             for names in {stacker.names for stacker, _ in learnt.values()}:

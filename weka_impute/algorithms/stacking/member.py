@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.mixtures import Singles
-from weka_impute.table import Floats, Ints, Table
+from weka_impute.table import Floats, Ints, Mask, Table
 
 if TYPE_CHECKING:
     from weka_impute.algorithms.series.context import Context
@@ -94,6 +94,8 @@ class TrainingSet(NamedTuple):
     relevance: Floats  # how much each row resembles those to be filled
     units: Ints  # related rows have the same, and must be left out together
     inputs: Inputs
+    predictors: Ints  # the other columns of its block
+    further: Mask | None  # their cells to hide, so that they are missing as often as beside the true gaps
     chances: NDArray[np.float32]  # how likely a tree is to try each lane of the codes, relative to the others
     plan: "Plan"
     seed: int

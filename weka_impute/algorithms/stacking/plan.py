@@ -29,6 +29,7 @@ class ForestSettings:
 class Plan:
     mixtures: dict[str, MixtureSettings]
     forests: tuple[ForestSettings, ...]
+    twins: bool = False  # whether rows have near twins
 
 
 def sample_size(n_columns: int, high: bool) -> int:
