@@ -125,6 +125,18 @@ def _(rng, rows):
     return {"start": start, "minutes": minutes, "end": start + pd.to_timedelta(minutes, "min")}
 
 
+@formula("age = seen / 365.25 - born / 365.25 - 0.5")
+def _(rng, rows):
+    born, seen = pd.Timestamp("1940") + pd.to_timedelta(rng.integers(0, 22_000, rows), "D"), days(rng, rows)
+    return {"born": born, "seen": seen, "age": (seen - born).days // 365.25}
+
+
+@formula("pressure = high / 3 + 2 * low / 3")
+def _(rng, rows):
+    high, low = rng.normal(130, 15, rows).round(), rng.normal(80, 12, rows).round()
+    return {"high": high, "low": low, "pressure": ((high + 2 * low) / 3).round()}
+
+
 @formula("time = 100 * hour + minute")
 def _(rng, rows):
     hour, minute = rng.integers(0, 24, rows) * 1.0, rng.integers(0, 60, rows) * 1.0

@@ -11,13 +11,13 @@ from weka_impute.algorithms.rules.clause import Clause, Comparison
 from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, Term
+from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, SUMMANDS, Term
 from weka_impute.algorithms.support import tally
 from weka_impute.table import DAY, Floats, Mask
 
 _EXCEPTIONS = 0.05  # the share of rows that may break a formula
 _COARSEST = 0.08  # the most room that rounding may leave the defined column, in spreads
-_FRACTIONS = (3, 6, 7, 9, 12)
+_FRACTIONS, _YEAR = (6, 7, 9, 12), 365.25
 
 
 class Coefficient(NamedTuple):
@@ -35,6 +35,19 @@ class Coefficient(NamedTuple):
         return front + text + ("" if self.below == 1 else f" / {number_text(self.below)}")
 
 
+class Scored(NamedTuple):
+    """A formula that holds. Of two forms of it, the one with the lower figures is kept."""
+
+    rule: Clause
+    exceptions: int  # in percent of the rows
+    rounded: int  # the columns whose rounding it must allow for
+    rounds_inputs: bool
+
+    @property
+    def is_computed(self) -> bool:
+        return not (self.exceptions or self.rounds_inputs)
+
+
 def simplest(value: float, slack: float, fractions: bool = True) -> Coefficient:
     """The number within `slack` of the value that is shortest to write.
 
@@ -49,6 +62,7 @@ def simplest(value: float, slack: float, fractions: bool = True) -> Coefficient:
             inverse = Coefficient(digits + 0.25, sign, float(f"{1 / size:.{digits}g}"))
             options.insert(0 if inverse.below % 1 == 0 and size < 0.1 else 1, inverse)
         if fractions and digits == 2 and size < 4:
+            options = [Coefficient(2, sign * round(size * 3), 3), Coefficient(2, sign, _YEAR), *options]
             options += [Coefficient(2.5, sign * round(size * below), below) for below in _FRACTIONS]
         for option in options:
             if abs(option.value - value) <= slack and option.below:
@@ -62,46 +76,57 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
         terms, slopes = [Term(terms[0].columns, LOG10), *terms[1:]], slopes / math.log(10)
     values = np.array([term.values(sample.cells) for term in terms])
     values, cells = values[:, np.isfinite(values).all(axis=0)], _complete(terms, sample)
-    weights = np.append(1.0, -slopes)
+    if (fit := _refitted(values, slopes)) is None:
+        return None
+    values, weights, slack = fit
+    noise = 4 * max(column.support.noise for term in terms for column in term.columns)
+    slack[1:] += noise * np.abs(weights[:, None] * values).mean(axis=1).sum() / values[1:].std(axis=1)
+    # The rounding of a product grows with it, which least squares does not expect.
+    slack *= 4 if any(term.shape in SUMMANDS for term in terms) else 1
+    is_thin = min(len(tally(row)[0]) for row in values) <= len(terms) + 1
+    best = None
+    for subject, coefficients in _ways(terms, weights, slack, values.mean(axis=1))[:3]:
+        longest, is_sure = (
+            max(c.length for c in coefficients),
+            _is_convincing(coefficients, slack / np.abs(weights)),
+        )
+        if (is_thin and longest > (1 if len(terms) == 2 else 3)) or (longest >= 3 and not is_sure):
+            continue  # with odd coefficients, some line runs near any few points
+        rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)
+        for constant in _constants(rest, values[subject], noise):
+            scored = _tested(*_sum(terms, subject, coefficients, constant), cells, sample)
+            if scored and (is_sure or scored.is_computed):
+                best = _better(best, scored)
+                if scored.rounded <= 1:
+                    break
+        if best and (best.rounded > 1 or not best.rounds_inputs):
+            break
+    return best and (_with_rare_term(best.rule, terms, weights, sample) or best.rule)
+
+
+def _refitted(values: Floats, slopes: Floats) -> tuple[Floats, Floats, Floats] | None:
+    """The values without outliers, the weights that make their sum constant, and each weight's slack."""
+    weights, slack = np.append(1.0, -slopes), np.zeros(len(values))
     for _ in range(2):
-        kept = _inliers(
-            (weights[:, None] * values).sum(axis=0), np.abs(weights[:, None] * values).sum(axis=0)
-        )
-        fit = (
-            (weights, np.zeros(len(weights)))
-            if (np.abs(slopes) == 1).all()
-            else _least_squares(values[:, kept])
-        )
-        if fit is None:
+        parts = weights[:, None] * values
+        kept = values[:, _inliers(parts.sum(axis=0), np.abs(parts).sum(axis=0))]
+        if (np.abs(slopes) == 1).all():
+            break
+        if (fit := _least_squares(kept)) is None:
             return None
         weights, slack = fit
-    noise = 4 * max(column.support.noise for term in terms for column in term.columns)
-    slack[1:] += (
-        noise * np.abs(weights[:, None] * values[:, kept]).mean(axis=1).sum() / values[1:, kept].std(axis=1)
-    )
-    points = min(len(tally(row)[0]) for row in values[:, kept])
-    ways = [
-        way
-        for way in _ways(terms, weights, slack, values[:, kept].mean(axis=1))
-        if _is_convincing(way[1], slack / np.abs(weights))
-    ]
-    best = None
-    for subject, coefficients in ways[:2]:
-        if points <= len(terms) + 1 and max(c.length for c in coefficients) > 1 + 2 * (len(terms) > 2):
-            continue  # with odd coefficients, some line runs through any few points
-        rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)[kept]
-        room = (0.3 + 3 / math.sqrt(len(rest))) * rest.std() + noise * np.abs(values[subject]).mean()
-        constants = [Coefficient(0, 0.0)] if abs(rest.mean()) <= rest.std() + room else []
-        if abs(rest.mean()) > 1e-7 * values[subject].std():
-            constants.append(simplest(-float(rest.mean()), room, fractions=False))
-        for constant in constants or [Coefficient(0, 0.0)]:
-            if scored := _tested(*_sum(terms, subject, coefficients, constant), cells, sample):
-                best = _better(best, scored)
-                if scored[1][1] <= 1:
-                    break
-        if best and best[1][1] == 0:
-            break  # it is exact
-    return best and (_with_rare_term(best[0], terms, weights, sample) or best[0])
+    return kept, weights, slack
+
+
+def _constants(rest: Floats, subject: Floats, noise: float) -> Iterator[Coefficient]:
+    """What may bring the rest to zero: nothing, or a short number near its mean."""
+    mean, spread = float(rest.mean()), float(rest.std())
+    room = (0.3 + 3 / math.sqrt(len(rest))) * spread + noise * np.abs(subject).mean()
+    is_dust = abs(mean) <= 1e-7 * subject.std()
+    if is_dust or abs(mean) <= spread + room:
+        yield Coefficient(0, 0.0)
+    if not is_dust:
+        yield simplest(-mean, room, fractions=False)
 
 
 def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Clause | None:
@@ -134,7 +159,7 @@ def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Cla
             if scored := _tested(*formula, cells, sample):
                 best = _better(best, scored)
                 break
-    return best and best[0]
+    return best and best.rule
 
 
 def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Comparison, Mask]:
@@ -155,16 +180,13 @@ def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Com
     return replace(equation, rounded=tiers[best], has_exceptions=bool(counts[best])), broken[best]
 
 
-Scored = tuple[Clause, tuple[float, ...]]
-
-
 def _complete(terms: Sequence[Term], sample: Sample) -> Cells:
     gaps = np.isnan(sample.values[[column.at for term in terms for column in term.columns]])
     return Rows(sample.cells, np.flatnonzero(~gaps.any(axis=0)))
 
 
-def _better(best: Scored | None, other: Scored | None) -> Scored | None:
-    return other if best is None or (other is not None and other[1] < best[1]) else best
+def _better(best: Scored | None, other: Scored) -> Scored:
+    return other if best is None or other[1:] < best[1:] else best
 
 
 def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Scored | None:
@@ -191,16 +213,18 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
         shuffled = {other.at: cells[other.at] for other in equation.columns}
         shuffled[column.at] = np.roll(shuffled[column.at], 1)
         by_chance.append(int(equation.fails(shuffled).sum()))
-    agreeing = count - min(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
+    agreeing = count - np.array(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
     spare = count - 1 - sum(abs(c) not in (1, DAY) for _, c in equation.formula.terms) - 2 * exceptions
-    if exceptions > 0.15 * min(by_chance) or spare * -math.log(agreeing / count + 1e-9) < sample.evidence(2):
+    odds = spare * -np.log(agreeing / count + 1e-9)
+    if exceptions > 0.15 * min(by_chance) or min(odds.mean(), 2 * odds.min()) < sample.evidence(2):
         return None
-    score = (
+    rule = replace(Clause.of(equation, text=text), constrains=not equation.inputs)
+    return Scored(
+        rule,
         exceptions // (1 + count // 100),
         len(equation.rounded),
         equation.rounded not in ((), (subject,)),
     )
-    return replace(Clause.of(equation, text=text), constrains=not equation.inputs), score
 
 
 def _zero_is_unknown(column: Column, cells: Cells, broken: Mask) -> bool:
@@ -235,7 +259,7 @@ def _least_squares(values: Floats) -> tuple[Floats, Floats] | None:
 
 def _ways(
     terms: Sequence[Term], weights: Floats, slack: Floats, means: Floats
-) -> Iterator[tuple[int, list[Coefficient]]]:
+) -> list[tuple[int, list[Coefficient]]]:
     """Each column as the subject, with the coefficients that then sum to a constant; the simplest first."""
     sizes = np.abs(weights * means)
     ways, relative = [], slack / np.abs(weights)
@@ -243,12 +267,23 @@ def _ways(
         if term.shape == PLAIN:
             slopes = weights / -weights[subject]
             room = np.abs(slopes) * (relative + relative[subject])
-            coefficients = [simplest(*pair) for pair in zip(slopes.tolist(), room.tolist(), strict=True)]
+            coefficients = _simplest_together(slopes.tolist(), room.tolist())
             coefficients[subject] = Coefficient(0, -1.0)
             fractions = sum(c.value % 1 != 0 for c in coefficients) / 100
             length = sum(c.length for c in coefficients) + fractions
             ways.append(((length, (slopes < 0).sum(), -sizes[subject]), subject, coefficients))
-    return (way[1:] for way in sorted(ways))
+    return [way[1:] for way in sorted(ways)]
+
+
+def _simplest_together(values: list[float], slack: list[float]) -> list[Coefficient]:
+    """A vague coefficient takes the size of a more precise one if it can, as the two dates of an age do."""
+    result = [simplest(*pair) for pair in zip(values, slack, strict=True)]
+    for at, value in enumerate(values):
+        for other in sorted(range(len(values)), key=slack.__getitem__):
+            if result[at].length and slack[other] < slack[at] >= abs(abs(result[other].value) - abs(value)):
+                result[at] = result[other]._replace(above=math.copysign(result[other].above, value))
+                break
+    return result
 
 
 def _is_convincing(coefficients: Sequence[Coefficient], relative_slack: Floats) -> bool:
@@ -269,10 +304,10 @@ def _sum(
     if constant.value > 0 and all(c.value == -1 for c in coefficients):
         text = f"{' + '.join(str(term) for term, _ in pairs)} = {constant.times('')}"
     else:
-        parts += [(constant.value < 0, constant.times(""))] * bool(constant.value)
-        right = "".join(
-            f" {'-' if negative else '+'} {part}" for negative, part in sorted(parts, key=lambda p: p[0])
-        )
+        parts.sort(key=lambda part: part[0])
+        last = [(constant.value < 0, constant.times(""))] * bool(constant.value)
+        parts = [*last, *parts] if parts[0][0] and constant.value > 0 else [*parts, *last]
+        right = "".join(f" {'-' if negative else '+'} {part}" for negative, part in parts)
         text = f"{terms[subject]} = {right[3:] if right[1] == '+' else '-' + right[3:]}"
     return Comparison(columns, in_cells(formula, columns), "="), text
 

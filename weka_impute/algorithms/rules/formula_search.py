@@ -18,6 +18,7 @@ from weka_impute.table import Floats
 _STEPS, _ROUNDS = 12, 3
 _NOISE_ROWS, _RUN_ROWS = 256, 1024
 _COMPOUND_TARGETS, _COMPOUND_INPUTS, _COMPOUND_ROWS, _COMPOUND_BEND = 5, 4, 384, 0.7
+_FINE = 1e-5  # the share of a column's variance that is rounding
 _MOST_FAILURES = 40  # smooth curves give a proposal for every column, and no rule
 
 
@@ -45,7 +46,8 @@ def find_formulas(sample: Sample, known: Sequence[set[int]]) -> list[Clause]:
     ]
     judge.consider([proposal for proposal in proposals if not _may_hide_a_sum(proposal)])
     if judge.formulas:  # an exact sum outshines a rounded rate between two of its columns
-        judge.consider(sums.select(np.arange(len(terms)), sums.candidates(), steps=1).proposals)
+        fine = sums.take(np.flatnonzero(sums.noise < _FINE))
+        judge.consider(fine.select(np.arange(len(fine.terms)), fine.candidates(), steps=1).proposals)
     # A column that a formula defines can hide other formulas, which use the columns that define it.
     defined = 0
     for _ in range(_ROUNDS - 1):
@@ -116,7 +118,9 @@ def _select(space: Space) -> Selection:
 
 
 def _length(proposal: Proposal) -> tuple[int, ...]:
-    return len(proposal.columns), sum("/" in term.shape for term in proposal.terms), len(proposal.terms)
+    """A plain rate comes before a line with an offset, which would fit its coefficient less closely."""
+    size, divisions = len(proposal.columns), sum("/" in term.shape for term in proposal.terms)
+    return size, divisions, len(proposal.terms), size == 2 and not proposal.is_product
 
 
 def _long_sums(terms: Sequence[Term], values: Floats, errors: Floats) -> Iterator[Proposal]:

@@ -86,8 +86,8 @@ class _Search:
         """The text leaves out what follows in two steps or from a formula, and a dependent's way back."""
         found = [lookup for lookup in self._lookups if not lookup.stated]
         shown = {lookup.key.columns: [d.column for d in lookup.dependents] for lookup in found}
-        for alias, key in self._aliases.items():
-            shown[alias,].remove(key)
+        for alias, owner in self._aliases.items():
+            shown[alias,].remove(owner)
         for key, columns in shown.items():
             tied = [equation for equation in self._equations if key[0].at in equation]
             columns[:] = [column for column in columns if not any(column.at in equation for equation in tied)]
