@@ -50,4 +50,4 @@ def has_twins(table: Table, units: Ints) -> bool:
         return False
     twins = Twins(table.cells, table.label_counts, units, _CLOSE)
     odds = twins.likest(table.cells[:_PROBED_ROWS], _CROWD, units[:_PROBED_ROWS])[1]
-    return bool(np.mean(odds[:, 0] - odds[:, -1].clip(0) > _LEAD) > _SHARE)
+    return bool(np.mean(odds[:, 0] - odds[:, -1].clip(0) > max(_LEAD, columns / 2)) > _SHARE)

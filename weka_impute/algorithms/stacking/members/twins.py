@@ -6,8 +6,8 @@ from weka_impute.algorithms.stacking.member import BaseLearner, Inputs, Predicti
 from weka_impute.learners.twins import Twins
 from weka_impute.table import Floats, Ints
 
-_TOLERANCES = (0.03, 0.15, 0.5)  # standard deviations
-_DOUBTS = np.arange(2.0, 26, 3)  # the log odds at which a twin counts as much as the mixtures
+_TOLERANCES = (0.15, 0.03, 0.5)  # standard deviations; the others are tried only if the first gains
+_DOUBTS = (2, 5, 8, 12, 18)  # the log odds at which a twin counts as much as the mixtures
 _COUNT, _TUNING_ROWS = 4, 400
 _LEAST_GAIN = 0.05
 
@@ -41,8 +41,9 @@ def learn(training: TrainingSet) -> list[BaseLearner]:
         for doubt in _DOUBTS:
             if (loss := np.square(blend(guesses[tuning], *likest, doubt) - exact).sum()) < least:
                 least, best = loss, (tried, doubt)
-    if best is None:
-        return []
+        if best is None:
+            return []
+    assert best
     twins, doubt = best
 
     def predict(inputs: Inputs) -> Prediction:
