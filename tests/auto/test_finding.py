@@ -46,3 +46,21 @@ def test_a_text_key_keeps_its_entities_apart_beside_texts_that_stand_once():
     np.testing.assert_allclose(
         as_text.cells[2:, table.names.index("y")], as_labels.y[2:], atol=0.2 * frame.y.std()
     )
+
+
+@pytest.mark.parametrize(("entities", "years"), [(10, 5), (50, 3)])
+def test_a_short_panel_is_found_by_its_layout_and_its_levels(entities, years):
+    random = np.random.default_rng(0)
+    frame = pd.MultiIndex.from_product([range(entities), range(years)], names=["id", "year"]).to_frame(False)
+    noise = random.normal(size=len(frame))
+    assert not find_keys(to_table(frame.assign(y=noise))).keys
+    frame["y"] = noise + random.normal(0, 4, entities)[frame.id]
+    assert find_keys(to_table(frame.sample(frac=1, random_state=0))).keys == Keys(("year",), ("id",))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_survival_time_that_a_dose_follows_orders_no_rows(seed):
+    random = np.random.default_rng(seed)
+    time = random.exponential(30, 100).round(1)
+    frame = pd.DataFrame({"time": time, "dose": np.log1p(time) + random.normal(0, 0.3, 100)})
+    assert not find_keys(to_table(frame)).keys

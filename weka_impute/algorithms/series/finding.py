@@ -135,7 +135,8 @@ class _Search:
         pairs = [pair for pair in pairs if pair[2] or pair[1] in likeliest or group]
         for when, who, is_sure in sorted(pairs, key=lambda pair: not pair[2])[:_PAIRS]:
             keys = Keys(when.names, who)
-            likeness, significance = self._serial_likeness(keys, is_sure or bool(time))
+            is_panel = is_sure and bool(who) and (when.is_date or when.is_named)
+            likeness, significance = self._serial_likeness(keys, is_sure or bool(time), is_panel)
             score = likeness * (1 + 0.1 * when.is_date + 0.2 * when.is_named + 0.1 * is_sure)
             if score > least and (time or significance > _SIGNIFICANT):
                 best, least = keys, 1.05 * score + 0.02
@@ -311,14 +312,19 @@ class _Search:
         codes = np.unique(entities[order], return_inverse=True)[1]
         return codes, None if times is None else times[order], cells, scores
 
-    def _serial_likeness(self, keys: Keys, trend_counts: bool) -> tuple[float, float]:
-        """The variance that the previous row explains, summed over columns, and its significance."""
+    def _serial_likeness(self, keys: Keys, trend_counts: bool, level_counts: bool) -> tuple[float, float]:
+        """The variance that the previous row explains, summed over columns, and its significance.
+
+        If an entity's `level_counts`, a panel is found also where it is too short to show any course.
+        """
         codes, times, cells, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS or not scores.size or times is None:
             return 0.0, 0.0
-        explained = 1 - _semivariance(codes, scores, 1)[0]
+        semivariance, pairs = _semivariance(codes, scores, 1)
+        explained = 1 - semivariance
         if trend_counts:
             tests = [_serial_test(codes, scores, lag) for lag in (1, 7, 12, 24)]
+            tests += [-np.log(semivariance.clip(0.01)) * np.sqrt(pairs) * (explained > 0.3)] * level_counts
         else:
             # Ranks hide how a meter rises unevenly. An age rises in steps, which no curve takes away.
             ranks = np.where(np.isnan(scores), 0, _rank_scores(times, False)[:, None])
@@ -326,7 +332,10 @@ class _Search:
             is_stepped = (np.diff(cells, axis=0) == 0).sum(axis=0) > 0.2 * (~np.isnan(cells)).sum(axis=0)
             is_stepped |= bool(keys.group)  # what rises alike in all entities is the time in another unit
             values = np.where(rises, cells / (np.fmax.reduce(np.abs(cells), initial=1e-300)), scores)
-            curved = _serial_test(codes, _detrended(values - _group_means(codes, values)[0][codes], times), 1)
+            means = _group_means(codes, values)[0][codes]
+            curved = _serial_test(codes, _detrended(values - means, times), 1)
+            ranked = _serial_test(codes, _detrended(values - means, _rank_scores(times, False)), 1)
+            curved = np.where(rises, curved, np.minimum(curved, ranked))
             tests = [np.minimum(_serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]
         significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
@@ -409,7 +418,7 @@ def _serial_test(codes: Ints, scores: Floats, lag: int) -> Floats:
 def _detrended(scores: Floats, times: Floats) -> Floats:
     """Less a straight line in each of a few stretches of time, which follows any smooth curve."""
     order = np.argsort(times, kind="stable")
-    codes = np.arange(len(order)) * min(max(len(order) // 60, 1), 20) // len(order)
+    codes = np.arange(len(order)) * min(max(len(order) // 60, min(len(order) // 20, 3), 1), 20) // len(order)
     clock = np.where(np.isnan(scores[order]), np.nan, times[order, None] / np.abs(times).max().clip(1e-300))
     x, y = (values - _group_means(codes, values)[0][codes] for values in (clock, scores[order]))
     slopes = _group_means(codes, x * y)[0] / np.maximum(_group_means(codes, x * x)[0], 1e-30)
