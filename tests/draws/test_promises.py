@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.designs import DESIGNS, schools
 from tests.support import SAMPLES, table_of
 from weka_impute import DrawsOnly, draw, read
 from weka_impute.errors import ImputeError
@@ -141,3 +142,12 @@ def test_a_long_table_draws_on_a_sample_that_covers_seldom_observed_columns(monk
 def test_a_bad_count_is_refused(count):
     with pytest.raises(ImputeError, match="number of draws"):
         draw([[1.0], [None]], count)
+
+
+@pytest.mark.parametrize("imputer", [AutoImputer, DrawsOnly])
+def test_a_long_table_lends_whole_groups(monkeypatch, imputer):
+    monkeypatch.setattr(drawing, "_MOST_DONORS", 300)
+    frame = schools(np.random.default_rng(0), 200)
+    fitted = imputer(group="school").fit(frame)
+    assert np.unique(fitted.fitted_.donors.cells[:, 0], return_counts=True)[1].tolist() == [15] * 20
+    assert DESIGNS["schools"].analyse(fitted.draw(frame, 1)[0])[0] > 0.24

@@ -20,7 +20,7 @@ from weka_impute.core.filling import model_for, open_gaps
 from weka_impute.core.keys import ROW
 from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
-from weka_impute.imputers.base import Model
+from weka_impute.imputers.base import Fitted, Model
 from weka_impute.imputers.base.drawing import Drawing
 from weka_impute.imputers.base.keyed import Keyed
 from weka_impute.io import containers
@@ -190,6 +190,11 @@ class AutoImputer(Keyed, Drawing):
                 chances[rows, aligned.positions[index]] = found[:, view.positions[index]]
         # An infinity or an unknown label is a gap to the model, but is not filled.
         return np.where(aligned.gaps, chances, np.nan)
+
+    def _whole_view(self, table: Table, fitted: Fitted) -> tuple[Table, Keys]:
+        if isinstance(model := fitted.model, AutoModel):
+            return model.rows, Keys(model.time, model.group)
+        return super()._whole_view(table, fitted)
 
     def _learn(self, table: Table) -> Model:
         check_rules(table, self.rules or ())

@@ -11,14 +11,14 @@ import numpy as np
 
 from weka_impute.algorithms.draws.groups import choose_keys, whole_groups
 from weka_impute.algorithms.draws.options import DrawOptions
-from weka_impute.algorithms.series.keys import Names
+from weka_impute.algorithms.series.keys import Keys, Names
 from weka_impute.common import progress
 from weka_impute.common.parallel import thread_map
 from weka_impute.common.wording import count
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.summary import Summary, Training
-from weka_impute.core.view import Scope, View
+from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
 from weka_impute.imputers.base.keyed import Keyed
@@ -68,30 +68,31 @@ class Drawing(Imputer):
     def _fit(self, table: Table, by_name: bool) -> Fitted:
         fitted = super()._fit(table, by_name)
         parts = (fitted.view, fitted.model, fitted.summary, fitted.by_name)
-        if fitted.view.class_index is not None or fitted.view.scope is not Scope.WITH_KEYS:
-            inner = (
-                DrawsOnly.like(self)
-                .set_params(class_column=None)
-                ._fit(replace(table, class_index=None), by_name)
-            )
+        if fitted.view.class_index is not None:
+            classless = DrawsOnly.like(self).set_params(class_column=None)
+            inner = classless._fit(replace(table, class_index=None), by_name)
             assert isinstance(inner, FittedWithDonors)
             view = replace(inner.view, class_index=fitted.view.class_index)
             return FittedWithDonors(
                 *parts, inner.donors, Fitted(view, Model(), inner.summary, by_name), inner.time, inner.group
             )
         assert isinstance(self, Keyed)
+        rows = sample_rows(table, _MOST_DONORS, self._seed) if len(table) else np.arange(0)
+        # A sample tells neither the keys nor the rows' positions.
+        whole, keys = self._whole_view(table, fitted) if len(rows) < len(table) else (table, Keys())
+        if keys:
+            donors = whole.take(rows := whole_groups(whole, keys, rows, _MOST_DONORS, self._seed))
+        else:
+            donors = _view_of(table.take(rows), fitted.view, by_name=False)
+        time, group = (keys.time, keys.group) if keys else self._given_keys(donors)
+        weights = None if table.weights is None or not len(rows) else relative_weights(table)[rows]
+        return FittedWithDonors(*parts, replace(donors, weights=weights), None, time, group)
+
+    def _whole_view(self, table: Table, fitted: Fitted) -> tuple[Table, Keys]:
+        """A view of the table, with all its rows if it has keys, and these keys."""
+        assert isinstance(self, Keyed)
         seen = _view_of(table, fitted.view, by_name=False)
-        time, group = self._given_keys(seen)
-        rows = sample_rows(seen, _MOST_DONORS, self._seed) if len(seen) else np.arange(0)
-        if len(seen) > _MOST_DONORS:
-            keys = choose_keys(seen, time, group)
-            time, group, rows = (
-                keys.time,
-                keys.group,
-                whole_groups(seen, keys, rows, _MOST_DONORS, self._seed),
-            )
-        weights = None if seen.weights is None or not len(rows) else relative_weights(seen)[rows]
-        return FittedWithDonors(*parts, replace(seen.take(rows), weights=weights), None, time, group)
+        return seen, choose_keys(seen, *self._given_keys(seen))
 
 
 class DrawsOnly(Keyed, Drawing):
