@@ -51,3 +51,9 @@ def test_labels_and_values_never_seen_at_fit_are_named_also_across_pieces():
     assert not IMPUTER.summary_.unseen
     assert "'<b>' (1 cell: 5), 'town' (2 cells: Hull, Leeds), 'day' (1 cell: 2025-01-01)" in str(whole)
     assert added([IMPUTER.summarize(batch[:6]), IMPUTER.summarize(batch[6:])], list(batch)) == whole
+
+
+def test_the_plot_shows_errors_only_where_they_were_estimated():
+    assert all(text in SUMMARY.plot() for text in ("&lt;b&gt;", "town", "estimated error"))
+    assert "estimated error" not in IMPUTER.summary_.plot()
+    assert "gaps filled" in replace(SUMMARY, filled={}).plot()

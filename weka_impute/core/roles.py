@@ -9,8 +9,8 @@ from weka_impute.table import Attribute, Floats, Ints, Table
 _ENTITIES = (
     "account|acct|animal|booking|case|claim|client|company|contract|cust|customer|device|doc|document|emp|"
     "employee|firm|household|hh|invoice|item|loan|member|order|participant|passenger|patient|person|"
-    "obs|pat|policy|prod|product|record|ref|reference|respondent|row|sample|school|session|site|station|store|"
-    "student|subj|subject|ticket|transaction|user|vendor"
+    "obs|pat|policy|prod|product|record|ref|reference|respondent|row|sample|school|session|site|station|"
+    "store|student|subj|subject|ticket|transaction|user|vendor"
 )
 # These are matched against a name's words in lower case, with a space between each two.
 _KEY_NAME = re.compile(
@@ -26,8 +26,8 @@ _DOUBTFUL_NAME = re.compile(
 _ENTITY_NAME = re.compile(rf"^({_ENTITIES}|index|rownames|unnamed 0)$|\bref(erence)?$")
 _PERSON_NAME = re.compile(r"\b(full|first|last|sur|user)?name$")
 _MEASURE_NAME = re.compile(
-    r"\b(year|yr|quarter|month|week|day|date|hour|minute|second|time|timestamp|ts|epoch|period|wave|visit|step|"
-    r"t|cycle|amount|total|sum|price|cost|salary|income|revenue|sales|gdp|pop|population|volume|size|bytes|"
+    r"\b(year|yr|quarter|month|week|day|date|hour|minute|second|time|timestamp|ts|epoch|period|wave|visit|"
+    r"step|t|cycle|amount|total|sum|price|cost|salary|income|revenue|sales|gdp|pop|population|volume|size|bytes|"
     r"count|per|mean|avg|mach|reynolds|atomic|octane|sunspot)s?\b"
 )
 _KEY_TEXT = re.compile(r"\S+@\S+\.\S+|\w+://\S+|\+?[\d ()./-]{7,}|[\w-]*\d{3}[\w-]*")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from weka_impute.common.recoding import number_label
+from weka_impute.common.svg import BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
 from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX, Column, as_labels
 from weka_impute.core.view import View
@@ -128,6 +129,25 @@ class Summary(Stored):
         for place, title in enumerate(["error", "mean_mode_error"]):
             frame[title] = [errors[name][place] if name in errors else np.nan for name in names]
         return frame.assign(skipped=[self.skipped.get(name) for name in names])
+
+    def plot(self) -> Svg:
+        """For the columns with the most fills, their number and the estimated error against mean/mode's."""
+        names = sorted(self.filled, key=lambda name: -self.filled[name])[:_MOST_LISTED]
+        errors = [self.training.errors.get(name, (0, 0)) for name in names]
+        ratios = {row: error / plain for row, (error, plain) in enumerate(errors) if plain}
+
+        def draw(figure: Any) -> None:
+            counts, *others = figure.subplots(1, 1 + bool(ratios), sharey=True, squeeze=False)[0]
+            counts.barh(range(len(names)), [self.filled[name] for name in names], 0.7, color=ORANGE)
+            counts.set_yticks(range(len(names)), [printable(name, 40) for name in names])
+            counts.locator_params("x", integer=True)
+            counts.set(xlabel="gaps filled", xlim=(0, None if names else 1), ylim=(len(names) - 0.4, -0.6))
+            for axes in others:
+                axes.barh(list(ratios), list(ratios.values()), 0.7, color=BLUE)
+                axes.axvline(1, color=MUTED, linestyle=":")
+                axes.set_xlabel("estimated error (mean/mode is 1)")
+
+        return render(draw, 7, 0.7 + 0.23 * len(names))
 
     def __repr__(self) -> str:
         return self.text()

@@ -13,13 +13,13 @@ import numpy as np
 from weka_impute.bridge.classification import check_classifier
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
 from weka_impute.common.parallel import count_jobs
+from weka_impute.common.svg import Svg
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.core.layout import TEXT, survey
 from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.evaluation import candidates, measures
 from weka_impute.evaluation.folds import stratified_folds
 from weka_impute.evaluation.measures import relative_to_baseline
-from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Cell, Result, Sheet
 from weka_impute.evaluation.series import Timeline
 from weka_impute.evaluation.tasks import (

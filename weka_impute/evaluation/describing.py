@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from weka_impute.common.columns import with_class
+from weka_impute.common.svg import Svg
 from weka_impute.common.wording import count, listed
 from weka_impute.core.layout import CLASS, survey
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
-from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.learners.patterns import common_patterns

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from weka_impute.common.columns import Columns, find_column, find_columns
+from weka_impute.common.svg import Svg
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.errors import ImputeError
-from weka_impute.evaluation.report.svg import Svg
 from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
 from weka_impute.table import Floats, Kind, Table

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weka_impute.evaluation.report.svg import BLUE, COLOURS, MARKERS, MUTED, add_legend, render
+from weka_impute.common.svg import BLUE, COLOURS, MARKERS, MUTED, add_legend, render
 from weka_impute.evaluation.results import Sheet
 from weka_impute.studies.tasks import grouped
 

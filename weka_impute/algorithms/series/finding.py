@@ -335,7 +335,7 @@ class _Search:
             means = _group_means(codes, values)[0][codes]
             curved = _serial_test(codes, _detrended(values - means, times), 1)
             ranked = _serial_test(codes, _detrended(values - means, _rank_scores(times, False)), 1)
-            curved = np.where(rises, curved, np.minimum(curved, ranked))
+            curved = np.minimum(curved, ranked)
             tests = [np.minimum(_serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]
         significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance

@@ -26,6 +26,7 @@ DATE_PARTS = {
 }
 _TIME_WORDS = {*DATE_PARTS, "time", "timestamp", "date", "datetime", "t", "ts", "yr", "hr", "second", "sec"}
 _TIME_WORDS |= {"visit", "wave", "period", "step", "session", "trial", "round", "cycle", "occasion", "epoch"}
+_TIME_WORDS |= {"datum", "zeit", "jahr", "monat", "woche", "fecha", "anno", "ano", "annee", "mois", "jour"}
 _SHORT_PARTS = {"yr": "year", "qtr": "quarter", "mon": "month", "mnth": "month", "mo": "month", "hr": "hour"}
 _STAGES = {
     "screening": -1,

@@ -6,10 +6,10 @@ import numpy as np
 
 from weka_impute.algorithms.draws.mixing import scale_reduction
 from weka_impute.algorithms.draws.stratum import Trace
+from weka_impute.common.svg import COLOURS, LIGHT_BLUE, ORANGE, render
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.evaluation.report import markup
 from weka_impute.evaluation.report.pages import Path, write_page
-from weka_impute.evaluation.report.svg import COLOURS, LIGHT_BLUE, ORANGE, render
 from weka_impute.evaluation.report.table_plots import distribution_plot
 from weka_impute.evaluation.results import Sheet
 from weka_impute.imputers.base.drawing import Draws

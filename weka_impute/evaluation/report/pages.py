@@ -9,6 +9,7 @@ import numpy as np
 
 from weka_impute.algorithms.series.keys import key_column
 from weka_impute.common.recoding import number_label
+from weka_impute.common.svg import BLUE, FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.common.wording import count, printable
 from weka_impute.core.keys import ROW
 from weka_impute.core.summary import Summary
@@ -17,7 +18,6 @@ from weka_impute.evaluation.comparison import Comparison
 from weka_impute.evaluation.describing import Description, describe
 from weka_impute.evaluation.report import markup, table_plots
 from weka_impute.evaluation.report.plots import line_plot
-from weka_impute.evaluation.report.svg import BLUE, FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.evaluation.results import Result, Sheet, value_text
 from weka_impute.evaluation.series import Timeline
 from weka_impute.io import containers

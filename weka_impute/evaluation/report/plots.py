@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from weka_impute.common.svg import BLUE, COLOURS, INK, MARKERS, MUTED, Svg, add_legend, render
 from weka_impute.common.wording import printable
 from weka_impute.evaluation.ranking import Ranking
-from weka_impute.evaluation.report.svg import BLUE, COLOURS, INK, MARKERS, MUTED, Svg, add_legend, render
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from weka_impute.common.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.common.wording import printable
 from weka_impute.evaluation.comparison import Spread
-from weka_impute.evaluation.report.svg import BLUE, FAINT, INK, LIGHT_BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.evaluation.results import value_text
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
