@@ -106,6 +106,12 @@ def test_a_gap_that_may_not_apply_is_filled_and_named_but_not_vouched_for():
     }
 
 
+def test_one_of_a_few_entities_that_lacks_a_column_is_like_no_other():
+    truth = panel(4, 150)
+    with pytest.warns(UserWarning, match="who = e2"):
+        assert auto().fit(truth.assign(y=truth.y.mask(truth.who == "e2"))).summary_.training.errors == {}
+
+
 def test_one_switch_leaves_such_gaps():
     frame = patients()
     frame.loc[(frame.sex == "f").idxmax(), "births"] = np.nan

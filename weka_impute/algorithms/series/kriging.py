@@ -84,7 +84,7 @@ class Kriging:
                 outputs = np.flatnonzero(np.array([0, 1, 4]) < echo.size)
                 if (_significance(echo.misses(sample), residuals) > 3).any():
                     echoes.append((echo, outputs))
-            candidates, most = surroundings.likest(column, _CANDIDATES), max(2, len(rows) // 25)
+            candidates, most = surroundings.likest(column, _CANDIDATES), max(2, len(rows) // 12)
             signals = surroundings.signals.of(context.cells[rows[tuning]], sample.spots.at, candidates)
             related = _strongest(
                 candidates,

@@ -90,9 +90,8 @@ class Pipeline:
                     [*exempt, *keys.group],
                     context.spots.entities if entities is None else entities,
                 )
-        for units, columns in related:
-            units = units if entities is None else entities
-            self.conditions += find_conditions(sample, usable[columns & wanted], exempt, units)
+        units = related[0][0] if entities is None else entities
+        self.conditions = find_conditions(sample, usable[wanted], exempt, units)
 
     def given(self, batch: Table, alone: bool) -> Self:
         """With the batch's rows as neighbours too, or instead."""

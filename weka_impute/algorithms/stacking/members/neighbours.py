@@ -18,6 +18,7 @@ from weka_impute.table import Attribute, Floats, Ints, Table
 
 _FEWEST_ROWS = 30  # for a model of the residuals
 _MANY_ENTITIES, _LONG_ENTITY, _STRETCH = 8, 40, 16
+_LACKING = 0.1  # of the cells, in entities without the column
 _PRIOR_ROWS = 3
 
 
@@ -82,7 +83,7 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
         return [plain]
     attributes = tuple(Attribute(str(column)) for column in used)
     table = Table(cells[:, used], attributes, np.append(training.weights, np.ones(len(unknown)))[order])
-    folds = np.append(_folds(near), _folds(gaps))[order]
+    folds = _folds(near, gaps)[order]
     plan = residual_plan(len(table), len(used), training.plan)
     block = Block(
         Batch(table), encoding_of(table), np.arange(len(used)), 1, folds, plan, training.seed >> 4, 1
@@ -115,13 +116,17 @@ def _root_mean_squares(residuals: Floats, levels: Ints) -> Floats:
     return np.sqrt(found[1:])
 
 
-def _folds(near: Neighbours) -> Ints:
+def _folds(near: Neighbours, gaps: Neighbours) -> Ints:
     """A cell's features hold its neighbours' values, so whole entities or stretches are left out together."""
-    entities, at, _ = near.spots
-    count = len(near.series.panel.entities)
-    if count >= _MANY_ENTITIES or (count > 2 and len(near.series.times) < _LONG_ENTITY * count):
+    entities, at = (
+        np.append(near.spots.entities, gaps.spots.entities),
+        np.append(near.spots.at, gaps.spots.at),
+    )
+    series, count = near.series, np.count_nonzero(np.diff(near.series.starts))
+    is_short = count > 2 and len(series.times) < _LONG_ENTITY * count
+    is_lacking = count > 1 and np.mean((near.levels == ALONE) & (near.spots.entities >= 0)) > _LACKING
+    if count >= _MANY_ENTITIES or is_short or is_lacking:
         return np.where(entities < 0, np.arange(len(entities)), entities)
-    if not near.series.panel.clock:
+    if not series.panel.clock:
         return np.arange(len(entities))
-    stretch = np.clip(len(near.series.times) // 100, 1, _STRETCH)
-    return (np.nan_to_num(at).clip(0) // stretch).astype(np.int64)
+    return (np.nan_to_num(at).clip(0) // np.clip(len(series.times) // 100, 1, _STRETCH)).astype(np.int64)
