@@ -64,3 +64,8 @@ def test_a_survival_time_that_a_dose_follows_orders_no_rows(seed):
     time = random.exponential(30, 100).round(1)
     frame = pd.DataFrame({"time": time, "dose": np.log1p(time) + random.normal(0, 0.3, 100)})
     assert not find_keys(to_table(frame)).keys
+
+
+def test_the_group_is_found_for_a_named_time():
+    table = to_table(hide(panel(), ["y"])[0])
+    assert find_keys(table, time=("when",)).keys == Keys(("when",), ("who",))

@@ -135,7 +135,7 @@ class _Search:
         pairs = [pair for pair in pairs if pair[2] or pair[1] in likeliest or group]
         for when, who, is_sure in sorted(pairs, key=lambda pair: not pair[2])[:_PAIRS]:
             keys = Keys(when.names, who)
-            is_panel = is_sure and bool(who) and (when.is_date or when.is_named)
+            is_panel = bool(is_sure and who and (when.is_date or when.is_named))
             likeness, significance = self._serial_likeness(keys, is_sure or bool(time), is_panel)
             score = likeness * (1 + 0.1 * when.is_date + 0.2 * when.is_named + 0.1 * is_sure)
             if score > least and (time or significance > _SIGNIFICANT):
