@@ -49,6 +49,12 @@ def test_columns_that_are_at_most_correlated_have_no_rule(shared):
     assert sum(bool(found(survey(seed, shared))) for seed in range(100)) <= 1
 
 
+def test_columns_that_are_nearly_all_zero_have_no_rule():
+    rng = np.random.default_rng(0)
+    rare = np.where(rng.random((600, 12)) < 0.03, rng.uniform(0.05, 0.3, (600, 12)), 0)
+    assert not found(holed(pd.DataFrame(rare)))
+
+
 @pytest.mark.parametrize("fills", ["plausible", "mean"])
 def test_a_row_gets_the_same_bits_in_any_batch(fills):
     gappy = holed(shop(), 0.25)

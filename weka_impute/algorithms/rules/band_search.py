@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from weka_impute.algorithms.rules.clause import Among, Clause, Comparison
+from weka_impute.algorithms.rules.coefficient import simplest
 from weka_impute.algorithms.rules.column import Column
-from weka_impute.algorithms.rules.formula_fit import simplest
 from weka_impute.algorithms.rules.network import implied
 from weka_impute.algorithms.rules.polynomial import Polynomial
 from weka_impute.algorithms.rules.sample import Sample

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison
-from weka_impute.algorithms.rules.column import Cells, Column, Rows, number_text
+from weka_impute.algorithms.rules.coefficient import Coefficient, simplest, simplest_together
+from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, SUMMANDS, Term
@@ -17,22 +18,6 @@ from weka_impute.table import DAY, Floats, Mask
 
 _EXCEPTIONS = 0.05  # the share of rows that may break a formula
 _COARSEST = 0.08  # the most room that rounding may leave the defined column, in spreads
-_FRACTIONS, _YEAR = (6, 7, 9, 12), 365.25
-
-
-class Coefficient(NamedTuple):
-    length: float  # how much it takes to write; 0 for 1
-    above: float
-    below: float = 1.0
-
-    @property
-    def value(self) -> float:
-        return self.above / self.below
-
-    def times(self, text: str) -> str:
-        """Without the sign."""
-        front = "" if abs(self.above) == 1 and text else number_text(abs(self.above)) + " * " * bool(text)
-        return front + text + ("" if self.below == 1 else f" / {number_text(self.below)}")
 
 
 class Scored(NamedTuple):
@@ -46,28 +31,6 @@ class Scored(NamedTuple):
     @property
     def is_computed(self) -> bool:
         return not (self.exceptions or self.rounds_inputs)
-
-
-def simplest(value: float, slack: float, fractions: bool = True) -> Coefficient:
-    """The number within `slack` of the value that is shortest to write.
-
-    >>> [simplest(value, 1e-4).times("x") for value in (0.17002, 0.55556, 0.016667, 1.00001)]
-    ['0.17 * x', 'x / 1.8', 'x / 60', 'x']
-    """
-    sign, size = math.copysign(1, value), abs(value)
-    for digits in range(1, 17):
-        decimal = float(f"{size:.{digits}g}")
-        options = [Coefficient(0 if decimal == 1 else digits, sign * decimal)]
-        if fractions and 1e-7 < size < 1:
-            inverse = Coefficient(digits + 0.25, sign, float(f"{1 / size:.{digits}g}"))
-            options.insert(0 if inverse.below % 1 == 0 and size < 0.1 else 1, inverse)
-        if fractions and digits == 2 and size < 4:
-            options = [Coefficient(2, sign * round(size * 3), 3), Coefficient(2, sign, _YEAR), *options]
-            options += [Coefficient(2.5, sign * round(size * below), below) for below in _FRACTIONS]
-        for option in options:
-            if abs(option.value - value) <= slack and option.below:
-                return option
-    return Coefficient(17, value)
 
 
 def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | None:
@@ -216,7 +179,11 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
     agreeing = count - np.array(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
     spare = count - 1 - sum(abs(c) not in (1, DAY) for _, c in equation.formula.terms) - 2 * exceptions
     odds = spare * -np.log(agreeing / count + 1e-9)
-    if exceptions > 0.15 * min(by_chance) or min(odds.mean(), 2 * odds.min()) < sample.evidence(2):
+    if (
+        spare < 1
+        or exceptions > 0.15 * min(by_chance)
+        or min(odds.mean(), 2 * odds.min()) < sample.evidence(2)
+    ):
         return None
     rule = replace(Clause.of(equation, text=text), constrains=not equation.inputs)
     return Scored(
@@ -267,23 +234,12 @@ def _ways(
         if term.shape == PLAIN:
             slopes = weights / -weights[subject]
             room = np.abs(slopes) * (relative + relative[subject])
-            coefficients = _simplest_together(slopes.tolist(), room.tolist())
+            coefficients = simplest_together(slopes.tolist(), room.tolist())
             coefficients[subject] = Coefficient(0, -1.0)
             fractions = sum(c.value % 1 != 0 for c in coefficients) / 100
             length = sum(c.length for c in coefficients) + fractions
             ways.append(((length, (slopes < 0).sum(), -sizes[subject]), subject, coefficients))
     return [way[1:] for way in sorted(ways)]
-
-
-def _simplest_together(values: list[float], slack: list[float]) -> list[Coefficient]:
-    """A vague coefficient takes the size of a more precise one if it can, as the two dates of an age do."""
-    result = [simplest(*pair) for pair in zip(values, slack, strict=True)]
-    for at, value in enumerate(values):
-        for other in sorted(range(len(values)), key=slack.__getitem__):
-            if result[at].length and slack[other] < slack[at] >= abs(abs(result[other].value) - abs(value)):
-                result[at] = result[other]._replace(above=math.copysign(result[other].above, value))
-                break
-    return result
 
 
 def _is_convincing(coefficients: Sequence[Coefficient], relative_slack: Floats) -> bool:
