@@ -46,7 +46,7 @@ def make_plan(n_rows: int, n_columns: int, width: int, high: bool) -> Plan:
     fine = _fine_mixtures(n_rows, width)
     trees = max(_FEWEST_TREES, min(_TREES, _MOST_TREE_CELLS // (n_rows * n_columns)))
     if not high:
-        forest = ForestSettings(Growth(trees, min_split=6, row_share=0.7))
+        forest = ForestSettings(Growth(trees, min_split=5, min_leaf=1.5, row_share=0.7))
         light = ForestSettings(Growth(min(trees // 2, _LIGHT_TREES), min_split=10, row_share=0.6))
         forests = (forest,) if n_rows < _LONG else (light, replace(light, residual=True))
         return Plan({"fine": _in_thirds(fine, n_rows), "coarse": _in_thirds(_COARSE, n_rows)}, forests)
