@@ -69,3 +69,30 @@ def test_a_survival_time_that_a_dose_follows_orders_no_rows(seed):
 def test_the_group_is_found_for_a_named_time():
     table = to_table(hide(panel(), ["y"])[0])
     assert find_keys(table, time=("when",)).keys == Keys(("when",), ("who",))
+
+
+def test_a_season_alone_shows_a_time():
+    random, days = np.random.default_rng(0), pd.date_range("2022", periods=300)
+    sales = np.array([0, 8, 1, 9, 0, 7, 3])[days.day_of_week] + random.normal(size=300)
+    assert find_keys(to_table(pd.DataFrame({"on": days, "sales": sales}))).keys == Keys(("on",))
+
+
+@pytest.mark.parametrize("effect", ["level", "moment", "profile"])
+def test_a_full_grid_keeps_its_entities_whichever_effect_it_has(effect):
+    random, days = np.random.default_rng(0), pd.date_range("2022", periods=70)
+    frame = pd.MultiIndex.from_product([range(100, 120), days], names=["shop", "on"]).to_frame(False)
+    signal = {
+        "level": random.normal(size=(20, 1)),
+        "moment": random.normal(size=70),
+        "profile": np.tile(random.normal(size=(20, 7)), 10),
+    }[effect]
+    frame["y"] = (signal + random.normal(0, 0.5, (20, 70))).ravel()
+    assert find_keys(to_table(frame)).keys == Keys(("on",), ("shop",))
+
+
+def test_a_tiny_table_is_taken_by_its_layout():
+    line = pd.DataFrame({"v": [1, 2, 3, 4, 5, 6, None, 8]}, pd.date_range("2020", periods=8))
+    assert auto().fit_transform(line).v.iloc[6] == 7
+    values = [10, None, 12, 13, 100, 102, None, 106, 50, 49, 48, 47]
+    grid = pd.DataFrame({"id": list("aaaabbbbcccc"), "t": [1, 2, 3, 4] * 3, "v": values})
+    assert auto().fit_transform(grid).v[[1, 6]].tolist() == [11, 104]

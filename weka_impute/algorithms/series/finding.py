@@ -32,8 +32,11 @@ _GROUP_WORDS |= {"school", "site", "store", "firm", "unit", "station", "sensor",
 _SAMPLE, _TESTED_ROWS, _STRETCHES = 20_000, 6000, 20
 _CANDIDATES, _PAIRS, _RESPONSES = 8, 10, 32
 _FEWEST_ROWS = 12
+# Where a named time lays the rows out, so few rows will do; so many cannot disprove it; so many show little.
+_FEWEST_LAID_OUT, _TINY, _SMALL = 6, 16, 40
 _MANY = 14  # groups; fewer are told apart as labels
 _SIGNIFICANT = 4.2  # standard errors
+_SEASONS = 4, 7, 12, 24  # in steps
 _MORE_GROUPS = 2
 
 
@@ -49,7 +52,7 @@ def find_keys(
 
     If `eager`, less evidence will do for a group, and none for a column that has the look of a key.
     """
-    if len(table) < _FEWEST_ROWS:
+    if len(table) < _FEWEST_LAID_OUT:
         return Found(Keys(time or (), group or ()), ())
     search = _Search(table)
     keys = search.series(time, group) if time != () else None
@@ -135,10 +138,17 @@ class _Search:
         pairs = [pair for pair in pairs if pair[2] or pair[1] in likeliest or group]
         for when, who, is_sure in sorted(pairs, key=lambda pair: not pair[2])[:_PAIRS]:
             keys = Keys(when.names, who)
-            is_panel = bool(is_sure and who and (when.is_date or when.is_named))
+            is_laid_out, rows = bool(is_sure and (when.is_date or when.is_named)), len(self._table)
+            is_panel = is_laid_out and bool(who)
             likeness, significance = self._serial_likeness(keys, is_sure or bool(time), is_panel)
+            is_shown = significance > (2.5 if is_laid_out and rows <= _SMALL else _SIGNIFICANT)
+            if is_panel and not is_shown:  # the rows of one moment may be alike
+                together = self._cluster_likeness(replace(when, is_named=True), 0.03)
+                likeness, is_shown = likeness + together, together > 0
+            if is_laid_out and rows <= _TINY:
+                likeness, is_shown = max(likeness, 0.01), True
             score = likeness * (1 + 0.1 * when.is_date + 0.2 * when.is_named + 0.1 * is_sure)
-            if score > least and (time or significance > _SIGNIFICANT):
+            if score > least and (time or is_shown):
                 best, least = keys, 1.05 * score + 0.02
         return best
 
@@ -243,6 +253,8 @@ class _Search:
                 fits[names] = (
                     self._panel_fit(when, _Candidate(names, self._values(Keys(group=names)))) or None
                 )
+        if is_said and not is_distinct and any(fits.values()):
+            alone = []  # which would take all entities for one
         return alone + [(names, fit) for names, fit in fits.items() if fit is not None]
 
     def _whole(self, when: _Candidate) -> _Candidate:
@@ -264,14 +276,15 @@ class _Search:
         order = order_rows(Places(who.values, when.values))
         together = np.diff(who.values[order]) == 0
         repeats = np.count_nonzero(together & (np.diff(when.values[order]) == 0))
-        if repeats > 0.1 * len(order) or len(order) < _FEWEST_ROWS:
+        if repeats > 0.1 * len(order) or len(order) < _FEWEST_LAID_OUT:
             return None
         by_chance = len(order) ** 2 / 2 * _collision(who.counts) * _collision(when.counts)
         rises = np.diff(order)[together] > 0
         is_sorted = (np.diff(when.values[np.sort(order)]) >= 0).all()
         is_listed = len(rises) >= _FEWEST_ROWS and rises.mean() > 0.98 and not is_sorted
         is_likely = when.is_date or when.is_named or is_listed
-        if by_chance >= 8 and repeats <= 0.15 * by_chance and (is_likely or when.is_regular):
+        is_grid = is_likely and not repeats and len(order) >= 0.95 * len(who.counts) * len(when.counts)
+        if is_grid or (by_chance >= 8 and repeats <= 0.15 * by_chance and (is_likely or when.is_regular)):
             return True
         is_key = (
             who.is_label or who.is_named or is_listed or (len(who.counts) >= _MANY and not who.is_measure)
@@ -313,7 +326,7 @@ class _Search:
         return codes, None if times is None else times[order], cells, scores
 
     def _serial_likeness(self, keys: Keys, trend_counts: bool, level_counts: bool) -> tuple[float, float]:
-        """The variance that the previous row explains, summed over columns, and its significance.
+        """The variance that an earlier row explains, summed over columns, and its significance.
 
         If an entity's `level_counts`, a panel is found also where it is too short to show any course.
         """
@@ -323,8 +336,11 @@ class _Search:
         semivariance, pairs = _semivariance(codes, scores, 1)
         explained = 1 - semivariance
         if trend_counts:
-            tests = [_serial_test(codes, scores, lag) for lag in (1, 7, 12, 24)]
+            tests = [_serial_test(codes, scores, lag) for lag in (1, *_SEASONS)]
             tests += [-np.log(semivariance.clip(0.01)) * np.sqrt(pairs) * (explained > 0.3)] * level_counts
+            for lag, z in zip(_SEASONS, tests[1:], strict=False):
+                if (seasonal := z > _SIGNIFICANT).any():
+                    explained = np.maximum(explained, (1 - _semivariance(codes, scores, lag)[0]) * seasonal)
         else:
             # Ranks hide how a meter rises unevenly. An age rises in steps, which no curve takes away.
             ranks = np.where(np.isnan(scores), 0, _rank_scores(times, False)[:, None])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from weka_impute.algorithms.series.keys import key_column
+from weka_impute.algorithms.series.keys import date_part, key_column
 from weka_impute.common.recoding import number_label
 from weka_impute.common.svg import BLUE, FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.common.wording import count, printable
@@ -156,7 +156,9 @@ def _series_cards(holed: Table, filled: Table, name: str, timeline: Timeline) ->
     if column.attributes[0].kind is not Kind.NUMERIC:
         return []
     values = np.where(wild_cells(column) | np.isinf(column.cells), np.nan, column.cells)[:, 0]
-    clock, wide = Attribute("time", Kind.DATE if timeline.is_dated else Kind.NUMERIC), not keys.group
+    parts, wide = set(map(date_part, keys.time)), not keys.group
+    pattern = "MM-dd" if len(parts) > 1 and not parts & {None, "year"} else None  # no year is known
+    clock = Attribute("time", Kind.DATE, date_format=pattern) if timeline.is_dated else Attribute("time")
     for rows in timeline.excerpts(gaps, _ENTITIES, _WIDE_STEPS if wide else _STEPS):
         svg = table_plots.series_plot(clock, timeline.times[rows], values[rows], gaps[rows], wide)
         entity = ", ".join(_cell_text(*key_column(holed, key), rows[0]) for key in keys.group)

@@ -135,6 +135,7 @@ def _short_number(value: float) -> str:
 def _set_times(axes: "Axes", clock: Attribute, ticks: Floats, span: float) -> None:
     if clock.kind is Kind.DATE:
         texts = [value_text(clock, tick, 0)[: 10 if span > 4 * DAY else 16] for tick in ticks]
+        texts = [text[5:] for text in texts] if clock.date_format == "MM-dd" else texts
     else:
         texts = [f"{tick:.10g}" for tick in ticks]  # a year takes no comma
     axes.set_xticks(ticks, texts)
