@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.auto.frames import error, fill, hide
+from tests.auto.frames import auto, error, fill, hide
 
 
 def test_an_amount_keeps_the_magnitude_of_its_row():
@@ -44,3 +44,24 @@ def test_mean_fills_are_not_rounded_and_have_less_error():
 
 def test_a_lone_column_gets_a_value_like_its_own():
     assert fill(pd.DataFrame({"doors": [3.0, 5, 5] * 9 + [None]})).doors.iloc[-1] == 5
+
+
+@pytest.mark.parametrize(("net", "follows"), [(5000.0, True), (999.0, False)])
+def test_a_sum_follows_from_a_far_value_but_not_from_a_code(net, follows):
+    frame = pd.DataFrame(
+        np.random.default_rng(0).normal([100, 20], [9, 3], (300, 2)).round(2), columns=["net", "tax"]
+    )
+    imputer = auto().fit(frame.assign(total=(frame.net + frame.tax).round(2)))
+    total = imputer.transform(pd.DataFrame({"net": [net], "tax": [21.5], "total": [np.nan]})).total[0]
+    assert total == net + 21.5 if follows else total < 200
+
+
+def test_an_entity_without_a_value_gets_the_same_in_all_its_rows():
+    random = np.random.default_rng(0)
+    height = random.normal(170, 9, 150).round().repeat(6)
+    truth = pd.DataFrame(
+        {"patient": np.arange(150).repeat(6), "height": height, "sex": np.where(height > 170, "m", "f")}
+    )
+    truth["weight"] = height - 100 + random.normal(0, 6, 900)
+    filled = fill(hide(truth, ["height", "sex"], run=6)[0])
+    assert (filled.groupby("patient")[["height", "sex"]].nunique() == 1).all().all()

@@ -45,13 +45,14 @@ class Alignment:
     def rows_with_gaps(self, indices: Iterable[int]) -> Ints:
         return np.flatnonzero(self.gaps[:, [self.positions[index] for index in indices]].any(axis=1))
 
-    def view_of(self, rows: Ints) -> Table:
+    def view_of(self, rows: Ints, keeps_far: bool = False) -> Table:
         """These rows as the method sees them, between `conform` and `put`. An absent class is all gaps."""
         absent = np.full(len(rows), np.nan)
         seen = self._view.encode_columns(
             lambda index: self._conformed[index].take(rows) if index in self._conformed else absent,
             len(rows),
             None if self._table.weights is None else self._table.weights[rows],
+            keeps_far,
         )
         return seen if self._keys is None else replace(seen, index=self._keys.take(rows))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -31,8 +32,7 @@ def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | 
         if predict:
             size = len(rows)
         else:
-            model = model_for(aligned, fitted, jobs)
-            predict = lambda table, _: model.predict(table, jobs)  # noqa: E731
+            predict = partial(_by_model, model_for(aligned, fitted, jobs), aligned, jobs)
         predicted = _predict(aligned, view, open_columns, predict, rows, size)
     for index in open_columns:
         # NaN stands for the mean or mode, in every gap.
@@ -75,6 +75,17 @@ def count_left(summary: Summary, fitted: Fitted, table: Table, by_name: bool) ->
     filled = {name: int(still_open[name]) for name in summary.filled if still_open[name]}
     left = {name: rest for name, gaps in summary.filled.items() if (rest := gaps - filled.get(name, 0))}
     return replace(summary, filled=filled, left=summary.left | left)
+
+
+def _by_model(model: Model, aligned: Alignment, jobs: int, table: Table, rows: Ints) -> Floats:
+    predicted = model.predict(table, jobs)
+    if model.deduces:
+        # A far value teaches nothing, but it may be true, and its own row must then add up.
+        whole = aligned.view_of(rows, keeps_far=True)
+        if len(far := np.flatnonzero((table.gaps & ~whole.gaps).any(axis=1))):
+            deduced = model.deduce(whole.take(far))
+            predicted[far] = np.where(np.isnan(deduced), predicted[far], deduced)
+    return predicted
 
 
 def _legal(column: Column, values: Floats, whole: bool, clips: bool) -> Floats:

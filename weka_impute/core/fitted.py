@@ -38,6 +38,15 @@ class Model(Stored):
         return True
 
     @property
+    def deduces(self) -> bool:
+        """Whether `deduce` is to be asked."""
+        return False
+
+    def deduce(self, table: Table) -> Floats:
+        """The cells, with the gaps filled that follow from rules. Of wild cells only codes are hidden."""
+        raise NotImplementedError
+
+    @property
     def leaves_gaps(self) -> bool:
         """Whether `leaves` is to be asked."""
         return False

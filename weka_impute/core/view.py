@@ -80,7 +80,9 @@ class View(Stored):
 
         return self.encode_columns(read, len(table), table.weights)
 
-    def encode_columns(self, read: Callable[[int], Floats], rows: int, weights: Floats | None) -> Table:
+    def encode_columns(
+        self, read: Callable[[int], Floats], rows: int, weights: Floats | None, keeps_far: bool = False
+    ) -> Table:
         """The view of the rows whose fitted columns `read` gives. It shares no memory with them."""
         visible = np.empty((rows, len(self.positions)), order="F")
         for index, position in self.positions.items():
@@ -88,7 +90,7 @@ class View(Stored):
             with np.errstate(invalid="ignore"):
                 np.multiply(self._encode_column(index, read), 1.0, out=visible[:, position])
         if self.screens and self._visible_fences:
-            visible[self._visible_fences.find(visible)] = np.nan
+            visible[self._visible_fences.find(visible, only_codes=keeps_far)] = np.nan
         weights = None if weights is None else np.array(weights, dtype=np.float64)
         class_index = None if self.class_index is None else self.positions.get(self.class_index)
         return Table(visible, self.attributes, weights, class_index)

@@ -70,6 +70,13 @@ class AutoModel(Model):
         return False
 
     @property
+    def deduces(self) -> bool:
+        return bool(self._learnt(1).rules) and not self.past_only  # whose rules are those of each row's past
+
+    def deduce(self, table: Table) -> Floats:
+        return self._learnt(1).rules.deduce(table.cells)
+
+    @property
     def leaves_gaps(self) -> bool:
         return self.inapplicable == "leave"
 

@@ -15,6 +15,7 @@ Indices = NDArray[np.uint32]
 
 _BATCH_ROWS = 2**18  # rows times trees in one call of the kernel, which bounds its scratch memory
 _VOTE_ROWS = 8192
+_ARRAYS = ("roots", "children", "tests", "leaf_starts", "leaf_labels", "leaf_values")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Trees(Stored):
     def __post_init__(self, is_fresh: bool) -> None:
         if is_fresh:
             return
-        for name in ("roots", "children", "tests", "leaf_starts", "leaf_labels", "leaf_values"):
+        for name in _ARRAYS:
             dtype = np.float32 if name == "leaf_values" else np.uint32
             object.__setattr__(
                 self, name, np.require(getattr(self, name), dtype, ["C", "A", "W"]).reshape(-1)
@@ -203,8 +204,9 @@ def _join(width: int, n_outputs: int, *parts: tuple[Any, ...]) -> Trees:
         for positions, offset in ((roots, n_nodes), (children, n_nodes), (ends, n_entries)) if batch else ():
             np.add(positions[batch], offset, out=positions[batch])
         n_nodes, n_entries = n_nodes + len(tests[batch]), n_entries + len(values[batch])
-    arrays = map(np.concatenate, (roots, children, tests, (np.zeros(1, np.uint32), *ends), labels, values))
-    return Trees(width, n_outputs, *arrays, is_fresh=True)  # type: ignore[misc]
+    parts = (roots, children, tests, (np.zeros(1, np.uint32), *ends), labels, values)
+    arrays: dict[str, Any] = dict(zip(_ARRAYS, map(np.concatenate, parts), strict=True))
+    return Trees(width, n_outputs, **arrays, is_fresh=True)
 
 
 def _votes(sums: Floats, counts: Ints) -> Votes:

@@ -75,7 +75,7 @@ class Fences(Stored):
         codes = np.hstack([self.codes, np.full((len(self.codes), 1), np.nan)])
         return Fences(np.hstack([self.limits, _OPEN])[:, columns], codes[:, columns])
 
-    def find(self, cells: Floats) -> Mask:
+    def find(self, cells: Floats, only_codes: bool = False) -> Mask:
         """Which cells are wild. A row that is extreme in several columns is a true giant, and has none."""
         low, high = self._clear
         wild = (cells < low) | (cells > high)
@@ -92,7 +92,7 @@ class Fences(Stored):
             second, first = np.sort(np.pad(reach, ((0, 0), (1, 0))), axis=1)[:, -2:].T
             # The cube root, since a length grows that slowly with a mass.
             giant = second >= np.maximum(1.5, np.cbrt(first))
-            wild[rows] = coded | (beyond & ~giant[:, None])
+            wild[rows] = coded if only_codes else coded | (beyond & ~giant[:, None])
         return wild
 
     @cached_property

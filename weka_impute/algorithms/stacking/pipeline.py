@@ -6,6 +6,7 @@ and a row's guesses are made to agree with the rules and to look like their colu
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from weka_impute.algorithms.series.context import Context, Signals, Surroundings
 from weka_impute.algorithms.series.keys import Keys, Places
 from weka_impute.algorithms.series.panel import Clock
 from weka_impute.algorithms.stacking.block import varying
+from weka_impute.algorithms.stacking.consensus import Consensus
 from weka_impute.algorithms.stacking.ensemble import Ensemble
 from weka_impute.algorithms.stacking.form import forms_of
 from weka_impute.algorithms.stacking.inapplicable import Condition, find_conditions, meeting
@@ -82,6 +84,8 @@ class Pipeline:
         batch = Batch(modelled, tuple(contexts))
         self._ensemble = Ensemble(batch, related, self._forms, wanted, settings.high, settings.seed, jobs)
 
+        self._consensus = Consensus(deduced, self.rules, partial(self._guess, jobs=jobs))
+
         # Every gap lies in some entity and at some time, and an entity's rows are one piece of evidence.
         exempt, entities = [name for keys in settings.keys for name in keys.time], None
         for (keys, around), context in zip(self._around, contexts, strict=True):
@@ -115,24 +119,31 @@ class Pipeline:
         return self._fill(table.take(order), jobs)[np.argsort(order)]
 
     def _fill(self, table: Table, jobs: int) -> Floats:
-        deduced = self._deduced(table)
-        filled, errors = deduced.cells.copy(order="F"), np.full(len(table.names), np.nan)
+        deduced, plausible = self._deduced(table), self._settings.plausible
+        filled, errors = self._guess(deduced, jobs), np.full(len(table.names), np.nan)
+        if self._ensemble:
+            self._consensus.apply(deduced.cells, filled)
+            ruled = set(self.rules.columns)
+            for at, model in self._ensemble.models(deduced.has_gaps[self._usable], jobs).items():
+                if (column := self._usable[at]) in ruled:
+                    errors[column] = model.errors[0]
+                elif plausible:
+                    gaps = np.flatnonzero(np.isnan(deduced.cells[:, column]))
+                    filled[gaps, column] = self._supports[column].snap(filled[gaps, column])
+        return self.rules.reconcile(filled, table.gaps, errors, plausible) if self.rules else filled
+
+    def _guess(self, deduced: Table, jobs: int) -> Floats:
+        """The cells with the stack's guesses in their gaps."""
+        guesses = deduced.cells.copy(order="F")
         if self._ensemble:
             batch = self._batch(deduced)
             fills = self._ensemble.fill(batch, jobs)
             self._take_free_times(batch, fills)
-            for at, model in self._ensemble.models(batch.table.has_gaps, jobs).items():
-                column, gaps = self._usable[at], np.flatnonzero(np.isnan(batch.table.cells[:, at]))
-                is_free = self._settings.plausible and column not in self.rules.columns
-                filled[gaps, column] = (
-                    self._supports[column].snap(fills[gaps, at]) if is_free else fills[gaps, at]
+            for at in np.flatnonzero(batch.table.has_gaps):
+                np.copyto(
+                    guesses[:, self._usable[at]], fills[:, at], where=np.isnan(batch.table.cells[:, at])
                 )
-                errors[column] = model.errors[0] if column in self.rules.columns else np.nan
-        return (
-            self.rules.reconcile(filled, table.gaps, errors, self._settings.plausible)
-            if self.rules
-            else filled
-        )
+        return guesses
 
     def confidence(self, table: Table, tolerance: float, jobs: int) -> Floats:
         """For each gap, the probability that its fill is right; NaN where that is not known."""
