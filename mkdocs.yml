@@ -36,7 +36,7 @@ nav:
   - tutorial.md
   - Using it:
       [python.md, command-line.md, explorer.md, columns.md, evaluation.md, multiple-imputation.md, original-packages.md]
-  - Methods: [methods.md, auto.md, time-and-groups.md, irssi.md, mlp.md, studies.md]
+  - Methods: [methods.md, auto.md, rules.md, time-and-groups.md, irssi.md, mlp.md, studies.md]
   - Files: [csv-parquet.md, arff.md, other-formats.md, saved-models.md]
   - Large tables: [performance.md, limits.md, cluster.md, faults.md]
   - Reference: [options.md, api.md, architecture.md, CHANGELOG.md, sample-data.md]

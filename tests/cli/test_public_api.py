@@ -16,7 +16,7 @@ PUBLIC = (
     "studies.mlp",
     "explorer.installing",
 )
-HELPERS = ("cli", "common", "io.atomic")
+HELPERS = ("cli", "common", "errors", "io.atomic")
 COMMANDS = sorted((ROOT / "weka_impute" / "cli").glob("*.py"))
 
 
