@@ -73,7 +73,7 @@ def run(words: list[str]) -> None:
 
 def _read_and_fit(imputer: Imputer, arguments: argparse.Namespace) -> Table:
     if arguments.model:
-        return read_input(arguments, like=[column.attribute for column in imputer.fitted_.view.columns])
+        return read_input(arguments, like=imputer.attributes_)
     table = read_input(arguments)
     imputer.fit(table)
     if arguments.save:

@@ -33,7 +33,7 @@ from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.outliers import Fences, tame_columns
 from weka_impute.options import Configurable, option, parameter
 from weka_impute.saving.writing import holds_training_rows, to_bytes
-from weka_impute.table import Table
+from weka_impute.table import Attribute, Table
 
 
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
@@ -174,6 +174,13 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         if not hasattr(self, "fitted_"):
             raise AttributeError("summary_ exists once the imputer is fitted")
         return self.fitted_.summary
+
+    @property
+    def attributes_(self) -> tuple[Attribute, ...]:
+        """The fitted columns. With `read(path, like=imputer.attributes_)` a later file gets their types."""
+        if not hasattr(self, "fitted_"):
+            raise AttributeError("attributes_ exists once the imputer is fitted")
+        return tuple(column.attribute for column in self.fitted_.view.columns)
 
     def summarize(self, X: Any) -> Summary:
         """What `transform` does to `X`."""
