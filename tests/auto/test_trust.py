@@ -112,6 +112,14 @@ def test_one_of_a_few_entities_that_lacks_a_column_is_like_no_other():
         assert auto().fit(truth.assign(y=truth.y.mask(truth.who == "e2"))).summary_.training.errors == {}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_gaps_that_grow_likelier_with_another_column_are_ordinary(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=1000)
+    y = pd.Series(x + random.normal(size=1000)).mask(random.random(1000) < 1 / (1 + np.exp(1 - 2.5 * x)))
+    assert auto().fit(pd.DataFrame({"x": x, "y": y})).summary_.training.inapplicable == {}
+
+
 def test_one_switch_leaves_such_gaps():
     frame = patients()
     frame.loc[(frame.sex == "f").idxmax(), "births"] = np.nan

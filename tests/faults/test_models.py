@@ -35,6 +35,6 @@ def test_a_count_of_labels_cannot_claim_all_memory():
 
 
 def test_confidence_blames_the_file_too():
-    imputer = from_bytes(with_encoding("cells", np.tile(-np.arange(20.0)[:, None], 6), "auto"))
+    imputer = from_bytes(with_encoding("cells", np.tile(-np.arange(20.0)[:, None], 7), "auto"))
     with pytest.raises(ImputeError, match="its parts do not fit together"):
         imputer.confidence(TABLE)

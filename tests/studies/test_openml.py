@@ -20,6 +20,8 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWar
 
 
 class Replier(BaseHTTPRequestHandler):
+    timeout = 30  # its own, so that the client always gives up first
+
     def do_GET(self):
         reply = self.server.replies.get(self.path, 412)
         if reply is SILENCE:

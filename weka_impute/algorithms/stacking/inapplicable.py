@@ -77,10 +77,25 @@ def find_conditions(table: Table, columns: Ints, exempt: Collection[str], units:
         # Gaps that go with those of the cause, or that another condition explains, are no evidence.
         rate = np.isnan(table.cells[open_rows & ~np.isnan(table.cells[:, condition.cause]), condition.column])
         count = len(np.unique(units[meets & open_rows]))
-        if count and rate.mean() ** count * tries * len(columns) < _CHANCE:
+        if (
+            count
+            and max(rate.mean(), _rate_beside(table, condition, meets)) ** count * tries * len(columns)
+            < _CHANCE
+        ):
             found.append(condition)
             covered[:, condition.column] |= meets
     return found
+
+
+def _rate_beside(table: Table, condition: Condition, meets: Mask) -> float:
+    """The share of gaps just inside a range's edge. Gaps that grow likelier towards it are ordinary."""
+    if condition.low == condition.high:
+        return 0.0
+    distances = np.where(
+        meets, np.nan, table.cells[:, condition.cause] * (1 if np.isinf(condition.low) else -1)
+    )
+    nearest = np.argsort(distances, kind="stable")[: max(meets.sum() // 2, 2 * _SCREENED)]
+    return float(np.isnan(table.cells[nearest, condition.column]).mean())
 
 
 def _text(attribute: Attribute, sign: str, value: float) -> str:
