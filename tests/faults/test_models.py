@@ -14,10 +14,13 @@ from weka_impute.saving import container
 TABLE = mixed_table(rows=20)
 
 
-def with_encoding(field, array, method="mlp"):
+def with_encoding(field, array, method="mlp", count=0):
     document, arrays = container.unpack(cases()[method]().fit(TABLE).to_bytes())
     edit = re.sub(
-        f'"{field}": {{"array": [0-9]+', f'"{field}": {{"array": {len(arrays)}', json.dumps(document)
+        f'"{field}": {{"array": [0-9]+',
+        f'"{field}": {{"array": {len(arrays)}',
+        json.dumps(document),
+        count=count,
     )
     return container.pack(json.loads(edit), list(map(container.to_npy, [*arrays, array])))
 
@@ -35,6 +38,6 @@ def test_a_count_of_labels_cannot_claim_all_memory():
 
 
 def test_confidence_blames_the_file_too():
-    imputer = from_bytes(with_encoding("cells", np.tile(-np.arange(20.0)[:, None], 7), "auto"))
+    imputer = from_bytes(with_encoding("cells", np.tile(-np.arange(20.0)[:, None], 6), "auto", count=1))
     with pytest.raises(ImputeError, match="its parts do not fit together"):
         imputer.confidence(TABLE)
