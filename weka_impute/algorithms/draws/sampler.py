@@ -72,7 +72,9 @@ def _derived(rules: Rules) -> dict[int, set[int]]:
         if isinstance(rule, Lookup):
             inputs, results = columns[: len(rule.key.columns)], columns[len(rule.key.columns) :]
         elif isinstance(rule, Clause) and rule.computes and len(rule.tests) == 1:
-            inputs, results = columns[1:], columns[:1]
+            left = rule.text.partition("=")[0].strip("` ")
+            results = [column.at for column in rule.columns if str(column).strip("`") == left] or columns[:1]
+            inputs = [at for at in columns if at not in results]
         else:
             continue
         ancestors = set(inputs)
