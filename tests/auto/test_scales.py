@@ -65,3 +65,10 @@ def test_an_entity_without_a_value_gets_the_same_in_all_its_rows():
     truth["weight"] = height - 100 + random.normal(0, 6, 900)
     filled = fill(hide(truth, ["height", "sex"], run=6)[0])
     assert (filled.groupby("patient")[["height", "sex"]].nunique() == 1).all().all()
+
+
+def test_none_turns_off_the_search_for_rules_but_not_those_that_are_stated():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 99, (80, 2)), columns=["net", "tax"])
+    frame["total"] = frame.net + frame.tax
+    assert auto(rules=["none", "tax >= 0"]).fit(frame).summary_.training.rules == ("tax >= 0",)
+    assert auto().fit(frame).summary_.training.rules == ("total = net + tax",)

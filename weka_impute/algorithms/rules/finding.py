@@ -15,7 +15,7 @@ from weka_impute.algorithms.rules.order_search import find_orders
 from weka_impute.algorithms.rules.rule import Rule
 from weka_impute.algorithms.rules.rule_set import Rules
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.algorithms.rules.stating import stated_rules
+from weka_impute.algorithms.rules.stating import stated_rules, without_none
 from weka_impute.algorithms.support import Support
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Table
@@ -27,9 +27,9 @@ _FEWEST_ROWS = 8
 @np.errstate(all="ignore")
 def find_rules(table: Table, supports: Sequence[Support], stated: Sequence[str] = ()) -> Rules:
     """The stated rules, then those that the observed rows obey up to rounding and a few typing errors."""
-    sample = Sample(table, supports)
-    rules = [rule for text in stated for rule in stated_rules(text, sample)]
-    if sample.values.shape[1] < _FEWEST_ROWS or len(sample.varied) < 2:
+    sample, texts = Sample(table, supports), without_none(stated)
+    rules = [rule for text in texts for rule in stated_rules(text, sample)]
+    if len(texts) < len(stated) or sample.values.shape[1] < _FEWEST_ROWS or len(sample.varied) < 2:
         return Rules(rules)
     blocks = list(find_one_hots(sample.varied, sample.evidence(1)))
     sums = [

@@ -21,6 +21,11 @@ from weka_impute.table import Mask, Table
 _FEWEST_TO_REFUSE = 10
 
 
+def without_none(stated: Sequence[str]) -> list[str]:
+    """The word `none` is no rule: it turns off the search for rules."""
+    return [text for text in stated if text.strip().lower() != "none"]
+
+
 def stated_rules(text: str, sample: Sample) -> list[Rule]:
     parsed, text = parse(text, sample.columns), " ".join(text.strip().splitlines())
     if not isinstance(parsed, Dependency):
@@ -36,7 +41,7 @@ def stated_rules(text: str, sample: Sample) -> list[Rule]:
 @np.errstate(all="ignore")
 def check_rules(table: Table, stated: Sequence[str]) -> None:
     """Refuse a rule that cannot be read or that most rows break, and warn of one that some rows break."""
-    if not stated:
+    if not (stated := without_none(stated)):
         return
     sample, cells = Sample(table, supports_of(table)), Rows(table.cells.T, slice(None))
     for text in stated:

@@ -34,7 +34,7 @@ _CANDIDATES, _PAIRS, _RESPONSES = 8, 10, 32
 _FEWEST_ROWS = 12
 # Where a named time lays the rows out, so few rows will do; so many cannot disprove it; so many show little.
 _FEWEST_LAID_OUT, _TINY, _SMALL = 6, 16, 40
-_MANY = 14  # groups; fewer are told apart as labels
+_MANY = 15  # groups; fewer are told apart as labels
 _SIGNIFICANT = 4.2  # standard errors
 _SEASONS = 4, 7, 12, 24  # in steps
 _MORE_GROUPS = 2

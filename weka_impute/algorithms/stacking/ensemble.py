@@ -27,7 +27,7 @@ from weka_impute.table import Floats, Ints, Mask
 
 _TASK_ROWS = 16384  # long tasks keep a forest in the processor's cache for many rows
 _TASK_SCORES = 2**21
-_THREAD_ROWS = 1000  # fewer rows are not worth a second thread
+_THREAD_CELLS = 8000  # in fewer, threads only wait for each other
 _LEARNING = "Learning columns"
 
 
@@ -50,6 +50,7 @@ class Ensemble:
     ) -> None:
         table, self._forms = batch.table, forms
         encoding, has_gaps = encoding_of(table), table.has_gaps
+        jobs = jobs if table.cells.size > _THREAD_CELLS else 1
         self._wide, stacked = None, wanted
         if encoding.width > WIDEST:
             copies = np.arange(len(table)) if batch.contexts else related[0][0]
@@ -154,7 +155,8 @@ class Ensemble:
     ) -> Floats:
         """Put to every gap the question of its column."""
         table, answers = batch.table, np.full(batch.table.cells.shape, np.nan, order="F")
-        share = max(_THREAD_ROWS, -(-len(table) // jobs))  # rows are independent, so any split will do
+        jobs = min(jobs, table.cells.size // _THREAD_CELLS + 1)
+        share = -(-len(table) // jobs) or 1  # rows are independent, so any split will do
         hints, tasks = (
             self._wide.hints(table.cells, jobs) if self._wide and (questions or by_hints) else {},
             [],

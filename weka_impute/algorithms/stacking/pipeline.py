@@ -29,6 +29,7 @@ from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _MOST_COMPARED = 200_000  # rows among which copies are sought
+_CHECKED_ROWS = 600  # the fewest on which the error of deduced cells is measured
 _SORTED = 20_000  # rows from which a batch is filled in the order of its panel
 _MANY_ENTITIES = 10  # with fewer, one that lacks a column is like no other
 
@@ -201,7 +202,7 @@ class Pipeline:
 
     def _rule_misses(self, column: int) -> tuple[Floats, float]:
         """How far off the observed cells would be deduced, and the error of the mean or mode."""
-        rows = self._table.take(self._rows)
+        rows = self._table.take(self._rows[: max(_CHECKED_ROWS, len(self._rows) // 4)])
         values, centre = rows.cells[:, column], centres(rows.select([column]))[0]
         misses, plain = (
             np.abs(self.rules.deduce_left_out(rows.cells, column) - values),
@@ -209,7 +210,7 @@ class Pipeline:
         )
         misses = misses[~np.isnan(misses)]
         if rows.label_counts[column]:
-            return np.sign(misses), float(np.mean(plain != 0))
+            return np.sign(misses), np.count_nonzero(plain) / max(len(plain), 1)
         return misses, float(np.hypot.reduce(plain, initial=0) / max(len(plain), 1) ** 0.5)
 
     def _deduced(self, table: Table) -> Table:

@@ -49,7 +49,8 @@ class Drawing(Imputer):
         default=None,
         cli="--rule",
         weka="-rule",
-        help="A rule that the fills must obey, beside those that are found, such as 'total = net + tax'.",
+        help="A rule that the fills must obey, beside those that are found, such as 'total = net + tax'. "
+        "With none, no rules are sought.",
     )
 
     def draw(self, X: Any, n_draws: int = 5, **options: Any) -> list[Any]:
