@@ -30,6 +30,7 @@ from weka_impute.options import option
 from weka_impute.table import Floats, Mask, Table
 
 RECIPE = 2  # raise it with any change that moves the fills of a saved model
+_FEW_GROUPS, _LARGE_GROUP, _WIDE = 40, 500, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +206,11 @@ class AutoImputer(Keyed, Drawing):
 
     def _learn(self, table: Table) -> Model:
         check_rules(table, self.rules or ())
-        keys, clusters = find_keys(table, *self._given_keys(table))
+        keys, *clusters = (found := find_keys(table, *self._given_keys(table))).keys, *found.clusters
+        if not keys.time and not self._named_keys():
+            keys, *clusters = [group for group in (keys, *clusters) if _is_worth_a_panel(group, table)] or [
+                Keys()
+            ]
         if self.past_only and not (keys.time and len(order_rows(keys.places(table)))):
             raise ImputeError(
                 "past_only needs a time, and none was found: name it with --time (time in Python), which "
@@ -232,3 +237,15 @@ class AutoImputer(Keyed, Drawing):
         fitted = replace(model, training=model.findings(table.has_gaps, self._jobs))
         vars(fitted).update(vars(model) | vars(fitted))  # with all that was learnt on the way
         return fitted
+
+
+def _is_worth_a_panel(keys: Keys, table: Table) -> bool:
+    """A few groups are used as plain labels where a panel costs most: in a long or a wide table."""
+    if (
+        not keys
+        or keys.group[0] not in table.names
+        or not table.attributes[table.names.index(keys.group[0])].is_nominal
+    ):
+        return bool(keys)
+    count = table.label_counts[table.names.index(keys.group[0])]
+    return bool(count > _FEW_GROUPS or (len(table) < _LARGE_GROUP * count and len(table.names) < _WIDE))
