@@ -206,11 +206,10 @@ class AutoImputer(Keyed, Drawing):
 
     def _learn(self, table: Table) -> Model:
         check_rules(table, self.rules or ())
-        keys, *clusters = (found := find_keys(table, *self._given_keys(table))).keys, *found.clusters
+        keys, clusters = find_keys(table, *self._given_keys(table))
         if not keys.time and not self._named_keys():
-            keys, *clusters = [group for group in (keys, *clusters) if _is_worth_a_panel(group, table)] or [
-                Keys()
-            ]
+            groups = tuple(group for group in (keys, *clusters) if _is_worth_a_panel(group, table))
+            keys, clusters = groups[0] if groups else Keys(), groups[1:]
         if self.past_only and not (keys.time and len(order_rows(keys.places(table)))):
             raise ImputeError(
                 "past_only needs a time, and none was found: name it with --time (time in Python), which "
