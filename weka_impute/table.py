@@ -189,6 +189,11 @@ class Table(Stored):
         """Some of the columns, without a class and no longer tied to the source."""
         return Table(self.cells[:, columns], tuple(self.attributes[at] for at in columns), self.weights)
 
+    def joined(self, more: "Table") -> "Table":
+        """These rows and then those of a table with the same columns, without weights, class or source."""
+        index = None if self.index is None or more.index is None else self.index.joined(more.index)
+        return Table(np.vstack([self.cells, more.cells]), self.attributes, index=index)
+
     def take(self, rows: Ints | Mask | list[int] | slice) -> "Table":
         """Some of the rows, no longer tied to the source."""
         weights = None if self.weights is None else self.weights[rows]

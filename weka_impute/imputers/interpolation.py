@@ -33,7 +33,7 @@ class InterpolationModel(Model):
         return self.named
 
     def given(self, batch: Table, jobs: int) -> Model:
-        return replace(self, rows=batch if self.time == (ROW,) else _joined(self.rows, batch))
+        return replace(self, rows=batch if self.time == (ROW,) else self.rows.joined(batch))
 
     def predict(self, table: Table, jobs: int) -> Floats:
         (known, cells), asked, fills = self._ordered, self._spots(table), table.cells.copy(order="F")
@@ -95,8 +95,3 @@ class InterpolationImputer(Keyed):
         training = Training(time=", ".join(keys.time), group=", ".join(keys.group) or None)
         named = bool(self._named_keys())
         return InterpolationModel(table, keys.time, keys.group, self.past_only, named, training=training)
-
-
-def _joined(first: Table, second: Table) -> Table:
-    index = None if first.index is None or second.index is None else _joined(first.index, second.index)
-    return Table(np.vstack([first.cells, second.cells]), first.attributes, index=index)

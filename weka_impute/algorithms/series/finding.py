@@ -23,6 +23,14 @@ from weka_impute.algorithms.series.keys import (
     order_rows,
     words_of,
 )
+from weka_impute.algorithms.series.likeness import (
+    detrended,
+    group_means,
+    pooled_variance,
+    rank_scores,
+    semivariances,
+    serial_test,
+)
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.learners.repeats import all_cells, row_hashes
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
@@ -321,7 +329,7 @@ class _Search:
         cells = self._table.cells[np.ix_(order, np.array(columns, np.intp))]
         scores = np.empty(cells.shape)
         for place, at in enumerate(columns):
-            scores[:, place] = _rank_scores(cells[:, place], bool(self._table.label_counts[at]))
+            scores[:, place] = rank_scores(cells[:, place], bool(self._table.label_counts[at]))
         codes = np.unique(entities[order], return_inverse=True)[1]
         return codes, None if times is None else times[order], cells, scores
 
@@ -333,26 +341,26 @@ class _Search:
         codes, times, cells, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS or not scores.size or times is None:
             return 0.0, 0.0
-        semivariance, pairs = _semivariance(codes, scores, 1)
+        semivariance, pairs = semivariances(codes, scores, 1)
         explained = 1 - semivariance
         if trend_counts:
-            tests = [_serial_test(codes, scores, lag) for lag in (1, *_SEASONS)]
+            tests = [serial_test(codes, scores, lag) for lag in (1, *_SEASONS)]
             tests += [-np.log(semivariance.clip(0.01)) * np.sqrt(pairs) * (explained > 0.3)] * level_counts
             for lag, z in zip(_SEASONS, tests[1:], strict=False):
                 if (seasonal := z > _SIGNIFICANT).any():
-                    explained = np.maximum(explained, (1 - _semivariance(codes, scores, lag)[0]) * seasonal)
+                    explained = np.maximum(explained, (1 - semivariances(codes, scores, lag)[0]) * seasonal)
         else:
             # Ranks hide how a meter rises unevenly. An age rises in steps, which no curve takes away.
-            ranks = np.where(np.isnan(scores), 0, _rank_scores(times, False)[:, None])
+            ranks = np.where(np.isnan(scores), 0, rank_scores(times, False)[:, None])
             rises = np.abs(np.nansum(scores * ranks, axis=0)) > 0.97 * np.square(ranks).sum(axis=0)
             is_stepped = (np.diff(cells, axis=0) == 0).sum(axis=0) > 0.2 * (~np.isnan(cells)).sum(axis=0)
             is_stepped |= bool(keys.group)  # what rises alike in all entities is the time in another unit
             values = np.where(rises, cells / (np.fmax.reduce(np.abs(cells), initial=1e-300)), scores)
-            means = _group_means(codes, values)[0][codes]
-            curved = _serial_test(codes, _detrended(values - means, times), 1)
-            ranked = _serial_test(codes, _detrended(values - means, _rank_scores(times, False)), 1)
+            means = group_means(codes, values)[0][codes]
+            curved = serial_test(codes, detrended(values - means, times), 1)
+            ranked = serial_test(codes, detrended(values - means, rank_scores(times, False)), 1)
             curved = np.minimum(curved, ranked)
-            tests = [np.minimum(_serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]
+            tests = [np.minimum(serial_test(codes, scores, 1), curved) * ~(rises & is_stepped)]
         significance = max(max(z.max(), z.sum() / np.sqrt(len(z)) / 2) for z in tests)
         return float(np.maximum(explained, 0).sum()) * self._known_share(keys), significance
 
@@ -366,7 +374,7 @@ class _Search:
         codes, _, _, scores = self._neighbours(keys)
         if len(codes) < _FEWEST_ROWS:
             return 0.0
-        (means, counts), within = _group_means(codes, scores), _pooled_variance(codes, scores)
+        (means, counts), within = group_means(codes, scores), pooled_variance(codes, scores)
         total, hopeful = 0.0, 1 - within > least / 2
         for mean, count, noise in zip(means.T[hopeful], counts.T[hopeful], within[hopeful], strict=True):
             mean, count = mean[count > 0], count[count > 0]
@@ -388,54 +396,3 @@ class _Search:
 def _collision(counts: Ints) -> float:
     """The chance that two rows have the same value."""
     return float((counts * (counts - 1.0)).sum() / max(counts.sum() * (counts.sum() - 1.0), 1))
-
-
-def _rank_scores(values: Floats, is_label: bool) -> Floats:
-    """Standardised mean ranks, which no wild cell upsets. Labels are ranked by how common they are."""
-    seen, scores = ~np.isnan(values), np.full(len(values), np.nan)
-    _, codes, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
-    if is_label:
-        order = np.argsort(counts, kind="stable")
-        codes, counts = np.argsort(order)[codes], counts[order]
-    # A few odd cells among equal ones are too little to judge by.
-    if len(counts) > 1 and len(codes) - counts.max() >= max(5, 0.03 * len(codes)):
-        ranks = np.cumsum(counts) - counts / 2 - len(codes) / 2
-        scores[seen] = (ranks / np.sqrt(counts @ np.square(ranks) / len(codes)))[codes]
-    return scores
-
-
-def _group_means(codes: Ints, scores: Floats) -> tuple[Floats, Floats]:
-    starts, seen = np.flatnonzero(np.diff(codes, prepend=-1)), ~np.isnan(scores)
-    counts = np.add.reduceat(seen.astype(np.float64), starts)
-    return np.add.reduceat(np.where(seen, scores, 0), starts) / np.maximum(counts, 1), counts
-
-
-def _pooled_variance(codes: Ints, scores: Floats) -> Floats:
-    means, counts = _group_means(codes, scores)
-    freedom = np.maximum(counts - 1, 0).sum(axis=0)
-    return np.asarray(np.nansum(np.square(scores - means[codes]), axis=0) / np.maximum(freedom, 1))
-
-
-def _semivariance(codes: Ints, scores: Floats, lag: int) -> tuple[Floats, Ints]:
-    """Half the mean squared difference between rows of one entity that lie so far apart, and their number."""
-    squares = np.square(scores[lag:] - scores[:-lag])[codes[lag:] == codes[:-lag]]
-    pairs = (~np.isnan(squares)).sum(axis=0)
-    return np.where(pairs > 0, np.nansum(squares, axis=0) / np.maximum(2 * pairs, 1), 1), pairs
-
-
-def _serial_test(codes: Ints, scores: Floats, lag: int) -> Floats:
-    """For each column, in standard errors, how alike an entity's rows are at this lag."""
-    variance, (semivariance, pairs) = _pooled_variance(codes, scores), _semivariance(codes, scores, lag)
-    # Unlike a correlation, this ratio is near normal in few pairs. A slight likeness is of no use.
-    ratios = np.log((variance + 1e-15) / (semivariance + 1e-15))
-    return np.where((variance > 1e-11) & (pairs >= 8) & (np.abs(ratios) > 0.08), ratios * np.sqrt(pairs), 0)
-
-
-def _detrended(scores: Floats, times: Floats) -> Floats:
-    """Less a straight line in each of a few stretches of time, which follows any smooth curve."""
-    order = np.argsort(times, kind="stable")
-    codes = np.arange(len(order)) * min(max(len(order) // 60, min(len(order) // 20, 3), 1), 20) // len(order)
-    clock = np.where(np.isnan(scores[order]), np.nan, times[order, None] / np.abs(times).max().clip(1e-300))
-    x, y = (values - _group_means(codes, values)[0][codes] for values in (clock, scores[order]))
-    slopes = _group_means(codes, x * y)[0] / np.maximum(_group_means(codes, x * x)[0], 1e-30)
-    return np.asarray((y - slopes[codes] * x)[np.argsort(order)])

@@ -242,9 +242,4 @@ class Pipeline:
 
 def _with_new_rows(table: Table, batch: Table) -> Table:
     is_new = ~np.isin(row_hashes(all_cells(batch)), row_hashes(all_cells(table)))
-    return _stacked(table, batch.take(is_new)) if is_new.any() else table
-
-
-def _stacked(table: Table, more: Table) -> Table:
-    index = _stacked(table.index, more.index) if table.index is not None and more.index is not None else None
-    return Table(np.vstack([table.cells, more.cells]), table.attributes, index=index)
+    return table.joined(batch.take(is_new)) if is_new.any() else table

@@ -6,10 +6,10 @@ import numpy as np
 
 from weka_impute.algorithms.draws.mixing import scale_reduction
 from weka_impute.algorithms.draws.stratum import Trace
-from weka_impute.common.svg import COLOURS, LIGHT_BLUE, ORANGE, render
+from weka_impute.common.svg import COLOURS, render
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.evaluation.report import markup
-from weka_impute.evaluation.report.pages import Path, write_page
+from weka_impute.evaluation.report.pages import Path, beside_observed, write_page
 from weka_impute.evaluation.report.table_plots import distribution_plot
 from weka_impute.evaluation.results import Sheet
 from weka_impute.imputers.base.drawing import Draws
@@ -127,9 +127,4 @@ def _distributions(table: Table, draws: Draws, shown: list[str]) -> str:
         "Drawn values should vary about as much as observed ones. A shift is no fault if the gaps depend on "
         "other columns."
     )
-    key = markup.legend({"observed": LIGHT_BLUE, "drawn": ORANGE})
-    return (
-        markup.section("Observed and drawn values", key, markup.grid(cards), markup.note(note))
-        if cards
-        else ""
-    )
+    return beside_observed("drawn", cards, note)

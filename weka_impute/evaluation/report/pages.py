@@ -195,12 +195,15 @@ def _distributions(holed: Table, filled: Table, summary: Summary) -> str:
         + "Best guesses vary less than observed values. A shift is no fault if the gaps "
         "depend on other columns. The end bins of a histogram also hold any far outliers."
     )
-    key = markup.legend({"observed": LIGHT_BLUE, "filled": ORANGE})
-    return (
-        markup.section("Observed and filled values", key, markup.grid(cards), markup.note(advice))
-        if cards
-        else ""
-    )
+    return beside_observed("filled", cards, advice)
+
+
+def beside_observed(kind: str, cards: list[tuple[str, str, str]], note: str) -> str:
+    """The section that sets filled or drawn values against the observed ones; nothing without cards."""
+    if not cards:
+        return ""
+    key = markup.legend({"observed": LIGHT_BLUE, kind: ORANGE})
+    return markup.section(f"Observed and {kind} values", key, markup.grid(cards), markup.note(note))
 
 
 def _errors(table: Table, summary: Summary) -> str:
