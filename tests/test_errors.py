@@ -5,8 +5,10 @@ import re
 
 import pytest
 
-from weka_impute import ImputeError, read
+from tests.support import ROOT
+from weka_impute import ImputeError, compare, describe, read
 from weka_impute.cli.main import main
+from weka_impute.errors import spoken
 
 FILES = {
     "--not-na NA": "area,x\nNA,1\nEU,2\nAS,3\n",
@@ -30,3 +32,35 @@ def test_python_is_told_keywords_that_work_and_the_command_line_flags(flag, tmp_
     assert len(remedies) >= 2
     for keyword, value in remedies:
         assert len(read(path, **{keyword: ast.literal_eval(value)}))
+
+
+def texts_with_flags():
+    """Of the package but for its commands, with X for what is filled in."""
+    for path in (ROOT / "weka_impute").rglob("*.py"):
+        if path.parent.name == "cli" or path.name == "errors.py":
+            continue
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        others = {node.value for node in nodes if isinstance(node, ast.Expr)}  # docstrings
+        others |= {
+            node.value for node in nodes if isinstance(node, ast.keyword) and node.arg in ("cli", "help")
+        }
+        others |= {part for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
+        for node in nodes:
+            if isinstance(node, ast.Constant | ast.JoinedStr) and node not in others:
+                parts = getattr(node, "values", [node])
+                text = "".join(str(part.value) if isinstance(part, ast.Constant) else "X" for part in parts)
+                if re.search("(^|[ (])--[a-z]", text):
+                    yield text
+
+
+def test_every_flag_in_a_message_has_a_keyword():
+    foreign = "--add-opens|--enable-native-access|--memory-limit|(irssi|irmi|knn) --"  # Java, Dask, methods
+    texts = list(texts_with_flags())
+    assert len(texts) > 50
+    assert [text for text in texts if "--" in re.sub(foreign, "", spoken(text))] == []
+
+
+def test_the_notes_of_results_name_keywords():
+    rows = [[x, 2.0 * x] for x in range(60)]
+    assert "give na_values=-999." in str(describe(rows))
+    assert "(max_rows=0 uses all)" in str(compare(rows, ["mean-mode"], max_rows=30, repeats=1))

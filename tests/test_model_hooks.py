@@ -37,7 +37,7 @@ class FarImputer(Imputer):
 
 
 def test_unclipped_fills_stay_whole_and_a_column_that_may_not_apply_is_warned_of_once():
-    with pytest.warns(NotApplicableWarning, match="sex = m.*'births'.*--inapplicable leave") as caught:
+    with pytest.warns(NotApplicableWarning, match="sex = m.*'births'.*inapplicable='leave'") as caught:
         filled = FarImputer().fit_transform(FRAME)
     assert len(caught) == 1
     assert (filled.births.tolist(), filled.age[2]) == ([1, 7, 7, 7, 3], FRAME.age.mean())

@@ -6,6 +6,7 @@ import pandas as pd
 
 from weka_impute import MeanModeImputer, Training
 from weka_impute.core.summary import added
+from weka_impute.errors import speaking_flags
 
 TRAIN = pd.DataFrame(
     {
@@ -29,8 +30,9 @@ def test_the_text_names_what_was_found_and_gives_a_dates_error_in_days():
 
 
 def test_remedies_are_flags_on_the_command_line_and_options_in_python():
-    assert "(--class none makes" in SUMMARY.text(seconds=1)
-    assert '(class_column="none" makes' in str(SUMMARY)
+    with speaking_flags():
+        assert "(--class none makes" in str(SUMMARY)
+    assert "(class_column='none' makes" in str(SUMMARY)
 
 
 def test_names_stay_text_in_html_and_the_frame_has_every_figure():

@@ -8,18 +8,31 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_RENAMED = {"class": "class_column", "na": "na_values", "type": "types"}
+_RENAMED = {
+    "class": "class_column",
+    "classifier": "classifiers",
+    "method": "methods",
+    "na": "na_values",
+    "type": "types",
+}
 _SAME = (
-    "block|columns|date-order|decimal-mark|empty-rows|encoding|engine|folds|grid-rules|header-line|"
-    "header-rows|ignore|max-donors|max-rows|not-na|ratio|separator|sheet"
+    "block|columns|data|date-order|decimal-mark|empty-rows|encoding|engine|fills|folds|grid-rules|group|"
+    "header-line|header-rows|ignore|inapplicable|iterations|max-donors|max-rows|mechanism|not-na|ratio|rule|"
+    "separator|sets|sheet|time|trust"
 )
-_WORDS = (
-    "and|as|chooses|for|goes|if|is|must|names|or|says|takes|to|would"  # that follow a flag, and are no value
-)
-_VALUE = rf"""(?:'[^']*'|"'")+|[.,](?= )|(?!(?:{_WORDS})\b)[\w@%+=/.:,-]*[\w%]"""
-# Not in the text that names a method, which has flags in Python too, nor right after its own keyword.
-_BEFORE = r"(?<![^ (])(?<!irssi )(?<!irmi )(?<!_column \()"
-_FLAG = re.compile(rf"{_BEFORE}--({'|'.join(_RENAMED)}|{_SAME})(?![\w-])(?: ({_VALUE}))?")
+_PHRASES = {
+    "trusted": "trusted=True",
+    "past-only": "past_only=True",
+    "save": "save()",
+    "model": "transform_file()",
+}
+# Words that follow a flag, and are no value.
+_WORDS = "and|as|can|chooses|for|goes|if|is|must|names|or|says|takes|to|would"
+_VALUE = rf"""(?:'[^']*'|"'")+|[.,](?= )|(?!(?:{_WORDS})[ .])[\w@%+=/.:,-]*[\w%]"""
+# Not in the text that names a method, which has flags in Python too.
+_START = r"(?<![^ (])(?<!irssi )(?<!irmi )--"
+_FLAG = re.compile(rf"{_START}({'|'.join(_RENAMED)}|{_SAME})(?![\w-])(?: ({_VALUE}))?")
+_PHRASE = re.compile(rf"{_START}({'|'.join(_PHRASES)})(?![\w-])")
 _flag_speakers: list[None] = []  # not a context variable, which threads would not inherit
 
 
@@ -41,20 +54,26 @@ def _keyword(match: re.Match[str]) -> str:
     column, _, rest = value.rpartition("=")
     if column and flag in ("na", "not-na", "type"):
         return f"{name}={ {column: rest}!r}"
-    return f"{name}={value if value.isdigit() else repr(value)}"
+    if flag == "trust":
+        return f"{name}={[value]!r}"
+    return f"{name}={value if value.lstrip('-').isdigit() else repr(value)}"
+
+
+def spoken(text: str) -> str:
+    """The text as it is on a command line, and elsewhere with Python's keywords for its flags.
+
+    >>> print(spoken("give --na dose=0 or --header-line 2, or name it with --ignore"))
+    give na_values={'dose': '0'} or header_line=2, or name it with ignore=
+    """
+    if _flag_speakers:
+        return text
+    spelt = _PHRASE.sub(lambda match: _PHRASES[match[1]], _FLAG.sub(_keyword, text))
+    return text if re.search(f"{_START}[a-z]", spelt) else spelt  # never half and half
 
 
 class _Message(Exception):
     def __str__(self) -> str:
-        """
-        >>> print(ImputeError("give --na dose=0 or --header-line 2, or name it with --ignore"))
-        give na_values={'dose': '0'} or header_line=2, or name it with ignore=
-        """
-        text = super().__str__()
-        if _flag_speakers or "in Python" in text:
-            return text
-        spelt = _FLAG.sub(_keyword, text)
-        return text if re.search("(^| )--[a-z]", spelt) else spelt  # never half and half
+        return spoken(super().__str__())
 
 
 class ImputeError(_Message, ValueError):

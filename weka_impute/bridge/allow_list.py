@@ -54,5 +54,5 @@ def _is_listed(name: str) -> bool:
 def _refusal(word: str) -> ImputeError:
     return ImputeError(
         f"the model names {word!r}, which is not on the list of safe WEKA learners. If you trust "
-        "whoever made the file, load it with --trusted (trusted=True in Python)"
+        "whoever made the file, load it with --trusted"
     )

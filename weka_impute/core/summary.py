@@ -4,7 +4,7 @@ import html
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from weka_impute.common.svg import BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
 from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX, Column, as_labels
 from weka_impute.core.view import View
+from weka_impute.errors import spoken
 from weka_impute.stored import Stored
 from weka_impute.table import Attribute, Floats, Kind, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NOT_APPLICABLE = "it does not apply in those rows"
 _MOST_LISTED, _MOST_VALUES = 30, 5
@@ -72,10 +76,8 @@ class Summary(Stored):
     gap_words: tuple[str, ...] = ()  # the texts of a CSV file that were read as gaps
 
     def text(self, seconds: float | None = None) -> str:
-        """The whole summary. After a run of so many `seconds`, it speaks as the command line does."""
-        return "\n".join(
-            [*self._findings(seconds), *self._error_table(), *self._notes(flags=seconds is not None)]
-        )
+        """The whole summary, with the `seconds` that the run took if they are given."""
+        return "\n".join([*self._findings(seconds), *self._error_table(), *self._notes()])
 
     def warnings(self) -> list[str]:
         """A sentence for each gap that stays, and each odd cell, that the user would not expect."""
@@ -94,9 +96,7 @@ class Summary(Stored):
             for name, condition in self.training.inapplicable.items()
             if name in self.filled or name in left
         }
-        remedy = '. To leave such gaps empty: --inapplicable leave (inapplicable="leave" in Python)' * (
-            not left
-        )
+        remedy = spoken(". To leave such gaps empty: --inapplicable leave") * (not left)
         return [
             f"Never observed where {printable(condition, 200)}, so that gaps there may mean not applicable: "
             f"{listed(titles, _MOST_LISTED, 100)}{remedy}"
@@ -111,7 +111,7 @@ class Summary(Stored):
         unit = next((unit for unit, length in _SECONDS.items() if seconds >= 2 * length), "ms")
         return f"{seconds / _SECONDS[unit]:.3g} {unit}"
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """A pandas frame with a row for each column that had gaps, passed through or holds odd cells."""
         import pandas as pd
 
@@ -159,7 +159,7 @@ class Summary(Stored):
         header, *rows = self._error_rows()
         table = f"<tr>{tagged('th', header)}</tr>" + "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         table = f"<table>{tagged('caption', [_ERRORS])}{table}</table>" * bool(rows)
-        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes(flags=False))}</div>"
+        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes())}</div>"
 
     def _findings(self, seconds: float | None) -> list[str]:
         training = self.training
@@ -199,13 +199,8 @@ class Summary(Stored):
             lines.append(f"  and {count(hidden, 'column')} with fewer gaps")
         return [f"{_ERRORS}:", *lines] if len(rows) > 1 else []
 
-    def _notes(self, flags: bool) -> list[str]:
-        """With the remedies as the command line's flags, or else as Python's options."""
-        not_na, no_class, columns = (
-            ("--not-na WORD", "--class none", "--columns")
-            if flags
-            else ("not_na", 'class_column="none"', "columns=")
-        )
+    def _notes(self) -> list[str]:
+        not_na, no_class, columns = map(spoken, ("--not-na WORD", "--class none", "--columns"))
 
         def title(name: str) -> str:
             return f"{name!r} ({count(self.left[name], 'gap')})" if name in self.left else repr(name)
@@ -221,9 +216,9 @@ class Summary(Stored):
         for reason, titles in by_reason(reasons).items():
             remedy = f" Blanks there mean no; {columns} fills them all the same." * (reason == TICK_BOX)
             lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")
-        return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes(flags)]
+        return lines + [f"{note}." for note in self.inapplicable_notes() + self._odd_notes()]
 
-    def _odd_notes(self, flags: bool = True) -> list[str]:
+    def _odd_notes(self) -> list[str]:
         def places(found: dict[str, OddCells]) -> str:
             return listed([f"{name!r} ({odd})" for name, odd in found.items()], _MOST_LISTED, 400)
 
@@ -231,14 +226,8 @@ class Summary(Stored):
         if self.wild:
             name, odd = next(iter(self.wild.items()))
             effect = "they move the fills" if self.learns_from_wild else "nothing is learnt from them"
-            gaps, real = (
-                (
-                    f"--na {shlex.quote(f'{printable(name)}={odd.values[0]}')}",
-                    f"--trust {shlex.quote(printable(name))}",
-                )
-                if flags
-                else (f"na_values={ {name: odd.values[0]}!r}", f"trust={[name]!r}")
-            )
+            gaps = spoken(f"--na {shlex.quote(f'{printable(name)}={odd.values[0]}')}")
+            real = spoken(f"--trust {shlex.quote(printable(name))}")
             notes.append(
                 f"Cells that look like typing errors or missing-value codes: {places(self.wild)}. They are "
                 f"kept, and {effect}. To have them filled, name them as gaps: {gaps}"

@@ -6,17 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
 from weka_impute.bridge.classification import check_classifier
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
+from weka_impute.common.keywords import CompareKeywords, listing_options
 from weka_impute.common.parallel import count_jobs
 from weka_impute.common.svg import Svg
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.core.layout import TEXT, survey
-from weka_impute.errors import ImputeError, NotApplicableWarning
+from weka_impute.errors import ImputeError, NotApplicableWarning, spoken
 from weka_impute.evaluation import candidates, measures
 from weka_impute.evaluation.folds import stratified_folds
 from weka_impute.evaluation.measures import relative_to_baseline
@@ -436,15 +437,20 @@ class Experiment:
         ]
 
 
+@listing_options(CompareOptions)
 def compare(
-    data: Any, methods: candidates.Methods | None = None, *, mapper: Mapper | None = None, **options: Any
+    data: Any,
+    methods: candidates.Methods | None = None,
+    *,
+    mapper: Mapper | None = None,
+    **options: Unpack[CompareKeywords],
 ) -> Comparison:
     """Hide known cells, let each method fill them, and rank the methods by their relative error.
 
     `methods` are names, texts such as "knn --n-neighbors 3" or imputers, in a list or in a dict that names
     them. By default they are the native methods that are quick on a table of this size, of which the
     slowest go on only if they win the first repeat, and interpolation if the table has a time. A method that
-    fails is reported, and the others go on. `options` are those of `CompareOptions`.
+    fails is reported, and the others go on.
 
     With a nominal class, the methods are also ranked by the cross-validated accuracy of WEKA classifiers. In
     each fold the imputer is fitted on the training rows alone, and never sees the class of a test row.
@@ -460,8 +466,8 @@ def compare(
     >>> compare(np.column_stack([x, 2 * x, -x]), ["mean-mode", "em"]).best
     'em'
     """
-    if isinstance(options.get("classifiers"), str):
-        options["classifiers"] = [options["classifiers"]]
+    if isinstance(classifiers := options.get("classifiers"), str):
+        options["classifiers"] = [classifiers]
     settings = CompareOptions().set_params(**options)
     settings.check_options()
     imputers = None if methods is None else candidates.named(methods)
@@ -511,9 +517,8 @@ def _conclude(experiment: Experiment, done: Iterable[tuple[Task, Measurement]]) 
     methods.sort(key=lambda method: method.error.mean)
     accuracies = [found for name in experiment.classifiers for found in _accuracies(name, folds, failures)]
     columns = tuple(experiment.true.names[index] for index in experiment.targets)
-    return Comparison(
-        tuple(methods), tuple(accuracies), failures, len(experiment.true), columns, tuple(experiment.notes)
-    )
+    notes = tuple(map(spoken, experiment.notes))
+    return Comparison(tuple(methods), tuple(accuracies), failures, len(experiment.true), columns, notes)
 
 
 def _accuracies(

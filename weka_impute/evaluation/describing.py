@@ -10,6 +10,7 @@ from weka_impute.common.columns import with_class
 from weka_impute.common.svg import Svg
 from weka_impute.common.wording import count, listed
 from weka_impute.core.layout import CLASS, survey
+from weka_impute.errors import spoken
 from weka_impute.evaluation.dependence import MOST_PER_COLUMN, Dependences, find_dependences
 from weka_impute.evaluation.results import Result, Sheet
 from weka_impute.io import containers
@@ -52,7 +53,7 @@ class Description(Result):
     def findings(self) -> list[str]:
         shape = f"{count(self.rows, 'row')}, {count(len(self.columns), 'column')}"
         if not self.gaps:
-            return [f"{shape}, no gaps. If a code such as -999 stands for a gap, name it with --na."]
+            return [spoken(f"{shape}, no gaps. If a code such as -999 stands for a gap, give --na -999.")]
         incomplete = sum(column.gaps > 0 for column in self.columns)
         found = [
             f"{shape}. {count(self.gaps, 'gap')} ({self.gaps / self.rows / len(self.columns):.1%} of the "

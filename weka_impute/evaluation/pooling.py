@@ -2,14 +2,21 @@
 
 import sys
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from weka_impute.common.wording import listed
+from weka_impute.common.svg import Svg
+from weka_impute.common.wording import count, listed
 from weka_impute.errors import ImputeError
+from weka_impute.evaluation.results import Readable, Sheet
 from weka_impute.io.containers import is_frame, is_series
 from weka_impute.table import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_INTERCEPTS = ("Intercept", "const")
 
 
 class JointTest(NamedTuple):
@@ -29,9 +36,9 @@ class _Covariances(NamedTuple):
     df: float  # without gaps
 
 
-@dataclass(frozen=True, eq=False)
-class Pooled:
-    """Each field is shaped like one draw's estimate: a float, an array, or a pandas Series."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Pooled(Readable):
+    """What `pool` returns. Each field is shaped like one draw's estimate: a float, an array or a Series."""
 
     estimate: Any
     standard_error: Any
@@ -43,6 +50,8 @@ class Pooled:
     within_variance: Any
     between_variance: Any
     _matrices: _Covariances | None = field(default=None, repr=False)
+    _confidence: float = field(default=0.95, repr=False)
+    _n_draws: int = field(default=0, repr=False)
 
     @property
     def covariance(self) -> Any:
@@ -83,12 +92,39 @@ class Pooled:
         df2 = _joint_freedom(k, k * (m - 1), increase, df)
         return JointTest(statistic, k, df2, float(fdtrc(k, min(df2, 1e10), statistic)), increase)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """A pandas frame with a row for each estimate."""
         import pandas as pd
 
         columns = {part.name: getattr(self, part.name) for part in fields(self) if part.repr}
         return pd.DataFrame(columns, index=[0] if isinstance(self.estimate, float) else None)
+
+    def findings(self) -> list[str]:
+        return [f"Pooled over {count(self._n_draws, 'draw')}, with {100 * self._confidence:g}% intervals."]
+
+    def sheets(self) -> dict[str, Sheet]:
+        headers = ("term", "estimate", "std. error", "low", "high", "df", "p", "missing information")
+        parts = self.estimate, self.standard_error, self.low, self.high, self.df, self.p_value
+        columns = [np.ravel(part).tolist() for part in (*parts, self.missing_information)]
+        rows = list(zip(self._terms(), *columns, strict=True))
+        formats = {"df": ",.1f", "p": "p", "missing information": ".1%"}
+        note = "Missing information is the share of the information on an estimate that the gaps cost."
+        return {
+            "estimates": Sheet("Estimates", headers, rows, formats, note, rest="to_frame() has them all.")
+        }
+
+    def plot(self) -> Svg:
+        """The estimates with their intervals, without an intercept, which would squeeze the others."""
+        from weka_impute.evaluation.report.table_plots import interval_plot
+
+        ends = zip(*map(np.ravel, (self.low, self.estimate, self.high)), strict=True)
+        intervals = dict(zip(self._terms(), ends, strict=True))
+        slopes = {term: interval for term, interval in intervals.items() if term not in _INTERCEPTS}
+        return interval_plot(slopes or intervals, f"estimate and {100 * self._confidence:g}% interval")
+
+    def _terms(self) -> list[str]:
+        terms = self.estimate.index if is_series(self.estimate) else range(np.size(self.estimate))
+        return list(map(str, terms))
 
     def _covariances(self) -> _Covariances:
         if self._matrices is None:
@@ -174,7 +210,7 @@ def pool(
         parts = tuple(sys.modules["pandas"].Series(part, index=names) for part in parts)
     elif values.ndim == 1:
         parts = tuple(map(float, parts))
-    return replace(Pooled(*parts), _matrices=matrices)
+    return replace(Pooled(*parts), _matrices=matrices, _confidence=confidence, _n_draws=m)
 
 
 def _from_results(results: list[Any]) -> tuple[list[Any], list[Any], float | None]:

@@ -6,13 +6,16 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from weka_impute.common.wording import LONGEST_NAME, printable
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Cell = str | int | float | bool | None
 
@@ -139,9 +142,8 @@ def wrapped(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(text, _LINE, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
-    """What `describe`, `score`, `compare` and `rank` return. Printing one gives its readable form."""
+class Readable:
+    """Prints as sentences and tables, and shows as these in a notebook."""
 
     def findings(self) -> list[str]:
         """The outcome in a few sentences."""
@@ -150,6 +152,23 @@ class Result:
     def sheets(self) -> dict[str, Sheet]:
         """The tables by name, the main one first."""
         raise NotImplementedError
+
+    def __repr__(self) -> str:
+        findings = "\n".join(line for finding in self.findings() for line in wrapped(finding))
+        tables = (sheet.text() for sheet in self.sheets().values() if sheet.rows and sheet.most)
+        return "\n\n".join([findings, *tables])
+
+    def _repr_html_(self) -> str:
+        from weka_impute.evaluation.report import markup
+
+        shown = (sheet for sheet in self.sheets().values() if sheet.rows and sheet.most)
+        tables = (markup.section(sheet.title, markup.table(sheet), level=4) for sheet in shown)
+        return "\n".join([markup.findings(self.findings()), *tables])
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Readable):
+    """What `describe`, `score`, `compare` and `rank` return. Printing one gives its readable form."""
 
     def sheet(self, table: str | None = None) -> Sheet:
         sheets = self.sheets()
@@ -168,24 +187,12 @@ class Result:
         """The text of one table, by default the main one."""
         return self.sheet(table).csv()
 
-    def to_frame(self, table: str | None = None) -> Any:
+    def to_frame(self, table: str | None = None) -> "pd.DataFrame":
         """One table, by default the main one, as a pandas frame."""
         import pandas as pd
 
         sheet = self.sheet(table)
         return pd.DataFrame(list(sheet.rows), columns=list(sheet.headers))
-
-    def __repr__(self) -> str:
-        findings = "\n".join(line for finding in self.findings() for line in wrapped(finding))
-        tables = (sheet.text() for sheet in self.sheets().values() if sheet.rows and sheet.most)
-        return "\n\n".join([findings, *tables])
-
-    def _repr_html_(self) -> str:
-        from weka_impute.evaluation.report import markup
-
-        shown = (sheet for sheet in self.sheets().values() if sheet.rows and sheet.most)
-        tables = (markup.section(sheet.title, markup.table(sheet), level=4) for sheet in shown)
-        return "\n".join([markup.findings(self.findings()), *tables])
 
 
 def _plain(value: Any) -> Any:

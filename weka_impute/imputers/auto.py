@@ -212,7 +212,7 @@ class AutoImputer(Keyed, Drawing):
             keys, clusters = groups[0] if groups else Keys(), groups[1:]
         if self.past_only and not (keys.time and len(order_rows(keys.places(table)))):
             raise ImputeError(
-                "past_only needs a time, and none was found: name it with --time (time in Python), which "
+                "past_only needs a time, and none was found: name it with --time, which "
                 "takes row for the order of the rows"
             )
         # Any row may be a neighbour, or break a stated rule.

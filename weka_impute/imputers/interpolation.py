@@ -86,8 +86,8 @@ class InterpolationImputer(Keyed):
         keys = find_keys(table, *self._given_keys(table)).keys
         if not keys.time:
             warnings.warn(
-                "interpolation has no time to go by, so it fills means and modes: name one with --time (time "
-                "in Python), which takes row for the order of the rows",
+                "interpolation has no time to go by, so it fills means and modes: name one with --time, "
+                "which takes row for the order of the rows",
                 ImputeWarning,
                 stacklevel=6,
             )

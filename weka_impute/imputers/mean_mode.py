@@ -59,8 +59,6 @@ class MeanModeImputer(Imputer):
 
 def _classes(table: Table) -> list[Table]:
     if table.class_index is None or not table.attributes[table.class_index].is_nominal:
-        raise ImputeError(
-            "per_class needs a nominal class with two or more labels: name one with class_column (--class)"
-        )
+        raise ImputeError("per_class needs a nominal class with two or more labels: name one with --class")
     classes = table.cells[:, table.class_index]
     return [table.take(classes == label) for label in range(table.label_counts[table.class_index])]

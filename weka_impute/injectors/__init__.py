@@ -1,11 +1,13 @@
 """The ways of making gaps, one file each."""
 
 from functools import cache
-from typing import Any
+from typing import Unpack
 
 from weka_impute.common.discovery import discover
+from weka_impute.common.keywords import Data, InjectKeywords, listing_options
 from weka_impute.errors import ImputeError
 from weka_impute.injectors.base import Injector
+from weka_impute.injectors.mcar import MCARInjector
 
 
 @cache
@@ -14,7 +16,10 @@ def injectors() -> dict[str, type[Injector]]:
     return discover(__name__, Injector)
 
 
-def inject(data: Any, ratio: float | None = None, mechanism: str = "mcar", **options: Any) -> Any:
+@listing_options(MCARInjector)
+def inject(
+    data: Data, ratio: float | None = None, mechanism: str = "mcar", **options: Unpack[InjectKeywords]
+) -> Data:
     """A copy of `data`, in the same kind of container, with gaps made by the named injector.
 
     >>> import numpy as np
@@ -23,5 +28,5 @@ def inject(data: Any, ratio: float | None = None, mechanism: str = "mcar", **opt
     """
     if mechanism not in injectors():
         raise ImputeError(f"there is no mechanism {mechanism!r}: choose one of {', '.join(injectors())}")
-    settings = options if ratio is None else options | {"ratio": ratio}
+    settings = {**options} if ratio is None else {**options, "ratio": ratio}
     return injectors()[mechanism]().set_params(**settings).fit_transform(data)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from weka_impute.io.arrays import array_to_table, restore_array
 from weka_impute.io.liac import liac_to_table, restore_liac
 from weka_impute.io.records import is_records, records_to_table, restore_records
 from weka_impute.table import Attribute, Floats, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SIGNS_OF_NAMES = {
     "columns",
@@ -64,7 +67,7 @@ def numbers_like(data: Any, table: Table, numbers: Floats) -> Any:
     )
 
 
-def to_frame(data: Any) -> Any:
+def to_frame(data: Any) -> "pd.DataFrame":
     """A Table, or anything else that an imputer takes, as a pandas frame. Weights and class are dropped.
 
     >>> to_frame([[1.5, "a"], [None, "b"]]).dtypes.astype(str).tolist()

@@ -2,13 +2,14 @@
 
 import gzip
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, Unpack, cast
 
 from weka_impute.common.columns import with_class
+from weka_impute.common.keywords import ReadKeywords, listing_options
 from weka_impute.common.parallel import count_jobs
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
@@ -20,19 +21,20 @@ from weka_impute.io.read_options import ReadOptions
 from weka_impute.table import Source, Table
 
 
+@listing_options(ReadOptions)
 def read(
     path: str | os.PathLike[str],
     *,
     class_column: str | int | None = None,
     format: str | None = None,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> Table:
     """Read an ARFF, CSV, TSV, JSON lines, Parquet, Excel, Stata or SPSS file, gzipped or not.
 
     `-` is standard input. The format is `format`, else the one that the file's ending or content shows.
     An ARFF file's class is its last attribute, and other formats have none, unless `class_column` gives a
-    name, a position or "none". `options` are those of `ReadOptions`, such as `encoding` and `na_values`.
+    name, a position or "none".
     """
     settings, format = read_options(options), named_format(path, format)
     with incoming(path) as source:
@@ -153,7 +155,7 @@ def outgoing(path: str | os.PathLike[str], made_from: os.stat_result | None) -> 
             yield cast(BinaryIO, packing)
 
 
-def read_options(given: dict[str, Any]) -> ReadOptions:
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
     if unknown := sorted(set(given) - set(ReadOptions.__dataclass_fields__)):
         raise ImputeError(f"read has no option {unknown[0]!r}: it takes {', '.join(ReadOptions.options())}")
     return ReadOptions(**given)

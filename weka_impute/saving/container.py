@@ -92,4 +92,4 @@ def _check_version(document: Any) -> None:
 
 
 def _foreign() -> ImputeError:
-    return ImputeError("it is not a weka-impute model: give a file that --save or imputer.save wrote")
+    return ImputeError("it is not a weka-impute model: give a file that --save wrote")

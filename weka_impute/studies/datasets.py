@@ -135,7 +135,7 @@ def _inputs(name: str, columns: list[Column], source: Source) -> list[Column]:
     if (nominal, len(columns) - nominal) != (source.nominal, source.numeric):
         raise ImputeError(
             f"{name} has {nominal} nominal and {len(columns) - nominal} other columns, and in the paper "
-            f"{source.nominal} and {source.numeric}: put the paper's edition in the --data folder"
+            f"{source.nominal} and {source.numeric}: put the paper's edition in the folder of --data"
         )
     return list(map(_labelling_gaps, columns)) if source.gaps_are_labels else columns
 

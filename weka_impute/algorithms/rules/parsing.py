@@ -132,7 +132,7 @@ class _Parser:
         elif isinstance(node, ast.Name):
             raise ImputeError(
                 f"compares {printable(str(self._column(node)))} with nothing; {_EXAMPLES}. To leave "
-                'gaps where a column does not apply, use --inapplicable leave (inapplicable="leave")'
+                "gaps where a column does not apply, use --inapplicable leave"
             )
         else:
             raise ImputeError(f"compares nothing; {_EXAMPLES}")

@@ -89,8 +89,8 @@ def check_time(table: Table, names: Names) -> None:
         if attribute.is_nominal and not attribute.ordered and label_numbers(attribute) is None:
             raise ImputeError(
                 f"{attribute.name!r} cannot be the time, since its labels have no order: name a column of "
-                "numbers or dates, or row if the rows are in order, or give their order (--type "
-                "COLUMN=ordinal:A,B,C; an ordered category in Python)"
+                "numbers or dates, or row if the rows are in order, or give their order with --type "
+                "COLUMN=ordinal:A,B,C"
             )
     parts = [_part_of(*column) for column in columns]
     coarse = {"year", "quarter", "month", "week", "day"}.intersection(parts)

@@ -104,6 +104,20 @@ def shares_plot(shares: Mapping[str, float], label: str) -> Svg:
     return render(draw, 7, 0.7 + 0.23 * len(shares))
 
 
+def interval_plot(intervals: Mapping[str, tuple[float, float, float]], label: str) -> Svg:
+    """For each name a line from its low to its high end, with a dot at the estimate between them."""
+    lows, estimates, highs = zip(*intervals.values(), strict=True)
+
+    def draw(figure: "Figure") -> None:
+        axes = figure.subplots()
+        axes.axvline(0, color=MUTED, linewidth=1, linestyle="--")
+        axes.hlines(range(len(intervals)), lows, highs, color=BLUE, linewidth=2)
+        axes.plot(estimates, range(len(intervals)), "o", color=BLUE, markersize=7, mec="white")
+        _name_rows(axes, intervals, label, percent=False)
+
+    return render(draw, 7, 0.7 + 0.23 * len(intervals))
+
+
 def series_plot(clock: Attribute, times: Floats, values: Floats, fills: Mask, wide: bool) -> Svg:
     """One entity's values over time: a line through those observed, and a dot for each fill."""
 

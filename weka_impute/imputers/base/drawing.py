@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from weka_impute.algorithms.draws.groups import choose_keys, whole_groups
 from weka_impute.algorithms.draws.options import DrawOptions
 from weka_impute.algorithms.series.keys import Keys, Names
 from weka_impute.common import progress
+from weka_impute.common.keywords import Data, DrawKeywords, FitAndDrawKeywords, listing_options
 from weka_impute.common.parallel import thread_map
 from weka_impute.common.wording import count
 from weka_impute.core.alignment import Alignment
@@ -53,7 +54,8 @@ class Drawing(Imputer):
         "With none, no rules are sought.",
     )
 
-    def draw(self, X: Any, n_draws: int = 5, **options: Any) -> list[Any]:
+    @listing_options(DrawOptions)
+    def draw(self, X: Data, n_draws: int = 5, **options: Unpack[DrawKeywords]) -> list[Data]:
         """`n_draws` copies of `X`, each with other plausible values in its gaps, to analyse and then `pool`.
 
         `weka_impute.draw` describes the method, and `DrawOptions` the options. Only the rows given to `fit`
@@ -62,7 +64,8 @@ class Drawing(Imputer):
         """
         return list(self.iter_draws(X, n_draws, **options))
 
-    def iter_draws(self, X: Any, n_draws: int = 5, **options: Any) -> "Draws":
+    @listing_options(DrawOptions)
+    def iter_draws(self, X: Any, n_draws: int = 5, **options: Unpack[DrawKeywords]) -> "Draws":
         """The same one after another, for tables of which few copies fit in memory."""
         return Draws(self, X, n_draws, DrawOptions(**options))
 
@@ -171,7 +174,8 @@ class Draws(Iterator[Any]):
             return self._sampler.traces()
 
 
-def draw(data: Any, n_draws: int = 5, **options: Any) -> list[Any]:
+@listing_options(DrawOptions, DrawsOnly)
+def draw(data: Data, n_draws: int = 5, **options: Unpack[FitAndDrawKeywords]) -> list[Data]:
     """Multiple imputation: `n_draws` copies of `data`, each with other plausible values in its gaps.
 
     Analyse each copy and `pool` the results, and the intervals include what the gaps leave unknown.
@@ -198,8 +202,9 @@ def draw(data: Any, n_draws: int = 5, **options: Any) -> list[Any]:
     (True, True)
     """
     check_count(n_draws)
-    own = {name: options.pop(name) for name in DrawOptions.options() if name in options}
-    return DrawsOnly(**options).fit(data).draw(data, n_draws, **own)
+    to_fit: dict[str, Any] = dict(options)
+    own = {name: to_fit.pop(name) for name in DrawOptions.options() if name in options}
+    return DrawsOnly(**to_fit).fit(data).draw(data, n_draws, **own)
 
 
 def check_count(n_draws: Any) -> None:

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack, overload
 
 import numpy as np
 
 from weka_impute.algorithms.series.keys import names_a_time
 from weka_impute.common import progress
 from weka_impute.common.columns import Columns, class_option, find_columns, with_class
+from weka_impute.common.keywords import Data, ReadKeywords, listing_options
 from weka_impute.common.parallel import count_jobs
 from weka_impute.core.alignment import Alignment, adjusted, read_like
 from weka_impute.core.batch_filter import BatchFilter
@@ -97,6 +98,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self.fitted_ = self._fit(self._read_to_fit(X), containers.has_names(X))
         return self
 
+    @overload
+    def transform(self, X: Sequence[Any]) -> Any: ...  # a list of rows becomes an array
+    @overload
+    def transform(self, X: Data) -> Data: ...
     def transform(self, X: Any) -> Any:
         """`X` with its gaps filled, in the same kind of container. `X` itself is not changed."""
         if containers.is_dask_frame(X):
@@ -109,6 +114,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             return type(X)(row, name=X.name, dtype=object if X.dtype == object else None)
         return self._complete(X)
 
+    @overload
+    def fit_transform(self, X: Sequence[Any], y: Any = None) -> Any: ...
+    @overload
+    def fit_transform(self, X: Data, y: Any = None) -> Data: ...
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """The same as `fit(X).transform(X)`."""
         if containers.is_dask_frame(X):
@@ -117,13 +126,14 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self.fitted_ = self._fit(table, containers.has_names(X))
         return self._complete(X, table=table)
 
+    @listing_options(ReadOptions)
     def transform_file(
         self,
         source: str | os.PathLike[str],
         target: str | os.PathLike[str],
         *,
         decimals: int | None = None,
-        **options: Any,
+        **options: Unpack[ReadKeywords],
     ) -> Summary:
         """Fill a file of any length in constant memory, and say what was done; `-` is a standard stream.
 
@@ -154,7 +164,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
             if view.scope is Scope.RAW or np.ceil(column.low) > column.high
         ]
         fill_file(
-            source, target, fill, read_options({"like": like} | options), fractional, decimals, self._jobs
+            source, target, fill, read_options({"like": like, **options}), fractional, decimals, self._jobs
         )
         return total[0]
 
