@@ -16,9 +16,9 @@ _RENAMED = {
     "type": "types",
 }
 _SAME = (
-    "block|columns|data|date-order|decimal-mark|empty-rows|encoding|engine|fills|folds|grid-rules|group|"
-    "header-line|header-rows|ignore|inapplicable|iterations|max-donors|max-rows|mechanism|not-na|ratio|rule|"
-    "separator|sets|sheet|time|trust"
+    "block|columns|cost|data|date-order|decimal-mark|empty-rows|encoding|engine|epochs|epsilon|fills|folds|"
+    "grid-[a-z]+|group|header-line|header-rows|hidden|ignore|inapplicable|iterations|max-donors|"
+    "max-rows|mechanism|not-na|ratio|rule|separator|sets|sheet|time|trust"
 )
 _PHRASES = {
     "trusted": "trusted=True",
@@ -27,7 +27,7 @@ _PHRASES = {
     "model": "transform_file()",
 }
 # Words that follow a flag, and are no value.
-_WORDS = "and|as|can|chooses|for|goes|if|is|must|names|or|says|takes|to|would"
+_WORDS = "and|as|can|chooses|fixes|for|goes|if|is|must|names|or|says|takes|to|would"
 _VALUE = rf"""(?:'[^']*'|"'")+|[.,](?= )|(?!(?:{_WORDS})[ .])[\w@%+=/.:,-]*[\w%]"""
 # Not in the text that names a method, which has flags in Python too.
 _START = r"(?<![^ (])(?<!irssi )(?<!irmi )--"

@@ -63,11 +63,11 @@ def test_each_listed_class_exists_and_passes_with_its_default_options(name):
     ],
 )
 def test_anything_off_the_list_is_refused_at_any_depth(spec):
-    with pytest.raises(ImputeError, match="--trusted"):
+    with pytest.raises(ImputeError, match="trusted=True"):
         check_allowed(spec)
 
 
 @pytest.mark.parametrize("spec", ["meta.Vote -P 1", 'meta.Bagging -W meta.Vote -- -P "-x"'])
 def test_vote_is_not_listed_since_it_deserialises_files(spec):
-    with pytest.raises(ImputeError, match="--trusted"):
+    with pytest.raises(ImputeError, match="trusted=True"):
         check_allowed(spec)

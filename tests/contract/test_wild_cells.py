@@ -89,11 +89,8 @@ def test_a_plain_mean_stays_one_and_the_summary_gives_the_remedy(holed):
     holed.loc[0, "y"] = 999999
     imputer = MeanModeImputer()
     assert imputer.fit_transform(holed).y[10] == pytest.approx(holed.y.mean())
-    assert (
-        "they move the fills. To have them filled, name them as gaps: --na y=999999"
-        in imputer.summary_.text(1)
-    )
-    assert "na_values={'y': '999999'}" in str(imputer.summary_)
+    remedy = "they move the fills. To have them filled, name them as gaps: na_values={'y': '999999'}"
+    assert remedy in str(imputer.summary_)
     assert MeanModeImputer(na_values={"y": "999999"}).fit_transform(holed).y[0] < 200
 
 

@@ -62,7 +62,7 @@ def test_a_row_with_no_time_or_no_series_gets_the_mean():
 
 
 def test_without_a_time_it_says_so():
-    with pytest.warns(ImputeWarning, match="no time to go by.*--time"):
+    with pytest.warns(ImputeWarning, match="no time to go by.*time="):
         assert InterpolationImputer().fit_transform([[1.5, 7], [None, 2], [2.5, 4]])[1, 0] == 2
 
 

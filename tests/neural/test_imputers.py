@@ -165,11 +165,11 @@ def test_a_selection_copes_with_fewer_rows_than_folds(method, grid):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rule": "lm", "hidden": 50}, r"rule lm would need .* GB.*lighter --rule \(gd, gdm"),
+        ({"rule": "lm", "hidden": 50}, r"rule lm would need .* GB.*lighter rule= \(gd, gdm"),
         ({"rule": "bfgs", "hidden": 500}, "rule bfgs would need"),
         ({"select": True}, "rule lm would need .*grid_rules="),
         ({"hidden": 10**6}, "rows: use fewer hidden units"),
-        ({"rule": "lm", "grid_rules": ["cg"]}, "--rule fixes what --grid-rules would select"),
+        ({"rule": "lm", "grid_rules": ["cg"]}, "rule= fixes what grid_rules= would select"),
         ({"block": "first-last"}, "no column to predict it from"),
         ({"ordinal": "x1"}, "only a nominal column"),
     ],

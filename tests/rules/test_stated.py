@@ -118,7 +118,7 @@ def test_a_saved_model_keeps_its_rules_and_does_not_warn_again(tmp_path):
         ("sex = 'x'", "which sex never holds; it has f, m"),
         ("age + sex > 0", "holds labels"),
         ("age + 1", "compares nothing"),
-        ("class only if sex = f", "--inapplicable leave"),
+        ("class only if sex = f", "inapplicable='leave'"),
         ("", "cannot be read"),
         ("age >", "cannot be read"),
         ("1 < 2", "compares no column"),

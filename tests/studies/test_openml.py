@@ -129,7 +129,7 @@ def test_a_broken_reply_is_a_plain_error_and_is_not_kept(part, reply, reason, op
     with monkeypatch.context() as patch:
         if reply is SILENCE:
             patch.setattr(datasets, "PATIENCE", 0.05)
-        with pytest.raises(ImputeError, match=rf"cannot get iris from OpenML \(.*{reason}.*--data"):
+        with pytest.raises(ImputeError, match=rf"cannot get iris from OpenML \(.*{reason}.*data="):
             load("iris", None)
     assert socket.getdefaulttimeout() is None
     openml.publish(61, iris, "class")
