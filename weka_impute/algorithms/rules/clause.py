@@ -63,11 +63,15 @@ class Comparison:
     formula: Polynomial
     sign: Sign
     rounded: tuple[Column, ...] = ()
-    voided: tuple[
-        Column, ...
-    ] = ()  # columns in which 0 stands for unknown, so that the equation says nothing
-    inputs: tuple[Column, ...] = ()  # those of them that are often 0, so that it does not give them either
+    # Columns in which 0 stands for unknown, so that the equation says nothing in those rows.
+    unknown_at_zero: tuple[Column, ...] = ()
+    never_solved: tuple[Column, ...] = ()  # those of them that are often 0
     has_exceptions: bool = False  # so a value that looks wrong more likely comes from a typing error
+
+    @property
+    def is_plain_order(self) -> bool:
+        """Such as `end >= start` or `age > 0`."""
+        return self.sign in (">=", ">") and len(self.formula.terms) <= 2 and self.formula.is_linear
 
     def negated(self) -> "Comparison":
         if self.sign in ("=", "!="):
@@ -76,13 +80,13 @@ class Comparison:
 
     def residual(self, cells: Cells) -> Floats:
         values = self.formula(cells)
-        for column in self.voided:
+        for column in self.unknown_at_zero:
             values = np.where(cells[column.at] == 0, np.nan, values)
         return _wrapped(values, 0.0, MINUTES_A_DAY) if self.formula.has_clock else values
 
     def tolerance(self, cells: Cells) -> Floats:
-        if self.sign in (">=", ">") and len(self.formula.terms) <= 2 and self.formula.is_linear:
-            return np.zeros(1)  # an order or a bound holds to the last bit
+        if self.is_plain_order:
+            return np.zeros(1)  # it holds to the last bit
         noise = max(_ARITHMETIC, *(column.support.noise for column in self.columns))
         arithmetic = 2 * noise * self.formula.magnitude(cells)
         return sum((self.room(cells, column) for column in self.rounded), arithmetic)
@@ -102,10 +106,10 @@ class Comparison:
             return
         gaps = [np.isnan(cells[column.at]) for column in self.columns]
         solvable = where & (sum(gaps) == 1)
-        for column in self.voided:
+        for column in self.unknown_at_zero:
             solvable &= cells[column.at] != 0
         for column, gap in zip(self.columns, gaps, strict=True):
-            if column not in self.inputs and len(rows := np.flatnonzero(solvable & gap)):
+            if column not in self.never_solved and len(rows := np.flatnonzero(solvable & gap)):
                 values = np.full(len(gap), np.nan)
                 values[rows] = self._solved(Rows(cells, rows), column)
                 yield column.at, values
@@ -137,6 +141,24 @@ class Comparison:
             others = [c.support.is_beyond(cells[c.at]) for c in self.columns if c is not column]
             usable &= ~support.is_beyond(values, by=1) | np.logical_or.reduce(others)
         return np.where(usable, values, np.nan)
+
+
+def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Comparison, Mask]:
+    """The equation with as little rounding allowed as the rows call for, and the rows that then break it.
+
+    It may be exact, or one column may have been computed and rounded, or all may have been rounded later.
+    """
+    residuals, exact = np.abs(equation.residual(cells)), replace(equation, rounded=()).tolerance(cells)
+    rooms = {column: equation.room(cells, column) for column in equation.columns if column.support.is_rounded}
+    inexact = tuple(column for column in rooms if not column.is_exact)
+    fractional = tuple(column for column in inexact if not column.support.is_whole)
+    tiers = list(dict.fromkeys([(), *((column,) for column in rooms), fractional, inexact]))
+    tolerances = [exact + sum(rooms[column] for column in tier) for tier in tiers]
+    broken = [(residuals > tolerance) | np.isinf(residuals) for tolerance in tolerances]
+    counts = np.array([rows.sum() for rows in broken])
+    fitting = np.flatnonzero(counts <= counts.min() + leeway + 0.02 * (~np.isnan(residuals)).sum())
+    best = min(fitting, key=lambda at: np.nansum(np.sqrt(tolerances[at])))
+    return replace(equation, rounded=tiers[best], has_exceptions=bool(counts[best])), broken[best]
 
 
 Test = Among | Comparison

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from weka_impute.algorithms.support import Support, tally
+from weka_impute.common.recoding import number_label
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask
 
 NAME = r"[^\W\d][\w.]*"
@@ -77,11 +78,8 @@ class Column:
     def spread(self) -> float:
         """A standard deviation that wild cells do not move, and that a spike does not bring to zero."""
         values = self.frequencies[0]
-        return (
-            float(values[-1 - len(values) // 6] / 2 - values[len(values) // 6] / 2)
-            if len(values) > 1
-            else 1.0
-        )
+        trimmed = len(values) // 6
+        return float(values[-1 - trimmed] / 2 - values[trimmed] / 2) if len(values) > 1 else 1.0
 
     def shares(self, values: Floats) -> Floats:
         """How common each value is; one that the sample lacks counts as seen once."""
@@ -109,4 +107,4 @@ def quoted(text: str, mark: str) -> str:
 
 
 def number_text(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
+    return number_label(float(value) + 0.0)

@@ -124,11 +124,10 @@ class Lookup(Rule):
         codes = self.key(cells)
         for dependent in self.dependents:
             at = dependent.column.at
-            hidden = left_out is not None and left_out.column == at
-            yield (
-                at,
-                dependent.without(codes, left_out.values) if left_out and hidden else dependent.values[codes],
-            )
+            if left_out and left_out.column == at:
+                yield at, dependent.without(codes, left_out.values)
+            else:
+                yield at, dependent.values[codes]
 
     def choose(self, cells: Cells, guesses: Guesses) -> None:
         """An open key becomes the one that fits the known cells and lies nearest to the other guesses."""
@@ -158,9 +157,8 @@ class Lookup(Rule):
         orders = np.ascontiguousarray(np.argsort(entries.T, axis=1, kind="stable"))
         ordered = np.ascontiguousarray(np.take_along_axis(entries.T, orders, axis=1))
         # A number's guess is a mean, which the commonest key should not draw away.
-        surprise = -np.log(self.sizes[common] / self.sizes.sum()) * (
-            0.5 if self.columns[0].is_label else 0.02
-        )
+        weight = 0.5 if self.columns[0].is_label else 0.02
+        surprise = -np.log(self.sizes[common] / self.sizes.sum()) * weight
         return entries, ordered, orders, surprise, np.array([column.is_label for column in self.columns])
 
 

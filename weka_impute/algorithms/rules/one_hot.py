@@ -52,11 +52,8 @@ class OneHot(Rule):
     @staticmethod
     def _chances(column: Column, guesses: Guesses) -> Floats:
         """A guess of plain 0 or 1 says little, so that the commoner dummy wins a tie."""
-        guess, share = (
-            state(column, guesses.values[column.at]).clip(0, 1),
-            state(column, column.observed).mean(),
-        )
-        return guess + 1e-6 * share + 1e-12
+        guess = state(column, guesses.values[column.at]).clip(0, 1)
+        return guess + 1e-6 * state(column, column.observed).mean() + 1e-12
 
 
 def is_dummy(column: Column) -> bool:

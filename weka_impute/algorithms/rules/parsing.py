@@ -119,10 +119,8 @@ class _Parser:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return self._clauses(node.operand, not wanted)
         if isinstance(node, ast.BoolOp):
-            parts, every = (
-                [self._clauses(value, wanted) for value in node.values],
-                isinstance(node.op, ast.And),
-            )
+            parts = [self._clauses(value, wanted) for value in node.values]
+            every = isinstance(node.op, ast.And)
         elif isinstance(node, ast.Compare):
             sides = [node.left, *node.comparators]
             tests = map(self._test, sides, node.ops, sides[1:])

@@ -27,6 +27,8 @@ _REWEIGHTINGS, _LONGEST_STEP = 3, 5.0
 _STATED, _FIRM, _LOOSE, _IMPLAUSIBLE, _FARTHEST = 1e6, 1e3, 5.0, 6.0, 20.0
 _TOLERATED = 0.25
 
+Constraint = tuple[Clause, Comparison]
+
 
 class Reconciler:
     def __init__(self, network: Network) -> None:
@@ -39,10 +41,9 @@ class Reconciler:
             for test in rule.tests
             if isinstance(test, Comparison) and test.sign != "!=" and not test.formula.has_clock
         ]
-        self._moved = list(
-            {column.at: column for _, test in self._constraints for column in test.columns}.values()
-        )
-        curved = {c for _, test in self._constraints if not test.formula.is_linear for c in test.columns}
+        tests = [test for _, test in self._constraints]
+        self._moved = list(dict.fromkeys(column for test in tests for column in test.columns))
+        curved = {column for test in tests if not test.formula.is_linear for column in test.columns}
         self._factors = [
             at for at, column in enumerate(self._moved) if column in curved and column.support.low > 0
         ]
@@ -50,16 +51,10 @@ class Reconciler:
         self._coupled = {
             column.at
             for rule, test in self._constraints
-            if len(rule.tests) > 1
-            or test.sign == "="
-            or len(test.formula.terms) > 2
-            or not test.formula.is_linear
+            if len(rule.tests) > 1 or not test.is_plain_order
             for column in rule.columns
         }
-        self._choosers: dict[int, list[Rule]] = {}
-        for rule in sorted(network.rules, key=lambda rule: -len(rule.key) if isinstance(rule, Lookup) else 0):
-            if rule.constrains and not isinstance(rule, Clause):
-                self._choosers.setdefault(rule.columns[0].at, []).append(rule)
+        self._choosers = _choosers(network)
         keys = [
             column
             for rules in self._choosers.values()
@@ -67,26 +62,14 @@ class Reconciler:
             for column in (rule.key.columns if isinstance(rule, Lookup) else rule.columns)
         ]
         self._chosen = set(keys)
-        # Results come last: a doubtful band would drag its number along, and no inputs may give a result.
-        results = {
-            test.column
-            for rule, _ in self._constraints
-            for test in rule.tests
-            if isinstance(test, Among) and test.wanted and not rule.computes
-        } | {test.rounded[0] for _, test in self._constraints if len(test.rounded) == 1}
-        products = (product for _, test in self._constraints for product, _ in test.formula.terms)
-        factors = {factor.column for product in products if len(product) > 1 for factor in product}
-        rest = sorted(network.columns.values(), key=lambda c: (c in results, _fineness(c, c.at in factors)))
-        self._order = list(dict.fromkeys([*keys, *rest]))
+        self._order = list(dict.fromkeys([*keys, *_settling_order(network, self._constraints)]))
 
     def __call__(self, cells: Cells, guesses: Guesses) -> None:
         """Close every gap of `cells`, in which nothing is left to deduce."""
         self._project_robustly(cells, guesses)
         for column in self._order:
-            if (
-                not len(rows := np.flatnonzero(np.isnan(cells[column.at])))
-                and column.at not in self._choosers
-            ):
+            rows = np.flatnonzero(np.isnan(cells[column.at]))
+            if not len(rows) and column.at not in self._choosers:
                 continue
             for rule in self._choosers.get(column.at, ()):
                 rule.choose(cells, guesses)
@@ -155,46 +138,19 @@ class Reconciler:
             codes = np.arange(float(len(column.attribute.labels)))
             common = codes[np.argsort(-column.shares(codes), kind="stable")[:_LABELS_TRIED], None]
             return np.where(common == first, np.nan, common)
-        options = []
-        if plausible and support.values is not None:
-            at = (
-                np.searchsorted(support.values, first)
-                + _NEIGHBOURS.astype(int)[: 2 * len(support.values), None]
-            )
-            options.extend(support.values[at.clip(0, len(support.values) - 1)])
-        elif plausible and support.step:
-            steps = _NEIGHBOURS[: None if column.spread < _COARSE * support.step else 4, None]
-            near = support.round(first + support.step * steps)
-            options.extend(np.where((near >= support.low) & (near <= support.high), near, np.nan))
+        options = _neighbours(column, first) if plausible else []
         for rule in self.network.using([column.at]):
             for limit in rule.limits(cells, column):
-                limit = limit + np.zeros(len(guess))
-                step = (
-                    support.step
-                    if plausible and support.step
-                    else 1e-9 * column.spread + 1e-14 * np.abs(limit)
-                )
-                around = [limit, limit - step, limit + step]
-                options.extend(map(support.round, around) if plausible else around)
+                options += _around(column, limit + np.zeros(len(guess)), plausible)
         values = np.array(options).reshape(-1, len(guess))
-        distances = np.abs(values - guess) + np.where(
-            (values < support.low) | (values > support.high), column.spread, 0
-        )
-        values = np.take_along_axis(values, np.argsort(distances, axis=0, kind="stable"), axis=0)
+        values = _ordered_by(values, np.abs(values - guess) + column.spread * support.is_beyond(values))
         values[1:][values[1:] == values[:-1]] = np.nan
-        values = np.take_along_axis(
-            values, np.argsort(np.isnan(values) | (values == first), axis=0, kind="stable"), axis=0
-        )
-        if (
-            plausible
-            and support.zero_share
-            and support.values is None
-            and len(others := column.observed[column.observed != 0])
-        ):
+        values = _ordered_by(values, np.isnan(values) | (values == first))
+        is_spiked = plausible and support.zero_share and support.values is None
+        if is_spiked and len(others := column.observed[column.observed != 0]):
             typical = np.sort(others)[len(others) // 2]  # an amount that cannot be zero is seldom tiny
-            values = np.vstack(
-                [np.where((first == 0) & (abs(typical) > 3 * support.step), typical, np.nan), values]
-            )
+            leading = np.where((first == 0) & (abs(typical) > 3 * support.step), typical, np.nan)
+            values = np.vstack([leading, values])
         return np.where(values == first, np.nan, values)
 
     def _project_robustly(self, cells: Cells, guesses: Guesses) -> None:
@@ -220,11 +176,9 @@ class Reconciler:
         rows = rows[np.logical_or.reduce([np.isnan(cells[column.at][rows]) for column in self._moved])]
         tests = [test for _, test in self._constraints]
         place = {column.at: position for position, column in enumerate(self._moved)}
-        shape = (
-            np.array([test.sign == "=" for test in tests]),
-            np.cumsum([0, *(len(test.columns) for test in tests)]),
-            np.array([place[column.at] for test in tests for column in test.columns]),
-        )
+        is_equation = np.array([test.sign == "=" for test in tests])
+        starts = np.cumsum([0, *(len(test.columns) for test in tests)])
+        columns = np.array([place[column.at] for test in tests for column in test.columns])
         for _ in range(1 if all(test.formula.is_linear for test in tests) else _NEWTON_STEPS):
             if not len(rows):
                 return
@@ -234,21 +188,11 @@ class Reconciler:
             errors = np.where(gaps, [guesses.errors[at][rows] for at in place], 0)
             low = np.minimum(values, [[column.support.low] for column in self._moved])
             high = np.maximum(values, [[column.support.high] for column in self._moved])
-            point = dict(zip(place, values, strict=True))
-            residuals, bands = np.empty((2, len(tests), len(rows)))
-            slopes = np.empty((len(shape[2]), len(rows)))
-            for position, (rule, test) in enumerate(self._constraints):
-                binds = next(where for other, where in rule.binding(known) if other is test)
-                residuals[position] = np.where(binds, test.residual(point), np.nan)
-                bands[position] = _band(test, point, known)
-                for term, column in enumerate(test.columns, shape[1][position]):
-                    slopes[term] = test.formula.slope(point, column.at)
-                if test.has_exceptions:  # a row that is far off has a typing error in a known cell
-                    terms = slice(*shape[1][position : position + 2])
-                    reach = sum(np.abs(slopes[terms] * errors[shape[2][terms]]))
-                    residuals[position, np.abs(residuals[position]) > _FAR * reach + bands[position]] = np.nan
+            point, spreads = (dict(zip(place, part, strict=True)) for part in (values, errors))
+            tangents = [_linearised(constraint, known, point, spreads) for constraint in self._constraints]
+            residuals, bands, slopes = (np.vstack(part) for part in zip(*tangents, strict=True))
             before = values[self._factors]
-            moved = project(values, errors, low, high, residuals, bands, *shape, slopes)
+            moved = project(values, errors, low, high, residuals, bands, is_equation, starts, columns, slopes)
             # A long step along a tangent would take a factor through zero.
             values[self._factors] = np.where(
                 before > 0, np.maximum(values[self._factors], before / _LONGEST_STEP), values[self._factors]
@@ -258,6 +202,56 @@ class Reconciler:
             rows = rows[moved > _CONVERGED]
 
 
+def _choosers(network: Network) -> dict[int, list[Rule]]:
+    """The lookups, finest first, and the blocks of dummies, by the column at which they choose."""
+    choosers: dict[int, list[Rule]] = {}
+    for rule in sorted(network.rules, key=lambda rule: -len(rule.key) if isinstance(rule, Lookup) else 0):
+        if rule.constrains and not isinstance(rule, Clause):
+            choosers.setdefault(rule.columns[0].at, []).append(rule)
+    return choosers
+
+
+def _settling_order(network: Network, constraints: list[Constraint]) -> list[Column]:
+    """Results come last: a doubtful band would drag its number along, and no inputs may give a result."""
+    bands = {
+        test.column
+        for rule, _ in constraints
+        for test in rule.tests
+        if isinstance(test, Among) and test.wanted and not rule.computes
+    }
+    results = bands | {test.rounded[0] for _, test in constraints if len(test.rounded) == 1}
+    products = (product for _, test in constraints for product, _ in test.formula.terms)
+    factors = {factor.column for product in products if len(product) > 1 for factor in product}
+    return sorted(network.columns.values(), key=lambda c: (c in results, _fineness(c, c.at in factors)))
+
+
+def _neighbours(column: Column, values: Floats) -> list[Floats]:
+    """The column's plausible numbers next to these, the nearest first."""
+    support = column.support
+    if support.values is not None:
+        at = (
+            np.searchsorted(support.values, values) + _NEIGHBOURS.astype(int)[: 2 * len(support.values), None]
+        )
+        return list(support.values[at.clip(0, len(support.values) - 1)])
+    if not support.step:
+        return []
+    steps = _NEIGHBOURS[: None if column.spread < _COARSE * support.step else 4, None]
+    near = support.round(values + support.step * steps)
+    return list(np.where(support.is_beyond(near), np.nan, near))
+
+
+def _around(column: Column, limit: Floats, plausible: bool) -> list[Floats]:
+    """A rule's limit, and the values just below and above it."""
+    support = column.support
+    step = support.step if plausible and support.step else 1e-9 * column.spread + 1e-14 * np.abs(limit)
+    around = [limit, limit - step, limit + step]
+    return list(map(support.round, around)) if plausible else around
+
+
+def _ordered_by(values: Floats, keys: Floats | Mask) -> Floats:
+    return np.take_along_axis(values, np.argsort(keys, axis=0, kind="stable"), axis=0)
+
+
 def _cost(column: Column, values: Floats, guesses: Floats, errors: Floats) -> Floats:
     """Of taking other values than the guesses. It grows slowly in the end, as some guesses are far off."""
     if column.is_label:
@@ -265,9 +259,21 @@ def _cost(column: Column, values: Floats, guesses: Floats, errors: Floats) -> Fl
     return np.minimum(2.5 * np.log1p(((values - guesses) / errors) ** 2 / 4), _FARTHEST)
 
 
-def _band(test: Comparison, point: Cells, known: Cells) -> Floats | float:
-    """Half the room that the rounding of the known cells leaves in an equation."""
-    return sum(np.where(np.isnan(known[c.at]), 0, test.room(point, c) / 2) for c in test.rounded)
+def _linearised(
+    constraint: Constraint, known: Cells, point: Cells, errors: Cells
+) -> tuple[Floats, Floats, Floats]:
+    """At the point: the residual, NaN where it does not bind; the band that it must reach; the slopes."""
+    rule, test = constraint
+    binds = next(where for other, where in rule.binding(known) if other is test)
+    residual = np.where(binds, test.residual(point), np.nan)
+    # Half the room that the rounding of the known cells leaves.
+    rooms = (np.where(np.isnan(known[c.at]), 0, test.room(point, c) / 2) for c in test.rounded)
+    band = sum(rooms, np.zeros(len(residual)))
+    slopes = np.array([np.full(len(residual), test.formula.slope(point, c.at)) for c in test.columns])
+    if test.has_exceptions:  # a row that is far off has a typing error in a known cell
+        reach = sum(np.abs(slopes * [errors[column.at] for column in test.columns]))
+        residual[np.abs(residual) > _FAR * reach + band] = np.nan
+    return residual, band, slopes
 
 
 def _fineness(column: Column, is_factor: bool) -> tuple[float, ...]:

@@ -15,7 +15,10 @@ _MOST_COLUMNS, _END_COLUMNS = 1200, 300
 
 
 class Sample:
-    """Random rows in random order, so that the first few of them are a sample too."""
+    """Random rows in random order, so that the first few of them are a sample too.
+
+    `values` and `cells` hold the few rows that most searches need, `many` more of them, and `whole` all.
+    """
 
     def __init__(self, table: Table, supports: Sequence[Support]) -> None:
         self._cells = table.cells if table.weights is None else table.cells[table.weights > 0]

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from weka_impute.algorithms.rules.clause import Clause, Comparison, Test
+from weka_impute.algorithms.rules.clause import Clause, Comparison, Test, calibrated
 from weka_impute.algorithms.rules.column import Cells, Rows
-from weka_impute.algorithms.rules.formula_fit import calibrated
 from weka_impute.algorithms.rules.lookup import Dependent, Key, Lookup
 from weka_impute.algorithms.rules.parsing import Dependency, parse, rule_error
 from weka_impute.algorithms.rules.rule import Rule
@@ -66,12 +65,8 @@ def _with_rounding(tests: tuple[Test, ...], cells: Cells) -> list[Test]:
     result = list(tests)
     for at, test in enumerate(tests):
         if isinstance(test, Comparison) and test.sign == "=":
-            binding = np.logical_and.reduce(
-                [
-                    ~np.isnan(test.residual(cells)),
-                    *(other.fails(cells) for other in tests if other is not test),
-                ]
-            )
+            others_fail = (other.fails(cells) for other in tests if other is not test)
+            binding = np.logical_and.reduce([~np.isnan(test.residual(cells)), *others_fail])
             equation, _ = calibrated(test, Rows(cells, binding), leeway=1)
             result[at] = replace(equation, has_exceptions=False)
     return result

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from weka_impute.algorithms.rules.clause import Among, Clause, Comparison
-from weka_impute.algorithms.rules.coefficient import simplest
 from weka_impute.algorithms.rules.column import Column
 from weka_impute.algorithms.rules.network import implied
 from weka_impute.algorithms.rules.polynomial import Polynomial
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.search.coefficient import simplest
 from weka_impute.table import Floats
 
 _LEVELS, _SCANNED_ROWS, _FEWEST_ROWS, _MOST_TRIED = 12, 512, 40, 100
@@ -21,7 +21,7 @@ def find_bands(
     sample: Sample, equations: Sequence[set[int]], determined: set[tuple[int, int]]
 ) -> Iterator[Clause]:
     """A band that a lookup has `determined` adds the numbers that it lacks, and is not named again."""
-    from weka_impute.algorithms.rules.pair_kernels import in_runs
+    from weka_impute.algorithms.rules.search.pair_kernels import in_runs
 
     groups = [column for column in sample.varied if len(column.frequencies[0]) <= _LEVELS]
     numbers = [

@@ -7,9 +7,9 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison, Sign
 from weka_impute.algorithms.rules.column import Column
-from weka_impute.algorithms.rules.correlated import share_below
 from weka_impute.algorithms.rules.polynomial import Polynomial
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.search.correlated import share_below
 from weka_impute.table import Floats, Mask
 
 _OVERLAP = 0.04  # the least share of shuffled rows that would break the order
@@ -17,7 +17,7 @@ _MOST_PAIRS = 500
 
 
 def find_orders(sample: Sample, equations: Sequence[set[int]]) -> Iterator[Clause]:
-    from weka_impute.algorithms.rules.pair_kernels import never_below
+    from weka_impute.algorithms.rules.search.pair_kernels import never_below
 
     columns = [column for column in sample.varied if not column.is_label and len(column.frequencies[0]) > 3]
     if len(columns) < 2:

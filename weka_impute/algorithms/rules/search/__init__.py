@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weka_impute.algorithms.rules.band_search import find_bands
 from weka_impute.algorithms.rules.clause import Clause
-from weka_impute.algorithms.rules.forcing_search import find_forcings
-from weka_impute.algorithms.rules.formula_search import find_formulas
 from weka_impute.algorithms.rules.lookup import Lookup
-from weka_impute.algorithms.rules.lookup_search import find_lookups
 from weka_impute.algorithms.rules.one_hot import find_one_hots, is_dummy
-from weka_impute.algorithms.rules.order_search import find_orders
 from weka_impute.algorithms.rules.rule import Rule
 from weka_impute.algorithms.rules.rule_set import Rules
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.search.bands import find_bands
+from weka_impute.algorithms.rules.search.forcings import find_forcings
+from weka_impute.algorithms.rules.search.formulas import find_formulas
+from weka_impute.algorithms.rules.search.lookups import find_lookups
+from weka_impute.algorithms.rules.search.orders import find_orders
 from weka_impute.algorithms.rules.stating import stated_rules, without_none
 from weka_impute.algorithms.support import Support
 from weka_impute.learners.blas import one_blas_thread

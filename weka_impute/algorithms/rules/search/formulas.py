@@ -8,11 +8,11 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Clause, Comparison
 from weka_impute.algorithms.rules.column import Column
-from weka_impute.algorithms.rules.formula_fit import fit_product, fit_sum
 from weka_impute.algorithms.rules.network import are_tied
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.algorithms.rules.space import Proposal, Selection, Space
-from weka_impute.algorithms.rules.term import CLOCK, FACTORS, LOG, SUMMANDS, Term
+from weka_impute.algorithms.rules.search.formula_fit import fit_product, fit_sum
+from weka_impute.algorithms.rules.search.space import Proposal, Selection, Space
+from weka_impute.algorithms.rules.search.term import CLOCK, FACTORS, LOG, SUMMANDS, Term
 from weka_impute.table import Floats
 
 _STEPS, _ROUNDS = 12, 3
@@ -35,41 +35,27 @@ def find_formulas(sample: Sample, known: Sequence[set[int]]) -> list[Clause]:
         [at for at, c in enumerate(columns) if not c.is_date and len(c.frequencies[0]) > 2]
     )
 
-    judge = _Judge(sample, known)
-    first = [(space, _select(space)) for space in (sums, products)]
+    spaces, verifier = (sums, products), _Verifier(sample, known)
+    selections = [_select(space) for space in spaces]
     proposals = [
-        *first[0][1].proposals,
-        *first[1][1].proposals,
+        *(proposal for selection in selections for proposal in selection.proposals),
         *_logarithms(sums, products),
         *_clocks(sums, sample),
         *_long_sums(terms, values, errors),
     ]
-    judge.consider([proposal for proposal in proposals if not _may_hide_a_sum(proposal)])
-    if judge.formulas:  # an exact sum outshines a rounded rate between two of its columns
+    verifier.consider(itertools.filterfalse(_may_hide_a_sum, proposals))
+    if verifier.formulas:  # an exact sum outshines a rounded rate between two of its columns
         fine = sums.take(np.flatnonzero(sums.noise < _FINE))
-        judge.consider(fine.select(np.arange(len(fine.terms)), fine.candidates(), steps=1).proposals)
-    # A column that a formula defines can hide other formulas, which use the columns that define it.
-    defined = 0
-    for _ in range(_ROUNDS - 1):
-        if defined == (defined := len(judge.defined)):
-            break
-        for space in (sums, products):
-            left = space.take(
-                [at for at, term in enumerate(space.terms) if term.columns[0] not in judge.defined]
-            )
-            judge.consider(
-                [proposal for proposal in _select(left).proposals if not _may_hide_a_sum(proposal)]
-            )
-    if inputs := _nearly_explained(first, judge.defined):
+        verifier.consider(fine.select(np.arange(len(fine.terms)), fine.candidates(), steps=1).proposals)
+    _search_without_defined(spaces, verifier)
+    if inputs := _nearly_explained(zip(spaces, selections, strict=True), verifier.defined):
         raw = values[:, :_COMPOUND_ROWS], {column: at for at, column in enumerate(columns)}
-        judge.consider(
-            [proposal for space in (sums, products) for proposal in _compounds(space, inputs, *raw)]
-        )
-    judge.consider(proposals)
-    return _without_combinations(judge.formulas)
+        verifier.consider(proposal for space in spaces for proposal in _compounds(space, inputs, *raw))
+    verifier.consider(proposals)
+    return _without_combinations(verifier.formulas)
 
 
-class _Judge:
+class _Verifier:
     """Tests proposals, the shortest first."""
 
     def __init__(self, sample: Sample, known: Sequence[set[int]]) -> None:
@@ -78,7 +64,7 @@ class _Judge:
         self.formulas: list[Clause] = []
         self.defined: set[Column] = set()
 
-    def consider(self, proposals: Sequence[Proposal]) -> None:
+    def consider(self, proposals: Iterable[Proposal]) -> None:
         for proposal in sorted(proposals, key=_length):
             name = proposal.is_product, frozenset(proposal.terms)
             if name in self._tried or self._failures > _MOST_FAILURES + 2 * len(self.formulas):
@@ -98,7 +84,20 @@ class _Judge:
                 self.defined.add(formula.columns[0])
 
 
+def _search_without_defined(spaces: Sequence[Space], verifier: _Verifier) -> None:
+    """A column that a formula defines can hide other formulas, which use the columns that define it."""
+    searched_without = 0
+    for _ in range(_ROUNDS - 1):
+        if len(verifier.defined) == searched_without:
+            return
+        searched_without = len(verifier.defined)
+        for space in spaces:
+            left = [at for at, term in enumerate(space.terms) if term.columns[0] not in verifier.defined]
+            verifier.consider(itertools.filterfalse(_may_hide_a_sum, _select(space.take(left)).proposals))
+
+
 def _is_rough(formula: Clause) -> bool:
+    """Whether it holds only up to rounding."""
     return any(isinstance(test, Comparison) and test.rounded for test in formula.tests)
 
 
@@ -125,7 +124,7 @@ def _length(proposal: Proposal) -> tuple[int, ...]:
 
 def _long_sums(terms: Sequence[Term], values: Floats, errors: Floats) -> Iterator[Proposal]:
     """Plain sums of neighbours, which show in fewer complete rows than a regression needs."""
-    from weka_impute.algorithms.rules.selection_kernels import run_sums
+    from weka_impute.algorithms.rules.search.selection_kernels import run_sums
 
     rows = np.ascontiguousarray(values[:, :_RUN_ROWS].T)
     for first, last, sign in run_sums(rows, np.nan_to_num(np.fmax.reduce(errors, axis=1))):
@@ -145,10 +144,8 @@ def _logarithms(sums: Space, products: Space) -> list[Proposal]:
     logs = products.take(np.flatnonzero((products.scales > 0.03) & np.array(signs, dtype=bool)))
     if not logs.terms:
         return []
-    both, count = (
-        sums.joined(logs._replace(terms=[Term(term.columns, LOG) for term in logs.terms])),
-        len(sums.terms),
-    )
+    both = sums.joined(logs._replace(terms=[Term(term.columns, LOG) for term in logs.terms]))
+    count = len(sums.terms)
     owners = np.array([term.columns[0].at for term in both.terms])
     candidates = both.candidates()[count:]
     others = (candidates < count) & (owners[candidates] != owners[count:, None])
@@ -167,7 +164,7 @@ def _clocks(sums: Space, sample: Sample) -> list[Proposal]:
 
 
 def _nearly_explained(
-    selections: Sequence[tuple[Space, Selection]], defined: set[Column]
+    selections: Iterable[tuple[Space, Selection]], defined: set[Column]
 ) -> dict[Column, list[Column]]:
     """The columns that a few others explain well, but along a curve, with those others."""
     fits: dict[Column, list[tuple[float, list[Column]]]] = {}
@@ -180,13 +177,9 @@ def _nearly_explained(
                 fits.setdefault(target, []).append((-float(selection.bends[at]), picked))
     inputs = {}
     for target in sorted(fits, key=lambda column: min(bend for bend, _ in fits[column])):
-        ranked = itertools.zip_longest(
-            *(picked for _, picked in sorted(fits[target], key=lambda fit: fit[0]))
-        )
-        if (
-            len(columns := [c for c in dict.fromkeys(itertools.chain(*ranked)) if c]) > 1
-            and not target.is_date
-        ):
+        best_first = (picked for _, picked in sorted(fits[target], key=lambda fit: fit[0]))
+        columns = [c for c in dict.fromkeys(itertools.chain(*itertools.zip_longest(*best_first))) if c]
+        if len(columns) > 1 and not target.is_date:
             inputs[target] = sorted(columns[:_COMPOUND_INPUTS], key=lambda column: column.at)
     return dict(itertools.islice(inputs.items(), _COMPOUND_TARGETS))
 
@@ -243,14 +236,19 @@ def _without_combinations(formulas: Sequence[Clause]) -> list[Clause]:
         if isinstance(test, Comparison) and test.formula.is_linear:
             row = {product[0].column: c for product, c in test.formula.terms if product}
             row = {column.at: row[column.at] * column.spread for column in rule.columns}
-            columns = sorted(set(row).union(*basis))
-            if all(any(at in other for other in basis) for at in row):
-                matrix = np.array([[other.get(at, 0.0) for at in columns] for other in (*basis, row)])
-                if np.linalg.matrix_rank(matrix / np.abs(matrix).max(axis=1, keepdims=True), tol=1e-5) == len(
-                    basis
-                ):
-                    result.append(replace(rule, text=""))
-                    continue
+            if _is_combination(row, basis):
+                result.append(replace(rule, text=""))
+                continue
             basis.append(row)
         result.append(rule)
     return result
+
+
+def _is_combination(row: dict[int, float], basis: list[dict[int, float]]) -> bool:
+    columns = sorted(set().union(*basis))
+    if not row.keys() <= set(columns):
+        return False
+    matrix = np.array([[other.get(at, 0.0) for at in columns] for other in (*basis, row)])
+    return int(np.linalg.matrix_rank(matrix / np.abs(matrix).max(axis=1, keepdims=True), tol=1e-5)) == len(
+        basis
+    )

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.rules.clause import Clause, Comparison
-from weka_impute.algorithms.rules.coefficient import Coefficient, simplest, simplest_together
+from weka_impute.algorithms.rules.clause import Clause, Comparison, calibrated
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.rules.polynomial import Polynomial, in_cells
 from weka_impute.algorithms.rules.sample import Sample
-from weka_impute.algorithms.rules.term import LOG, LOG10, PLAIN, SUMMANDS, Term
+from weka_impute.algorithms.rules.search.coefficient import Coefficient, simplest, simplest_together
+from weka_impute.algorithms.rules.search.term import LOG, LOG10, PLAIN, SUMMANDS, Term
 from weka_impute.algorithms.support import tally
 from weka_impute.table import DAY, Floats, Mask
 
@@ -49,10 +49,8 @@ def fit_sum(terms: Sequence[Term], slopes: Floats, sample: Sample) -> Clause | N
     is_thin = min(len(tally(row)[0]) for row in values) <= len(terms) + 1
     best = None
     for subject, coefficients in _ways(terms, weights, slack, values.mean(axis=1))[:3]:
-        longest, is_sure = (
-            max(c.length for c in coefficients),
-            _is_convincing(coefficients, slack / np.abs(weights)),
-        )
+        longest = max(c.length for c in coefficients)
+        is_sure = _is_convincing(coefficients, slack / np.abs(weights))
         if (is_thin and longest > (1 if len(terms) == 2 else 3)) or (longest >= 3 and not is_sure):
             continue  # with odd coefficients, some line runs near any few points
         rest = (np.array([[c.value] for c in coefficients]) * values).sum(axis=0)
@@ -125,24 +123,6 @@ def fit_product(terms: Sequence[Term], exponents: Floats, sample: Sample) -> Cla
     return best and best.rule
 
 
-def calibrated(equation: Comparison, cells: Cells, leeway: int = 0) -> tuple[Comparison, Mask]:
-    """The equation with as little rounding allowed as the rows call for, and the rows that then break it.
-
-    It may be exact, or one column may have been computed and rounded, or all may have been rounded later.
-    """
-    residuals, exact = np.abs(equation.residual(cells)), replace(equation, rounded=()).tolerance(cells)
-    rooms = {column: equation.room(cells, column) for column in equation.columns if column.support.is_rounded}
-    inexact = tuple(column for column in rooms if not column.is_exact)
-    fractional = tuple(column for column in inexact if not column.support.is_whole)
-    tiers = list(dict.fromkeys([(), *((column,) for column in rooms), fractional, inexact]))
-    tolerances = [exact + sum(rooms[column] for column in tier) for tier in tiers]
-    broken = [(residuals > tolerance) | np.isinf(residuals) for tolerance in tolerances]
-    counts = np.array([rows.sum() for rows in broken])
-    fitting = np.flatnonzero(counts <= counts.min() + leeway + 0.02 * (~np.isnan(residuals)).sum())
-    best = min(fitting, key=lambda at: np.nansum(np.sqrt(tolerances[at])))
-    return replace(equation, rounded=tiers[best], has_exceptions=bool(counts[best])), broken[best]
-
-
 def _complete(terms: Sequence[Term], sample: Sample) -> Cells:
     gaps = np.isnan(sample.values[[column.at for term in terms for column in term.columns]])
     return Rows(sample.cells, np.flatnonzero(~gaps.any(axis=0)))
@@ -153,45 +133,38 @@ def _better(best: Scored | None, other: Scored) -> Scored:
 
 
 def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Scored | None:
-    """The rule if few rows break it, if each column is needed, and if chance does not explain it."""
+    """The rule, if few rows break it and chance does not explain it."""
     equation, broken = calibrated(equation, cells)
-    if voided := tuple(column for column in equation.columns if _zero_is_unknown(column, cells, broken)):
-        equation = replace(equation, inputs=tuple(c for c in voided if (cells[c.at] == 0).mean() > 0.03))
-        cells = Rows(cells, np.logical_and.reduce([cells[column.at] != 0 for column in voided]))
-        equation, broken = calibrated(replace(equation, voided=voided), cells)
-    count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
-    # Among codes and dummies, an exception is less often a typing error than a rare case.
-    codes = all(column.is_exact for column in equation.columns)
-    if exceptions > (
-        0.01 * count if codes else _EXCEPTIONS * count + math.sqrt(_EXCEPTIONS * count) * (count >= 15)
-    ):
+    if unknown := tuple(column for column in equation.columns if _zero_is_unknown(column, cells, broken)):
+        often = tuple(column for column in unknown if (cells[column.at] == 0).mean() > 0.03)
+        cells = Rows(cells, np.logical_and.reduce([cells[column.at] != 0 for column in unknown]))
+        equation, broken = calibrated(replace(equation, unknown_at_zero=unknown, never_solved=often), cells)
+    count, exceptions = len(broken), int(broken.sum())
+    allowed = _EXCEPTIONS * count + math.sqrt(_EXCEPTIONS * count) * (count >= 15)
+    if all(column.is_exact for column in equation.columns):
+        allowed = 0.01 * count  # among codes, an exception is less often a typing error than a rare case
+    if exceptions > allowed or not _beats_chance(equation, cells, broken, sample.evidence(2)):
         return None
-    tolerance = equation.tolerance(cells)
-    rooms = np.sort(np.append(tolerance / np.abs(equation.formula.slope(cells, subject.at)), 0))
+    rule = replace(Clause.of(equation, text=text), constrains=not equation.never_solved)
+    rounds_inputs = equation.rounded not in ((), equation.columns[:1])
+    return Scored(rule, exceptions // (1 + count // 100), len(equation.rounded), rounds_inputs)
+
+
+def _beats_chance(equation: Comparison, cells: Cells, broken: Mask, evidence: float) -> bool:
+    """Whether it pins its subject down, and shuffling any one column would break it in many rows."""
+    count, exceptions, subject = len(broken), int(broken.sum()), equation.columns[0]
+    rooms = equation.tolerance(cells) / np.abs(equation.formula.slope(cells, subject.at))
+    rooms = np.sort(np.append(rooms, 0))
     room = rooms[np.isfinite(rooms).sum() // 2]
     if room > _COARSEST * subject.spread:
-        return None
-    by_chance = []
-    for column in equation.columns:
-        shuffled = {other.at: cells[other.at] for other in equation.columns}
-        shuffled[column.at] = np.roll(shuffled[column.at], 1)
-        by_chance.append(int(equation.fails(shuffled).sum()))
-    agreeing = count - np.array(by_chance) + min(1, count * (room + subject.support.step) / subject.spread)
-    spare = count - 1 - sum(abs(c) not in (1, DAY) for _, c in equation.formula.terms) - 2 * exceptions
-    odds = spare * -np.log(agreeing / count + 1e-9)
-    if (
-        spare < 1
-        or exceptions > 0.15 * min(by_chance)
-        or min(odds.mean(), 2 * odds.min()) < sample.evidence(2)
-    ):
-        return None
-    rule = replace(Clause.of(equation, text=text), constrains=not equation.inputs)
-    return Scored(
-        rule,
-        exceptions // (1 + count // 100),
-        len(equation.rounded),
-        equation.rounded not in ((), (subject,)),
-    )
+        return False
+    own = {column.at: cells[column.at] for column in equation.columns}
+    by_chance = np.array([equation.fails(own | {at: np.roll(own[at], 1)}).sum() for at in own])
+    agreeing = count - by_chance + min(1, count * (room + subject.support.step) / subject.spread)
+    spare_rows = count - 1 - sum(abs(c) not in (1, DAY) for _, c in equation.formula.terms) - 2 * exceptions
+    odds = spare_rows * -np.log(agreeing / count + 1e-9)
+    is_weak = min(odds.mean(), 2 * odds.min()) < evidence
+    return not (spare_rows < 1 or exceptions > 0.15 * by_chance.min() or is_weak)
 
 
 def _zero_is_unknown(column: Column, cells: Cells, broken: Mask) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.rules.term import Term
+from weka_impute.algorithms.rules.search.term import Term
 from weka_impute.table import Floats, Ints
 
 _ALL_CANDIDATES = 48  # of more terms than this, each is tried with its neighbours and its likeliest partners
@@ -62,7 +62,7 @@ class Space(NamedTuple):
         return Space([*self.terms, *other.terms], self.is_product, values, scales, noise)
 
     def select(self, targets: Ints, candidates: Ints, steps: int, runs: bool = False) -> Selection:
-        from weka_impute.algorithms.rules.selection_kernels import select
+        from weka_impute.algorithms.rules.search.selection_kernels import select
 
         candidates = np.ascontiguousarray(np.where(candidates == targets[:, None], -1, candidates))
         found, coefficients, picks, bends = select(self.values, self.noise, targets, candidates, steps, runs)

@@ -21,7 +21,7 @@ _MOST_ALIASES, _MOST_FAILURES = 4, 200
 
 def find_lookups(sample: Sample, equations: Sequence[set[int]], stated: Sequence[Lookup]) -> list[Lookup]:
     """Keys of one column, the finest first, then keys of two."""
-    from weka_impute.algorithms.rules.pair_kernels import determined
+    from weka_impute.algorithms.rules.search.pair_kernels import determined
 
     singles = sorted(sample.varied, key=_rank)
     if len(singles) < 2:
@@ -97,11 +97,14 @@ class _Search:
         return [replace(rule, text=lookup_text(rule.key.columns, shown[rule.key.columns])) for rule in found]
 
     def _following(self, columns: Sequence[Column]) -> set[int]:
-        known, before = {column.at for column in columns}, 0
-        while before < (before := len(known := implied(known, self._equations))):
+        """The columns that follow from these by the equations and the lookups so far."""
+        known, size = implied({column.at for column in columns}, self._equations), 0
+        while len(known) > size:
+            size = len(known)
             for lookup in self._lookups:
                 if all(column.at in known for column in lookup.key.columns):
                     known |= lookup.entities.keys()
+            known = implied(known, self._equations)
         return known
 
     def _among_entities(
@@ -125,11 +128,7 @@ class _Search:
         natural = len(columns) == 1 and not _is_measure(columns[0])
         if len(keyed) - len(key) < (0.1 if natural else 0.4) * len(keyed):
             return key, codes, []
-        evidence = (
-            self._sample.evidence(1 + len(columns))
-            if cells is self._sample.whole
-            else self._sample.evidence(0)
-        )
+        evidence = self._sample.evidence(1 + len(columns) if cells is self._sample.whole else 0)
         dependents, some = [], Rows(cells, keyed[spread_rows(len(keyed), 2048)])
         for column in targets:
             dependent = Dependent.of(column, codes, cells[column.at], len(key))
@@ -146,9 +145,8 @@ class _Search:
         odds = surprise[~np.isnan(values)].sum() - 5 * errors
         share = _TYPING_ERRORS / (5 if len(key) <= _FEW_KEYS or len(key.columns) > 1 else 1)
         if not key.columns[0].is_label and (values[1:] == values[:-1]).sum() > 0.8 * len(values):
-            share = min(
-                share, _TYPING_ERRORS / 4
-            )  # neighbours agree: the key is an amount that predicts well
+            # Neighbouring keys agree, so the key may be merely an amount that predicts well.
+            share = min(share, _TYPING_ERRORS / 4)
         allowed = min(share * repeats.sum(), 0.1 * repeats[values != keyed.mode].sum())
         return errors <= allowed and odds >= evidence * (1.5 if len(key) <= _FEW_KEYS else 1)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from weka_impute.algorithms.rules.clause import Among, Clause
 from weka_impute.algorithms.rules.column import Column
-from weka_impute.algorithms.rules.correlated import ranks
 from weka_impute.algorithms.rules.one_hot import OneHot
 from weka_impute.algorithms.rules.sample import Sample
+from weka_impute.algorithms.rules.search.correlated import ranks
 from weka_impute.table import Floats, Ints
 
 _LEVELS, _CODES, _FEWEST_ROWS, _MOST_TRIED = 12, 4, 20, 300
@@ -59,7 +59,7 @@ def _proposals(
     sample: Sample, blocks: Sequence[OneHot], equations: Sequence[set[int]], determined: set[tuple[int, int]]
 ) -> dict[tuple[Column, State], tuple[float, ...]]:
     """For a cause and an outcome, the states that seem to force it, unless another rule says so."""
-    from weka_impute.algorithms.rules.pair_kernels import forced
+    from weka_impute.algorithms.rules.search.pair_kernels import forced
 
     # Of two columns that say the same, one will do.
     twins = {max(pair) for pair in equations if len(pair) == 2}
@@ -172,9 +172,8 @@ def _sharp(
     both = ~np.isnan(causes + outcomes)
     levels, codes, counts = np.unique(causes[both], return_inverse=True, return_counts=True)
     exceptions = np.bincount(codes, outcomes[both] != value)
-    allowed = (
-        0.004 if _has_codes(target) else 0.015
-    )  # a wrong label is as likely a rare case as a typing error
+    # A wrong label is as likely a rare case as a typing error.
+    allowed = 0.004 if _has_codes(target) else 0.015
     forcing = np.isin(levels, states) & (counts >= _FEWEST_ROWS) & (exceptions <= allowed * counts)
     if not forcing.any() or forcing.all():
         return ()
