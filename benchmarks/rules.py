@@ -75,19 +75,25 @@ def speed() -> None:
         print("   ", *rules.describe(), sep="  ")
 
 
-def filled(truth: Table, gappy: Table) -> Table:
-    """An identifier stays unfilled, with rules and without, and counts as no error."""
-    cells = AutoImputer(n_jobs=1).fit_transform(gappy).cells
-    return gappy.with_cells(np.where(np.isnan(cells), truth.cells, cells))
+def mean_error(truth: Table) -> float:
+    """Over three sets of gaps, since in a small table one is mostly chance."""
+    errors = []
+    for seed in range(3):
+        gappy = hide(truth, 0.2, seed)
+        cells = AutoImputer(n_jobs=1).fit_transform(gappy).cells
+        # An identifier stays unfilled, with rules and without, and counts as no error.
+        filled = gappy.with_cells(np.where(np.isnan(cells), truth.cells, cells))
+        errors.append(relative_error(truth, gappy, filled))
+    return float(np.mean(errors))
 
 
 def gain() -> None:
     ratios, count = {}, 0
     for count, (name, truth) in enumerate(real_tables(150), 1):  # noqa: B007
-        if rules_of(gappy := hide(truth, 0.2, 0)):
-            error = relative_error(truth, gappy, filled(truth, gappy))
+        if rules_of(hide(truth, 0.2, 0)):
+            error = mean_error(truth)
             with mock.patch("weka_impute.algorithms.stacking.pipeline.find_rules", return_value=Rules()):
-                ratios[name] = error / relative_error(truth, gappy, filled(truth, gappy))
+                ratios[name] = error / mean_error(truth)
             print(f"{name} {ratios[name]:.3f}", flush=True)
     values = np.array(list(ratios.values()))
     print(

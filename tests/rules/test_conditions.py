@@ -84,3 +84,10 @@ def test_a_label_that_is_a_band_agrees_with_its_number():
     )
     assert 'band = "b" if index >= 20 and index < 25' in rules
     assert (filled.band == band(filled["index"])).all()
+
+
+def test_a_flag_for_zero_is_named_once():
+    rng = np.random.default_rng(0)
+    pay = rng.lognormal(3, 0.8, 1000) * (rng.random(1000) < 0.7)
+    rules = fill(holed(pd.DataFrame({"pay": pay, "idle": (pay == 0) * 1.0})))[1]
+    assert rules == ("idle = 1 if pay <= 0", "idle = 0 if pay > 0")

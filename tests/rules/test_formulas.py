@@ -130,3 +130,10 @@ def test_the_estimated_error_counts_the_deduced_cells():
     imputer = AutoImputer().fit(gappy)
     error = np.sqrt(((imputer.transform(gappy) - truth).tax[gappy.tax.isna()] ** 2).mean())
     assert 0.7 < imputer.summary_.training.errors["tax"][0] / error < 1.4
+
+
+def test_a_small_offset_is_not_taken_for_a_rate():
+    start = np.arange(1916.0, 2016)
+    imputer = AutoImputer().fit(holed(pd.DataFrame({"start": start, "end": start + 1}), 0.1))
+    assert imputer.summary_.training.rules == ("end = start + 1",)
+    assert imputer.transform({"start": 900.0, "end": None})["end"] == 901

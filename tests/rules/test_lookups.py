@@ -86,3 +86,20 @@ def test_the_estimate_leaves_the_row_itself_out():
 def test_copies_of_rows_are_no_rule():
     once = holed(pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4))))
     assert fill(pd.concat([once] * 3, ignore_index=True))[1] == ()
+
+
+def test_a_total_that_gives_its_shop_away_is_used_but_not_named():
+    rng = np.random.default_rng(0)
+    shop, count = rng.integers(0, 8, 600), rng.integers(1, 12, 600) * 1.0
+    price = money(rng, 8)[shop]
+    truth = pd.DataFrame({"shop": [f"s{at}" for at in shop], "price": price, "count": count})
+    truth["total"] = (price * count).round(2)
+    filled, rules = fill(together(truth, ["shop", "price", "count"], 0.1))
+    assert rules == ("shop determines price", "total = price * count")
+    assert (filled.shop == truth.shop).mean() > 0.99
+
+
+def test_a_code_names_all_of_its_dummies():
+    code = np.random.default_rng(0).integers(1, 4, 500) * 1.0
+    truth = pd.DataFrame({"code": code, **{f"is{at}": (code == at) * 1.0 for at in (1, 2, 3)}})
+    assert "code determines is1, is2, is3" in fill(holed(truth, 0.1))[1]

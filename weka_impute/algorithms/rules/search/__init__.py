@@ -45,8 +45,12 @@ def find_rules(table: Table, supports: Sequence[Support], stated: Sequence[str] 
     formulas = [rule for rule in formulas if not _only_spells_out(rule, determined)]
     bands = list(find_bands(sample, equations, determined))
     orders = list(find_orders(sample, equations))
-    forcings = list(find_forcings(sample, blocks, equations, determined))
-    return Rules([*rules, *lookups, *blocks, *formulas, *bands, *forcings, *orders])
+    banded = [rule.positions for rule in bands if rule.text]
+    forcings = list(find_forcings(sample, blocks, equations, determined, banded))
+    # Of two rules that give a cell the earlier wins, and a formula outranks a list of its results.
+    leading = [lookup for lookup in lookups if lookup.constrains]
+    trailing = [lookup for lookup in lookups if not lookup.constrains]
+    return Rules([*rules, *leading, *blocks, *formulas, *trailing, *bands, *forcings, *orders])
 
 
 def _only_spells_out(formula: Rule, determined: set[tuple[int, int]]) -> bool:

@@ -43,14 +43,20 @@ class Forcing:
 
 
 def find_forcings(
-    sample: Sample, blocks: Sequence[OneHot], equations: Sequence[set[int]], determined: set[tuple[int, int]]
+    sample: Sample,
+    blocks: Sequence[OneHot],
+    equations: Sequence[set[int]],
+    determined: set[tuple[int, int]],
+    banded: Sequence[set[int]],
 ) -> Iterator[Clause]:
+    """Those between a number and its band, the `banded` pairs, are not named again."""
     forcings: dict[frozenset[Among], Forcing] = {}
     for (cause, outcome), states in _proposals(sample, blocks, equations, determined).items():
         if states := _sharp(sample, cause, states, *outcome):
             forcing = Forcing(cause, states, outcome)
             forcings.setdefault(frozenset(forcing.tests), forcing)  # "B if A" and "not A if not B" are one
-    texts = _texts(_without_shortcuts(list(forcings.values())))
+    news = [f for f in forcings.values() if {f.cause.at, f.outcome[0].at} not in banded]
+    texts = _texts(_without_shortcuts(news))
     for forcing in forcings.values():
         yield Clause.of(*forcing.tests, text=texts.get(forcing, ""))
 

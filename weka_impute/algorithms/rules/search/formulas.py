@@ -70,8 +70,8 @@ class _Verifier:
             if name in self._tried or self._failures > _MOST_FAILURES + 2 * len(self.formulas):
                 continue
             self._tried.add(name)
-            # hour = time / 100, roughly, gives way to time = 100 * hour + minute.
-            rough = [rule for rule in self.formulas if _is_rough(rule) and rule.positions < proposal.columns]
+            # A rough formula gives way to an exact one: end = 1.0005 * start to end = start + 1.
+            rough = [rule for rule in self.formulas if _is_rough(rule) and rule.positions <= proposal.columns]
             equations = [*self._known, *(rule.positions for rule in self.formulas if rule not in rough)]
             if are_tied(proposal.columns, equations):
                 continue

@@ -9,6 +9,7 @@ import numpy as np
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.rules.lookup import Dependent, Key, Lookup, lookup_text
 from weka_impute.algorithms.rules.network import implied
+from weka_impute.algorithms.rules.one_hot import is_dummy
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.table import Floats, Ints
@@ -89,12 +90,37 @@ class _Search:
         for alias, owner in self._aliases.items():
             shown[alias,].remove(owner)
         for key, columns in shown.items():
-            tied = [equation for equation in self._equations if key[0].at in equation]
-            columns[:] = [column for column in columns if not any(column.at in equation for equation in tied)]
+            tied = set().union(*(equation for equation in self._equations if key[0].at in equation))
+            columns[:] = [column for column in columns if column.at not in tied or is_dummy(column)]
             for step in list(columns):
                 if step in columns and (further := set(shown.get((step,), ()))):
                     columns[:] = [column for column in columns if column not in further]
-        return [replace(rule, text=lookup_text(rule.key.columns, shown[rule.key.columns])) for rule in found]
+        return [self._named(lookup, shown[lookup.key.columns]) for lookup in found]
+
+    def _named(self, lookup: Lookup, dependents: list[Column]) -> Lookup:
+        """If a shop has one price, price * count gives the shop away. That is of use, but no rule to name."""
+        keys = lookup.key.columns
+        inputs = self._inputs_of(keys[0]) if len(keys) == 1 else set()
+        given_away = {
+            column
+            for owner in self._lookups
+            if owner is not lookup and inputs & owner.entities.keys()
+            for column in owner.columns
+        }
+        is_by_product = all(dependent.column in given_away for dependent in lookup.dependents)
+        text = lookup_text(keys, [column for column in dependents if column not in given_away])
+        return replace(lookup, text=text, constrains=lookup.constrains and not is_by_product)
+
+    def _inputs_of(self, result: Column) -> set[int]:
+        """The other columns of the equations in which this one has the most different values."""
+        columns = self._sample.columns
+        return {
+            at
+            for equation in self._equations
+            if len(equation) > 2
+            and result.at == max(equation, key=lambda at: len(columns[at].frequencies[0]))
+            for at in equation - {result.at}
+        }
 
     def _following(self, columns: Sequence[Column]) -> set[int]:
         """The columns that follow from these by the equations and the lookups so far."""
