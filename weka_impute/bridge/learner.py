@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
-from weka_impute.bridge.jvm import java_class, java_errors
+from weka_impute.bridge.jvm import collector_paused, java_class, java_errors
+from weka_impute.bridge.overlap import Overlapping
 from weka_impute.bridge.shutdown import long_call
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.common.parallel import thread_map
@@ -107,7 +108,7 @@ class _Classifier:
         if self._is_forest:
             # A tree seeds itself from a row's text, and threads that share a date format garble it.
             self._java.setNumExecutionSlots(1 if self.shown.has_dates else jobs)
-        with java_errors(self._doing):
+        with java_errors(self._doing), collector_paused:
             build_classifier(self._java, instances)
 
     def predict(self, header: Any, rows: list[Any], jobs: int) -> Floats:
@@ -115,7 +116,7 @@ class _Classifier:
             row.setDataset(header)
         size = -(-len(rows) // (jobs if self._is_forest else 1))
         parts = [rows[start : start + size] for start in range(0, len(rows), size)]
-        with self._in_use, java_errors(self._doing):
+        with self._in_use, java_errors(self._doing), collector_paused:
             distributions = np.concatenate(thread_map(self._distributions, parts, jobs))
         return distributions if self._is_nominal else distributions[:, 0]
 
@@ -176,7 +177,7 @@ def build_classifier(classifier: Any, instances: Any) -> None:
         return
     # Printing needs memory too, but Java always clears soft references before it runs out.
     canary = java_class("java.lang.ref.SoftReference")(java_class("java.lang.Object")())
-    with _overheard.listening() as printed:
+    with _overheard as printed:
         before = printed.size()
         long_call(lambda: classifier.buildClassifier(instances))
         troubled = printed.size() > before or canary.get() is None
@@ -185,28 +186,14 @@ def build_classifier(classifier: Any, instances: Any) -> None:
         build_classifier(classifier, instances)
 
 
-class _Overheard:
-    """Java's standard error, which is diverted for as long as any thread listens."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._listeners = 0
-
-    @contextmanager
-    def listening(self) -> Iterator[Any]:
-        system = java_class("java.lang.System")
-        with self._lock:
-            if not self._listeners:
-                self._usual, self._printed = system.err, java_class("java.io.ByteArrayOutputStream")()
-                system.setErr(java_class("java.io.PrintStream")(self._printed))
-            self._listeners += 1
-        try:
-            yield self._printed
-        finally:
-            with self._lock:
-                self._listeners -= 1
-                if not self._listeners:
-                    system.setErr(self._usual)
-
-
-_overheard = _Overheard()
+@Overlapping
+@contextmanager
+def _overheard() -> Iterator[Any]:
+    """Diverts Java's standard error."""
+    system = java_class("java.lang.System")
+    usual, printed = system.err, java_class("java.io.ByteArrayOutputStream")()
+    system.setErr(java_class("java.io.PrintStream")(printed))
+    try:
+        yield printed
+    finally:
+        system.setErr(usual)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
-from weka_impute.bridge.jvm import java_errors
+from weka_impute.bridge.jvm import collector_paused, java_errors
 from weka_impute.bridge.spec import WekaSpec
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
@@ -32,7 +32,7 @@ class NeighbourSearch:
 
     def nearest(self, row: Floats, count: int) -> tuple[Ints, Floats]:
         """The positions and distances of the `count` nearest rows and any tied with them, nearest first."""
-        with java_errors(f"{self._spec.short_name} cannot search this table"):
+        with java_errors(f"{self._spec.short_name} cannot search this table"), collector_paused:
             if not hasattr(self._threads, "search"):
                 self._threads.search = self._spec.create(SEARCH)
                 self._threads.search.setInstances(self._stored)
