@@ -89,7 +89,8 @@ def test_indicators_are_appended():
     ("data", "message"),
     [
         ([1.0, 2.0], "Reshape your data"),
-        ([[1, 2], [3]], "rows of equal length"),
+        ([[1, 2], [3]], "row 0 has 2 cells and row 1 has 1"),
+        ([], "the list is empty"),
         ({"x": [1.0], "y": [1, 2]}, "one length"),
         (None, "NoneType is not a table"),
         ("iris.arff", "weka_impute.read"),

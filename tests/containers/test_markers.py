@@ -46,3 +46,23 @@ def test_help_describes_every_parameter():
     text = pydoc.render_doc(MeanModeImputer)
     assert all(f"  {name}=" in text for name in MeanModeImputer().get_params())
     assert MeanModeImputer.options()["statistic"].help in text
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_date_and_a_number_in_float32_can_be_markers(kind):
+    days = np.array(["2020-01-01", "1900-01-01", "2020-01-03"], "datetime64[ms]")
+    data = kind({"day": days, "level": np.array([1, -99.9, 3], np.float32)})
+    filled = pa.table(MeanModeImputer(na_values=["1900-01-01", -99.9]).fit_transform(data)).to_pydict()
+    assert (str(filled["day"][1])[:10], filled["level"]) == ("2020-01-02", [1, 2, 3])
+
+
+def test_a_date_is_a_marker_as_an_arff_file_writes_it(tmp_path):
+    path, header = tmp_path / "t.arff", "@relation r\n@attribute day date dd.MM.yyyy\n@data\n"
+    path.write_text(f"{header}01.01.2020\n31.12.9999\n03.01.2020\n")
+    write(MeanModeImputer().fit_transform(read(path, class_column="none", na_values="31.12.9999")), path)
+    assert path.read_text() == f"{header}01.01.2020\n02.01.2020\n03.01.2020\n"
+
+
+@pytest.mark.parametrize("markers", [["<=5"], {"size": "<=5"}, ["size=<=5"]])
+def test_a_marker_may_hold_an_equals_sign(markers):
+    assert MeanModeImputer(na_values=markers).fit_transform({"size": ["<=5", "big"]}) == {"size": ["big"] * 2}

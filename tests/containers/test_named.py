@@ -166,3 +166,16 @@ def test_numbers_that_pandas_wrote_as_categories_stay_labels_in_parquet(categori
 def test_the_named_index_of_a_parquet_file_places_its_rows(tmp_path):
     TRAIN.set_axis(pd.Index([2001, 2002, 2004, 2005], name="year")).to_parquet(tmp_path / "t.parquet")
     assert read(tmp_path / "t.parquet").index.cells.ravel().tolist() == [2001, 2002, 2004, 2005]
+
+
+def test_a_dictionary_of_polars_series_or_with_liacs_keys_holds_columns():
+    columns = {"attributes": pl.Series([1, None, 3]), "data": [2, 4, None]}
+    assert MeanModeImputer().fit_transform(columns) == {"attributes": [1, 2, 3], "data": [2, 4, 3]}
+
+
+def test_a_column_may_be_picked_by_one_number_or_a_numeric_name_but_not_by_a_mask():
+    years = pd.DataFrame({2020: [1, None, 3], 2021: [1, None, 3]})
+    for options in ({"ignore": 0}, {"columns": [2021]}):
+        assert MeanModeImputer(**options).fit_transform(years).isna().sum().tolist() == [1, 0]
+    with pytest.raises(ImputeError, match="not a mask"):
+        MeanModeImputer(columns=[False, True]).fit(years)

@@ -94,7 +94,7 @@ def test_a_column_that_names_the_rows_is_not_ranked(names):
         (table_of(a=[1, 2], b=[1, None]), "'b' has no score for data set 2"),
         (table_of(a=[1, 2], b=[3, 4], c=["91 ± 2", "90 ± 1"]), "'c' holds the text '91 ± 2'"),
         (table_of(a=[1], b=[2]), "at least 2 data sets"),
-        ({"a": [1, 2], "b": [1]}, "one score for each data set"),
+        ({"a": [1, 2], "b": [1]}, "must be of one length"),
     ],
 )
 def test_bad_scores_are_refused_with_their_place(scores, message):

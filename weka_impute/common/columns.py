@@ -2,10 +2,12 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from weka_impute.common.wording import listed
 from weka_impute.errors import ImputeError
@@ -20,11 +22,14 @@ _END = r"(first|last|[0-9]{1,9})"
 
 def find_column(column: str | int, names: Sequence[str]) -> int:
     """The position of one column. A column's own name wins over `first`, `last` and a number."""
-    if isinstance(column, Integral):
-        if not -len(names) <= int(column) < len(names):
-            raise ImputeError(f"there is no column at position {column}: use 0 to {len(names) - 1}")
-        return int(column) % len(names)
     text = str(column)
+    if isinstance(column, bool | np.bool_) and text not in names:
+        raise ImputeError(f"{text} is no column: give names or positions, not a mask")
+    if isinstance(column, Integral):
+        if -len(names) <= int(column) < len(names):
+            return int(column) % len(names)
+        if text not in names:  # as a year may be, in a frame
+            raise ImputeError(f"there is no column at position {column}: use 0 to {len(names) - 1}")
     if text in names:
         return names.index(text)
     if re.fullmatch(_END, text.lower()):
@@ -38,14 +43,14 @@ def find_column(column: str | int, names: Sequence[str]) -> int:
     raise ImputeError(f"there is no column {text!r}: {remedy}")
 
 
-def find_columns(columns: Columns, names: Sequence[str]) -> list[int]:
+def find_columns(columns: Columns | int, names: Sequence[str]) -> list[int]:
     """Positions in the order written, repeats included.
 
     >>> find_columns("4,2-1,b", ["a", "b", "c", "d"])
     [3, 0, 1, 1]
     """
     if not isinstance(columns, str):
-        return [find_column(column, names) for column in columns]
+        return [find_column(one, names) for one in (columns if isinstance(columns, Iterable) else [columns])]
     if columns in names:
         return [names.index(columns)]
     found: list[int] = []

@@ -53,9 +53,8 @@ def render(draw: Callable[["Figure"], object], width: float, height: float, fit:
 
     text = io.StringIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph|Matplotlib currently does not support"
-        )  # the viewer draws it
+        # The viewer draws the letters that Matplotlib has no font for.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure((width, height), layout="constrained" if fit else None)
         draw(figure)
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

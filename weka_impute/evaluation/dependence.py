@@ -119,9 +119,8 @@ class Splitter:
         groups = np.where(np.isnan(values), np.int32(size), groups).astype(np.int32, copy=False)
         starts = np.arange(len(groups) + 1, dtype=np.int32)
         members = csc_array((np.ones(len(groups), np.int32), groups, starts), shape=(size + 1, len(groups)))
-        return (members @ self._gaps)[:size].astype(np.int64), np.bincount(groups, minlength=size)[
-            :size, None
-        ]
+        rows = np.bincount(groups, minlength=size)[:size, None]
+        return (members @ self._gaps)[:size].astype(np.int64), rows
 
 
 def _distinct_texts(attribute: Attribute, cuts: Floats) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -223,10 +223,6 @@ def _against(control: int, mean_ranks: Floats, data_sets: int, alpha: float) -> 
 def _read_scores(
     scores: Any, methods: Sequence[str] | None, ignore: Columns | None
 ) -> tuple[list[str], Floats, tuple[str, ...]]:
-    if isinstance(scores, Mapping) and "attributes" not in scores:
-        if len({len(column) for column in scores.values()}) != 1:
-            raise ImputeError("every method needs one score for each data set: give lists of one length")
-        methods, scores = list(scores), list(zip(*scores.values(), strict=True))
     table = containers.to_table(scores)
     names = list(table.names if methods is None else map(str, methods))
     if len(names) != len(table.names) or len(set(names)) < len(names):

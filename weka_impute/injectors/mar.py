@@ -29,9 +29,8 @@ class MARInjector(RatioInjector):
         ]
         # Half of the cells that may stay are left to the columns with gaps.
         count = max(1, int(len(targets) * min(_DRIVER_SHARE, (1 - self.ratio) / 2)))
-        drivers = [c for c in varying if c not in targets] or self._random.permutation(varying)[
-            :count
-        ].tolist()
+        spared = [column for column in varying if column not in targets]
+        drivers = spared or self._random.permutation(varying)[:count].tolist()
         return tuple(self._random.permutation(drivers).tolist())
 
     def _scores(self, table: Table, targets: list[int]) -> Floats:

@@ -1,1 +1,1 @@
-"""Files, frames and saved models, to and from a Table."""
+"""Files and frames, to and from a Table."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from weka_impute.common.recoding import label_codes, number_codes, number_label, recode
 from weka_impute.errors import ImputeError
+from weka_impute.io.dates import parse_dates
 from weka_impute.io.read_options import KINDS, ColumnOptions, ReadOptions, as_number
-from weka_impute.table import Attribute, Floats, Kind, Source, Table
+from weka_impute.io.times import text_dates
+from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
 
 
 def adjust(table: Table, options: ReadOptions) -> Table:
@@ -17,7 +19,7 @@ def adjust(table: Table, options: ReadOptions) -> Table:
         return table
     cells, attributes = table.cells.copy(order="F"), list(table.attributes)
     for index, own in enumerate(options.by_column(table.names)):
-        attribute, values = _blank(attributes[index], cells[:, index], own)
+        attribute, values = attributes[index], _blanked(attributes[index], cells[:, index], own)
         if own.type:
             attribute, values = _retype(attribute, values, own.type, table.source)
         if own.type == "ordinal":
@@ -49,43 +51,56 @@ def in_order(
     return replace(attribute, labels=order, ordered=True), recode(values, label_codes(labels, order))
 
 
-def _blank(attribute: Attribute, values: Floats, own: ColumnOptions) -> tuple[Attribute, Floats]:
+def _blanked(attribute: Attribute, values: Floats, own: ColumnOptions) -> Floats:
+    markers = own.notation.na_values
+    if not markers:
+        return values
     if attribute.kind is Kind.NUMERIC:
-        return attribute, np.where(np.isin(values, own.gap_numbers), np.nan, values)
-    if attribute.kind in (Kind.NOMINAL, Kind.STRING):
-        codes = [
-            code for code, label in enumerate(attribute.labels) if label.strip() in own.notation.na_values
-        ]
-        return attribute, np.where(np.isin(values, codes), np.nan, values)
-    return attribute, values
+        # A column that has been through float32 holds -99.9000015 for -99.9.
+        codes = [*own.gap_numbers, *(float(np.float32(n)) for n in own.gap_numbers if abs(n) < 3e38)]
+    elif attribute.kind is Kind.DATE:
+        codes = [iso[0] for marker in markers if (iso := text_dates([marker], "ymd")) is not None]
+        codes += list(parse_dates(markers, attribute.date_format)) if attribute.date_format else []
+    else:
+        codes = [code for code, label in enumerate(attribute.labels) if label.strip() in markers]
+    return np.where(np.isin(values, codes), np.nan, values)
 
 
 def _retype(attribute: Attribute, values: Floats, wanted: str, source: Source) -> tuple[Attribute, Floats]:
-    kind, values = KINDS[wanted], values.copy()
-    flag = f"--type {attribute.name}={wanted}"
-    observed = ~np.isnan(values)
+    kind, flag = KINDS[wanted], f"--type {attribute.name}={wanted}"
     if kind is attribute.kind is Kind.DATE:
         return attribute, values
     if {kind, attribute.kind} & {Kind.DATE, Kind.RELATIONAL}:
-        raise ImputeError(f"{flag}: the file declares this column as {attribute.kind}, which cannot change")
+        raise ImputeError(
+            f"{flag}: the column is declared as {attribute.kind}, and cannot be made {wanted} here: "
+            "convert it where the table is made"
+        )
     if kind is Kind.NUMERIC:
         if attribute.kind is not Kind.NUMERIC:
-            used, codes = np.unique(values[observed].astype(np.intp), return_inverse=True)
-            numbers = {label: as_number(label) for label in (attribute.labels[code] for code in used)}
-            if words := [label for label, number in numbers.items() if number is None]:
-                raise ImputeError(f"{flag}: {words[0]!r} is not a number. If it is a gap, name it with --na")
-            values[observed] = np.array([numbers[attribute.labels[code]] for code in used])[codes]
-        if wanted == "integer" and len(broken := values[observed & (values != np.round(values))]):
+            values = _as_numbers(attribute.labels, values, flag)
+        if wanted == "integer" and len(broken := values[values > np.floor(values)]):
             raise ImputeError(f"{flag}: {broken[0]} is not a whole number")
         return Attribute(attribute.name, integer=wanted == "integer", weight=attribute.weight), values
     if attribute.kind is not Kind.NUMERIC:
         return replace(attribute, kind=kind), values
-    distinct, values = number_codes(values)
+    labels, codes = _as_labels(values, source.exact_text(attribute.name))
+    return Attribute(attribute.name, kind, labels, weight=attribute.weight), codes
+
+
+def _as_numbers(labels: tuple[str, ...], codes: Floats, flag: str) -> Floats:
+    numbers = list(map(as_number, labels))
+    for code in np.unique(codes[~np.isnan(codes)]).astype(np.intp):
+        if numbers[code] is None:
+            raise ImputeError(f"{flag}: {labels[code]!r} is not a number. If it is a gap, name it with --na")
+    return recode(codes, np.array(numbers, dtype=np.float64))
+
+
+def _as_labels(numbers: Floats, exact: tuple[Ints, list[str]] | None) -> tuple[tuple[str, ...], Floats]:
+    """Long numbers that are one and the same in float64 get a label each, from their `exact` text."""
+    distinct, codes = number_codes(numbers)
     labels = {number_label(number): code for code, number in enumerate(distinct)}
-    if exact := source.exact_text(attribute.name):
-        for row, text in zip(*exact, strict=True):
-            if observed[row]:
-                values[row] = labels.setdefault(text, len(labels))
-        used, values[observed] = np.unique(values[observed], return_inverse=True)
-        labels = dict.fromkeys(np.array(list(labels), dtype=object)[used.astype(np.intp)], 0)
-    return Attribute(attribute.name, kind, tuple(labels), weight=attribute.weight), values
+    for row, text in zip(*exact or ((), ()), strict=True):
+        if not np.isnan(codes[row]):
+            codes[row] = labels.setdefault(text, len(labels))
+    (used, codes), texts = number_codes(codes), list(labels)
+    return tuple(texts[int(code)] for code in used), codes

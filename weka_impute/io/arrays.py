@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from weka_impute.errors import ImputeError
 from weka_impute.io.values import (
     EXACT_LIMIT,
-    Assembly,
     Change,
+    TableBuilder,
     has_long_integers,
     is_number,
     old_positions,
@@ -28,7 +28,7 @@ def array_to_table(data: Any) -> Table:
     array = _as_array(data)
     if _is_plain_float(array):
         return Table(_by_column(array), _numeric_attributes(array.shape[1]))
-    columns = Assembly(*array.shape)
+    columns = TableBuilder(*array.shape)
     for position in range(array.shape[1]):
         columns.add(*read_values(f"x{position}", array[:, position]), array[:, position])
     return columns.table()
@@ -72,6 +72,15 @@ def _as_array(data: Any) -> NDArray[Any]:
 
 def _from_rows(rows: Any) -> NDArray[Any]:
     """Floats if the rows hold only numbers that float64 can hold; otherwise the objects as they are."""
+    if not rows:
+        raise ImputeError("the list is empty: give at least one row")
+    lengths = [len(row) for row in rows if isinstance(row, list | tuple)]
+    if len(lengths) == len(rows) and len(set(lengths)) > 1:
+        odd = next(at for at, length in enumerate(lengths) if length != lengths[0])
+        raise ImputeError(
+            f"a table has rows of equal length, but row 0 has {lengths[0]} cells and row {odd} has "
+            f"{lengths[odd]}: write None for a gap"
+        )
     objects = np.array(rows, dtype=object)
     types = set(map(type, objects.flat)) - {NoneType}
     if all(issubclass(found, Real) and found not in (bool, np.timedelta64) for found in types):

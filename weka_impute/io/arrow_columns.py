@@ -63,9 +63,8 @@ def to_cells(name: str, array: Any) -> tuple[Attribute, Floats]:
     if types.is_floating(kind) or types.is_null(kind):
         return Attribute(name, inferred=types.is_null(kind)), arrays.to_floats(array)
     if types.is_decimal(kind):  # through text, which gives the nearest float
-        return FixedPoint(name, integer=kind.scale <= 0, scale=kind.scale), arrays.to_floats(
-            array.cast(arrays.TEXT)
-        )
+        values = arrays.to_floats(array.cast(arrays.TEXT))
+        return FixedPoint(name, integer=kind.scale <= 0, scale=kind.scale), values
     if types.is_timestamp(kind) or types.is_date(kind):
         values = np.where(arrays.to_mask(array.is_null()), np.nan, _split_ticks(array)[0])
         return date_attribute(name, values, getattr(kind, "tz", None)), values

@@ -37,11 +37,8 @@ class ArrowSource(sources.TableSource):
 def arrow_to_table(arrow: Any, name: str = "data") -> Table:
     """A table or record batch, which came from the file of that name."""
     arrow = pa.table(arrow) if isinstance(arrow, pa.RecordBatch) else arrow
-    names, pandas, ours = (
-        unique_names(arrow.column_names),
-        _metadata(arrow, b"pandas"),
-        _metadata(arrow, _OURS),
-    )
+    names = unique_names(arrow.column_names)
+    pandas, ours = _metadata(arrow, b"pandas"), _metadata(arrow, _OURS)
     described = {own.get("field_name"): own for own in pandas.get("columns", ())}
     cells = np.empty((len(arrow), len(names)), order="F")
     attributes, levels = [], {}

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from weka_impute.bridge.instances import instances_to_table, is_instances, restore_instances
 from weka_impute.errors import ImputeError
 from weka_impute.io.arrays import array_to_table, restore_array
-from weka_impute.io.liac import liac_to_table, restore_liac
+from weka_impute.io.liac import is_liac, liac_to_table, restore_liac
 from weka_impute.io.records import is_records, records_to_table, restore_records
 from weka_impute.table import Attribute, Floats, Table
 
@@ -129,7 +129,7 @@ def _container(data: Any) -> _Container:
         return _Container(arrow.arrow_to_table, arrow.restore_arrow)
     if is_instances(data):
         return _Container(instances_to_table, restore_instances)
-    if isinstance(data, Mapping) and {"attributes", "data"} <= data.keys():
+    if is_liac(data):
         return _Container(liac_to_table, restore_liac)
     if is_records(data) and not hasattr(data, "toarray"):  # one kind of sparse matrix is a dictionary
         return _Container(records_to_table, restore_records)

@@ -12,8 +12,8 @@ import pandas as pd
 from weka_impute.io import times
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
 from weka_impute.io.values import (
-    Assembly,
     Change,
+    TableBuilder,
     Values,
     is_number,
     old_positions,
@@ -69,10 +69,10 @@ def table_to_frame(table: Table) -> Any:
 
 
 def _assemble(rows: int, names: Sequence[str], columns: list[Any]) -> Table:
-    assembly = Assembly(rows, len(names))
+    builder = TableBuilder(rows, len(names))
     for name, column in zip(names, columns, strict=True):
-        assembly.add(*_read_column(name, _without_views(column)))
-    return assembly.table()
+        builder.add(*_read_column(name, _without_views(column)))
+    return builder.table()
 
 
 def _read_index(index: Any, taken: Sequence[str]) -> Table | None:

@@ -7,20 +7,26 @@ import numpy as np
 
 from weka_impute.errors import ImputeError
 from weka_impute.io.labels import labels_for, value_of
-from weka_impute.io.values import Assembly, Change, is_gap, old_positions
+from weka_impute.io.values import Change, TableBuilder, is_gap, old_positions
 from weka_impute.table import Attribute, Floats, Kind, Table
 
 _NUMERIC = ("NUMERIC", "REAL", "INTEGER")
 
 
+def is_liac(data: Any) -> bool:
+    """And not a row, or columns, that happen to have its keys."""
+    declared = data.get("attributes") if isinstance(data, Mapping) and "data" in data else None
+    return isinstance(declared, list | tuple) and all(isinstance(pair, list | tuple) for pair in declared)
+
+
 def liac_to_table(data: Mapping[str, Any]) -> Table:
     rows, declarations = _rows(data), data["attributes"]
-    assembly = Assembly(len(rows), len(declarations))
+    builder = TableBuilder(len(rows), len(declarations))
     names = labels_for(name for name, _ in declarations)
     for position, (name, (_, declared)) in enumerate(zip(names, declarations, strict=True)):
         values = [row.get(position, 0) if isinstance(row, dict) else row[position] for row in rows]
-        assembly.add(*_read_column(name, declared, values), np.array(values, dtype=object))
-    return assembly.table(data.get("relation", "data"))
+        builder.add(*_read_column(name, declared, values), np.array(values, dtype=object))
+    return builder.table(data.get("relation", "data"))
 
 
 def restore_liac(data: Mapping[str, Any], before: Table, after: Table) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the user may say about a file to be read."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -162,15 +163,28 @@ def _assign(items: Any, names: Sequence[str], flag: str) -> list[list[str]]:
     """For each column, the words that are said of it."""
     words: list[list[str]] = [[] for _ in names]
     for item in _as_words(items):
-        at = item.find("=ordinal:") if "=ordinal:" in item else item.rfind("=")  # a label may hold = too
-        columns, word = item[: max(at, 0)], item[at + 1 :]
+        columns, word = _split(item, names)
         try:
             positions = find_columns(columns, names) if columns else range(len(names))
         except ImputeError as error:
             raise ImputeError(f"{flag} {item}: {error}") from None
         for position in positions:
-            words[position].append((word if columns else item).strip())
+            words[position].append(word.strip())
     return words
+
+
+def _split(item: str, names: Sequence[str]) -> tuple[str, str]:
+    """The columns, if any, and what is said of them. Both may hold an equals sign.
+
+    >>> [_split(item, ["x=y", "size"]) for item in ("x=y=0", "size=<=5", "<=5", "1-2=0")]
+    [('x=y', '0'), ('size', '<=5'), ('', '<=5'), ('1-2', '0')]
+    """
+    signs = [at for at, letter in enumerate(item) if letter == "="]
+    after_names = [at for at in signs if item[:at] in names]
+    if not after_names and not re.match(r"[^=]*\w.*=", item):
+        return "", item
+    at = max(after_names, default=signs[0])
+    return item[:at], item[at + 1 :]
 
 
 def as_number(text: str) -> float | None:

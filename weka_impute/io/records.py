@@ -8,8 +8,8 @@ import numpy as np
 from weka_impute.errors import ImputeError
 from weka_impute.io.labels import labels_for, value_of
 from weka_impute.io.values import (
-    Assembly,
     Change,
+    TableBuilder,
     Values,
     as_objects,
     old_positions,
@@ -31,10 +31,10 @@ def records_to_table(data: Any) -> Table:
         raise ImputeError(
             f"a dictionary's columns must be of one length, not {min(lengths)} and {max(lengths)}"
         )
-    assembly = Assembly(max(lengths, default=0), len(columns))
+    builder = TableBuilder(max(lengths, default=0), len(columns))
     for name, values in zip(labels_for(columns), columns.values(), strict=True):
-        assembly.add(*read_values(name, values), values)
-    return assembly.table()
+        builder.add(*read_values(name, values), values)
+    return builder.table()
 
 
 def restore_records(data: Any, before: Table, after: Table) -> Any:
@@ -68,7 +68,7 @@ def _is_columns(data: Any) -> bool:
     """Whether it is a dictionary of columns rather than one row."""
     values = data.values() if isinstance(data, Mapping) else [None]
     return bool(values) and all(
-        isinstance(v, list | tuple | range) or getattr(v, "ndim", 0) == 1 for v in values
+        isinstance(v, list | tuple | range) or len(getattr(v, "shape", ())) == 1 for v in values
     )
 
 

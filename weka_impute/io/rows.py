@@ -26,10 +26,8 @@ from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration, time_values
 from weka_impute.table import DAY, Attribute, Floats, Kind, Notation, Table
 
-_COMMA_AND_POINT = (
-    re.compile(r"-?[\d.]+,(\d\d?|\d{4,})"),
-    re.compile(r"-?[1-9]\d?\d?\.\d{3}"),
-)  # 2,5 and 1.710
+# 2,5 and 1.710
+_COMMA_AND_POINT = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})"), re.compile(r"-?[1-9]\d?\d?\.\d{3}")
 
 Rows = Sequence[Sequence[Any]]
 
@@ -114,12 +112,9 @@ def _field(value: Any, mark: str) -> str:
 def own_source(table: Table, format: str) -> RowsSource | None:
     """The source, if it has this format and the table still has its rows and columns."""
     source = table.source
-    fits = isinstance(source, RowsSource) and source.format == format and len(source.table) == len(table)
-    return (
-        source
-        if isinstance(source, RowsSource) and fits and set(source.positions) <= set(table.names)
-        else None
-    )
+    if not isinstance(source, RowsSource) or source.format != format:
+        return None
+    return source if len(source.table) == len(table) and set(source.positions) <= set(table.names) else None
 
 
 def changes(table: Table, source: RowsSource, decimals: int | None) -> Iterator[tuple[str, dict[int, Any]]]:
@@ -136,10 +131,8 @@ def changes(table: Table, source: RowsSource, decimals: int | None) -> Iterator[
         rows = source.changed_rows(attribute, cells)
         filled = rows[~np.isnan(cells[rows])]
         values = _like_the_others(source, attribute, cells[filled]) if len(filled) else []
-        yield (
-            attribute.name,
-            dict.fromkeys(lines[rows].tolist()) | dict(zip(lines[filled].tolist(), values, strict=True)),
-        )
+        blank = dict.fromkeys(lines[rows].tolist())
+        yield attribute.name, blank | dict(zip(lines[filled].tolist(), values, strict=True))
 
 
 def _like_the_others(source: RowsSource, attribute: Attribute, values: Floats) -> list[Any]:
@@ -177,11 +170,8 @@ def _plain_values(attribute: Attribute, cells: Floats) -> list[Any]:
     if not attribute.is_quantity:
         return [value_of(attribute.labels[int(code)]) for code in cells]
     if attribute.kind is Kind.DATE:
-        return list(
-            time_values(
-                cells, np.dtype("datetime64[us]" if (cells % DAY).any() else "datetime64[D]")
-            ).tolist()
-        )
+        unit = "us" if (cells % DAY).any() else "D"
+        return list(time_values(cells, np.dtype(f"datetime64[{unit}]")).tolist())
     if isinstance(attribute, Duration):
         return [timedelta(seconds=seconds) for seconds in cells.tolist()]
     return [int(number) if attribute.integer and number.is_integer() else number for number in cells.tolist()]

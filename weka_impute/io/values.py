@@ -80,9 +80,9 @@ def read_values(name: str, values: Values) -> tuple[Attribute, Floats]:
         cells = np.where(np.ma.getmask(values), np.nan, cells)
     if kind in "Mm":
         return times.date_attribute(name, cells) if kind == "M" else times.Duration(name), cells
-    return Attribute(name, Kind.NOMINAL, BOOLEANS) if kind == "b" else Attribute(
-        name, integer=kind != "f"
-    ), cells
+    if kind == "b":
+        return Attribute(name, Kind.NOMINAL, BOOLEANS), cells
+    return Attribute(name, integer=kind != "f"), cells
 
 
 def _read_objects(name: str, values: list[Any]) -> tuple[Attribute, Floats]:
@@ -258,7 +258,9 @@ def _loses_digits(value: Any) -> bool:
     return isinstance(value, Integral) and abs(int(value)) >= EXACT_LIMIT
 
 
-class Assembly:
+class TableBuilder:
+    """Makes a Table column by column."""
+
     def __init__(self, rows: int, columns: int) -> None:
         self._cells = np.empty((rows, columns), order="F")
         self._attributes: list[Attribute] = []

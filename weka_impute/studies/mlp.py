@@ -113,9 +113,8 @@ class NeighboursTask(Task):
     def run(self) -> dict[str, Any]:
         split = Split.of(self.table, "non-monotone", seed_of(self.seed, self.repeat))
         cells = self.table.cells.copy()
-        cells[:, [self.table.names.index(name) for name in split.true.names]] = split.fill(
-            self.method, self.grid
-        )[0]
+        inputs = [self.table.names.index(name) for name in split.true.names]
+        cells[:, inputs] = split.fill(self.method, self.grid)[0]
         tables = {"original": self.table, "imputed": self.table.with_cells(cells)}
         return {name: neighbours_accuracy(table, split.seed) for name, table in tables.items()}
 

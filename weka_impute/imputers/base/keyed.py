@@ -77,7 +77,7 @@ def _names(given: Any, table: Table, role: str) -> Names | None:
     for item in items:
         try:
             among = known if item in levels else table.names
-            names += [among[at] for at in find_columns(item if isinstance(item, str) else [item], among)]
+            names += [among[at] for at in find_columns(item, among)]
         except ImputeError as error:
             raise ImputeError(f"cannot find the {role}, since {error}") from None
     return tuple(dict.fromkeys(names))
