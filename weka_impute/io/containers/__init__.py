@@ -9,9 +9,9 @@ import numpy as np
 
 from weka_impute.bridge.instances import instances_to_table, is_instances, restore_instances
 from weka_impute.errors import ImputeError
-from weka_impute.io.arrays import array_to_table, restore_array
-from weka_impute.io.liac import is_liac, liac_to_table, restore_liac
-from weka_impute.io.records import is_records, records_to_table, restore_records
+from weka_impute.io.containers.arrays import array_to_table, restore_array
+from weka_impute.io.containers.liac import is_liac, liac_to_table, restore_liac
+from weka_impute.io.containers.records import is_records, records_to_table, restore_records
 from weka_impute.table import Attribute, Floats, Table
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def to_frame(data: Any) -> "pd.DataFrame":
     >>> to_frame([[1.5, "a"], [None, "b"]]).dtypes.astype(str).tolist()
     ['float64', 'category']
     """
-    from weka_impute.io.frames import table_to_frame
+    from weka_impute.io.containers.frames import table_to_frame
 
     return table_to_frame(to_table(data))
 
@@ -112,11 +112,11 @@ def _container(data: Any) -> _Container:
     if isinstance(data, Table):
         return _Container(lambda table: table, lambda table, before, after: after)
     if is_frame(data):
-        from weka_impute.io.frames import frame_to_table, restore_frame
+        from weka_impute.io.containers.frames import frame_to_table, restore_frame
 
         return _Container(frame_to_table, restore_frame)
     if is_series(data):
-        from weka_impute.io.frames import frame_to_table, restore_series
+        from weka_impute.io.containers.frames import frame_to_table, restore_series
 
         return _Container(
             lambda series: frame_to_table(series.to_frame()), restore_series, data.name is not None
