@@ -137,3 +137,13 @@ def test_a_small_offset_is_not_taken_for_a_rate():
     imputer = AutoImputer().fit(holed(pd.DataFrame({"start": start, "end": start + 1}), 0.1))
     assert imputer.summary_.training.rules == ("end = start + 1",)
     assert imputer.transform({"start": 900.0, "end": None})["end"] == 901
+
+
+@pytest.mark.parametrize(("differing", "is_found"), [(2, True), (14, False)])
+def test_rows_of_zeros_excuse_no_exceptions(differing, is_found):
+    rng = np.random.default_rng(0)
+    sentence = np.append(rng.gamma(4, 5, 120).round(1), np.zeros(1400))
+    served = sentence.copy()
+    served[:differing] *= 2
+    _, rules = fill(holed(pd.DataFrame({"sentence": sentence, "served": served}), 0.03))
+    assert ("served = sentence" in rules) == is_found

@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from weka_impute.io.dates import iso_pattern
+from weka_impute.io.dates import MONTHS, iso_pattern
 from weka_impute.table import DAY, Attribute, Floats, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = [month[:3].lower() for month in MONTHS]
 _YEAR, _DAY, _QUARTER = r"(?P<y>\d{4})", r"(?P<d>\d\d?)", r"q(?P<q>[1-4])"
 _MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(_MONTHS)})[a-z]*)"
 _CLOCK = r"(?:[ T](?P<h>\d\d?)(?P<rest>:.*))?"

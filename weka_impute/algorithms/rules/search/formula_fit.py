@@ -140,7 +140,9 @@ def _tested(equation: Comparison, text: str, cells: Cells, sample: Sample) -> Sc
         cells = Rows(cells, np.logical_and.reduce([cells[column.at] != 0 for column in unknown]))
         equation, broken = calibrated(replace(equation, unknown_at_zero=unknown, never_solved=often), cells)
     count, exceptions = len(broken), int(broken.sum())
-    allowed = _EXCEPTIONS * count + math.sqrt(_EXCEPTIONS * count) * (count >= 15)
+    # A row of zeros fits any sum without a constant, so it makes up for no exception.
+    telling = int(np.logical_or.reduce([cells[column.at] != 0 for column in equation.columns]).sum())
+    allowed = _EXCEPTIONS * telling + math.sqrt(_EXCEPTIONS * telling) * (count >= 15)
     if all(column.is_exact for column in equation.columns):
         allowed = 0.01 * count  # among codes, an exception is less often a typing error than a rare case
     if exceptions > allowed or not _beats_chance(equation, cells, broken, sample.evidence(2)):
