@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from weka_impute import MeanModeImputer, Training
-from weka_impute.core.summary import added
+from weka_impute.core.tallying import added
 from weka_impute.errors import speaking_flags
 
 TRAIN = pd.DataFrame(

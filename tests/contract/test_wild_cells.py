@@ -6,7 +6,7 @@ import pytest
 
 from weka_impute import EMImputer, MeanModeImputer, from_bytes, methods
 from weka_impute.io.containers import to_table
-from weka_impute.learners.outliers import tame_columns, wild_cells
+from weka_impute.learners.outliers import Fences, wild_cells
 
 ROWS = 600
 OURS = [name for name, kind in methods().items() if not (kind.weka_scheme or kind.published)]
@@ -99,9 +99,10 @@ def test_the_quick_look_passes_no_column_with_a_wild_cell(bulk):
     cells = np.tile(BULKS[bulk](np.random.default_rng(0))[:, None], 40)
     cells[:3] = np.outer([1, 1.1, 1], np.outer([-1, 1], np.geomspace(5, 1e9, 20))).round()
     cells[:9, :4] = [-1, 9, 99, -200]
-    has_wild = wild_cells(to_table(cells)).any(axis=0)
+    table, ranges = to_table(cells), np.column_stack([cells.min(axis=0), cells.max(axis=0)])
+    has_wild = wild_cells(table).any(axis=0)
     assert has_wild.any()
-    assert not (has_wild & tame_columns(cells)).any()
+    assert np.isfinite(Fences.fit(table, ranges=ranges).limits[2, has_wild]).all()
 
 
 def test_a_few_far_values_that_lie_close_together_are_true():

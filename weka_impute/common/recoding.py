@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weka_impute.table import Floats
+from weka_impute.table import Floats, Ints, Mask
 
 
 def label_codes(labels: Sequence[str], among: Sequence[str], unknown: float = np.nan) -> Floats:
@@ -18,6 +18,11 @@ def recode(values: Floats, codes: Floats) -> Floats:
     if np.array_equal(codes, np.arange(len(codes))) and len(codes):
         return values
     return np.append(codes, np.nan)[np.where(np.isnan(values), len(codes), values).astype(np.intp)]
+
+
+def is_among(values: Floats, ordered: Floats | Ints) -> Mask:
+    """`np.isin` for numbers in rising order, without the set-up that outweighs a small search."""
+    return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
 
 
 def number_codes(values: Floats) -> tuple[list[float], Floats]:

@@ -45,16 +45,20 @@ class Alignment:
     def rows_with_gaps(self, indices: Iterable[int]) -> Ints:
         return np.flatnonzero(self.gaps[:, [self.positions[index] for index in indices]].any(axis=1))
 
-    def view_of(self, rows: Ints, keeps_far: bool = False) -> Table:
+    def view_of(self, rows: Ints) -> Table:
         """These rows as the method sees them, between `conform` and `put`. An absent class is all gaps."""
+        return self.screened(rows)[0]
+
+    def screened(self, rows: Ints, only_codes: bool = False) -> tuple[Table, Ints]:
+        """`view_of`, and which of its rows have had wild cells hidden."""
         absent = np.full(len(rows), np.nan)
         seen = self._view.encode_columns(
             lambda index: self._conformed[index].take(rows) if index in self._conformed else absent,
             len(rows),
             None if self._table.weights is None else self._table.weights[rows],
-            keeps_far,
         )
-        return seen if self._keys is None else replace(seen, index=self._keys.take(rows))
+        wild = self._view.screen(seen, only_codes)
+        return seen if self._keys is None else replace(seen, index=self._keys.take(rows)), wild
 
     def wants_whole(self, index: int) -> bool:
         attribute = self._attributes[self.positions[index]]
@@ -71,9 +75,7 @@ class Alignment:
             values = recode(values, label_codes(fitted.labels, labels))
         elif attribute.integer != self.wants_whole(index):
             self._attributes[position] = replace(attribute, integer=not attribute.integer)
-        # The first is quicker, but does not take the values in turn.
-        place = np.putmask if len(values) == 1 else np.place
-        place(self._output[:, position], self.gaps[:, position], values)
+        self._output[:, position][self.gaps[:, position].nonzero()] = values
 
     def result(self) -> Table:
         return replace(self._table, cells=self._output, attributes=tuple(self._attributes))
@@ -84,6 +86,8 @@ class Alignment:
 
     def _conform(self, position: int, fitted: Attribute) -> Floats:
         attribute, values = self._attributes[position], self._output[:, position]
+        if attribute is fitted:
+            return values
         unit, fitted_unit = attribute.notation.unit, fitted.notation.unit
         if unit and fitted_unit and unit != fitted_unit:
             raise ImputeError(

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -12,37 +11,28 @@ from weka_impute.core.alignment import Alignment
 from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.layout import Column
 from weka_impute.core.summary import Summary
-from weka_impute.core.view import Scope, View
+from weka_impute.core.view import Scope
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.table import Floats, Ints, Table
 
 Predict = Callable[[Table, Ints], Floats]
 
 _BLOCK_ROWS, _BLOCK_CELLS = 50_000, 2_000_000  # a block has at least so many of both
+_CENTRE = np.array([np.nan])  # stands for the mean or mode, in every gap
 
 
 def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | None = None) -> None:
     """Fill from the model, or from `predict(the view of all rows with gaps, their positions)`."""
-    view, predicted = fitted.view, {}
+    view, model, predicted = fitted.view, fitted.model, {}
     open_columns = open_gaps(aligned, fitted)
-    if open_columns and (predict or type(fitted.model) is not Model):
-        rows, size = aligned.rows_with_gaps(open_columns), max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns))
-        if fitted.model.reads_batch and view.scope is Scope.RAW:  # stages, each of which reads it for itself
-            rows, size = np.arange(len(aligned.gaps)), len(aligned.gaps)
-        if predict:
-            size = len(rows)
-        else:
-            predict = partial(_by_model, model_for(aligned, fitted, jobs), aligned, jobs)
-        predicted = _predict(aligned, view, open_columns, predict, rows, size)
+    if not predict and (constants := model.constants) is not None:
+        predicted = {index: [constants[at : at + 1]] for index, at in view.positions.items()}
+    elif open_columns and (predict or type(model) is not Model):
+        predicted = _predict(aligned, fitted, open_columns, jobs, predict)
     for index in open_columns:
-        # NaN stands for the mean or mode, in every gap.
-        values = (
-            view.decode(index, np.concatenate(predicted.pop(index)))
-            if index in predicted
-            else np.array([np.nan])
-        )
+        values = view.decode(index, np.concatenate(predicted.pop(index))) if index in predicted else _CENTRE
         if view.scope is not Scope.RAW:
-            values = _legal(view.columns[index], values, aligned.wants_whole(index), fitted.model.clips)
+            values = _legal(view.columns[index], values, aligned.wants_whole(index), model.clips)
         aligned.put(index, values)
 
 
@@ -58,11 +48,12 @@ def open_gaps(aligned: Alignment, fitted: Fitted) -> list[int]:
     return aligned.with_gaps(fitted.targets)
 
 
-@one_blas_thread()
 def model_for(aligned: Alignment, fitted: Fitted, jobs: int) -> Model:
     """The model that predicts the rows of a conformed table."""
-    model = fitted.model
-    return model.given(aligned.view_of(np.arange(len(aligned.gaps))), jobs) if model.reads_batch else model
+    if not fitted.model.reads_batch:
+        return fitted.model
+    with one_blas_thread():
+        return fitted.model.given(aligned.view_of(np.arange(len(aligned.gaps))), jobs)
 
 
 def count_left(summary: Summary, fitted: Fitted, table: Table, by_name: bool) -> Summary:
@@ -77,14 +68,15 @@ def count_left(summary: Summary, fitted: Fitted, table: Table, by_name: bool) ->
     return replace(summary, filled=filled, left=summary.left | left)
 
 
-def _by_model(model: Model, aligned: Alignment, jobs: int, table: Table, rows: Ints) -> Floats:
+def _by_model(model: Model, aligned: Alignment, rows: Ints, jobs: int) -> Floats:
+    table, wild = aligned.screened(rows)
     predicted = model.predict(table, jobs)
-    if model.deduces:
+    if len(wild) and model.deduces:
         # A far value teaches nothing, but it may be true, and its own row must then add up.
-        whole = aligned.view_of(rows, keeps_far=True)
-        if len(far := np.flatnonzero((table.gaps & ~whole.gaps).any(axis=1))):
+        whole = aligned.screened(rows[wild], only_codes=True)[0]
+        if len(far := np.flatnonzero((np.isnan(table.cells[wild]) & ~whole.gaps).any(axis=1))):
             deduced = model.deduce(whole.take(far))
-            predicted[far] = np.where(np.isnan(deduced), predicted[far], deduced)
+            predicted[wild[far]] = np.where(np.isnan(deduced), predicted[wild[far]], deduced)
     return predicted
 
 
@@ -98,14 +90,21 @@ def _legal(column: Column, values: Floats, whole: bool, clips: bool) -> Floats:
 
 @one_blas_thread()
 def _predict(
-    aligned: Alignment, view: View, columns: list[int], predict: Predict, rows: Ints, size: int
+    aligned: Alignment, fitted: Fitted, columns: list[int], jobs: int, predict: Predict | None
 ) -> dict[int, list[Floats]]:
     """The values at each column's gaps. Block by block, the view and its predictions take little memory."""
+    view, rows = fitted.view, aligned.rows_with_gaps(columns)
+    size = len(aligned.gaps) if predict else max(_BLOCK_ROWS, _BLOCK_CELLS // len(view.columns))
+    if fitted.model.reads_batch and view.scope is Scope.RAW:  # stages, each of which reads it for itself
+        rows, size = np.arange(len(aligned.gaps)), len(aligned.gaps)
+    model = fitted.model if predict else model_for(aligned, fitted, jobs)
     found: dict[int, list[Floats]] = {index: [] for index in columns if index in view.positions}
     for start in range(0, len(rows), size):
         block = rows[start : start + size]
         with progress.listen(None) if start else nullcontext():  # each block would start the bar again
-            predicted = predict(aligned.view_of(block), block)
+            predicted = (
+                predict(aligned.view_of(block), block) if predict else _by_model(model, aligned, block, jobs)
+            )
         for index, values in found.items():
             values.append(
                 predicted[:, view.positions[index]][aligned.gaps[:, aligned.positions[index]][block]]

@@ -24,6 +24,11 @@ class Model(Stored):
         return table.cells
 
     @property
+    def constants(self) -> Floats | None:
+        """If the rows make no difference, the value of each column. `predict` is then not asked."""
+        return None
+
+    @property
     def reads_batch(self) -> bool:
         """Whether a table's rows inform each other's fills, through `given`. It then cannot be streamed."""
         return False

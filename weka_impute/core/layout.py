@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from weka_impute.common.recoding import number_codes, number_label
+from weka_impute.common.recoding import is_among, number_codes, number_label
 from weka_impute.core import roles
 from weka_impute.io import times
 from weka_impute.io.values import FixedPoint
@@ -76,10 +76,9 @@ class Column(Stored):
     def legalize(self, values: Floats, whole: bool) -> Floats:
         """The nearest cells that the column may hold; the centre stands in where there is no value."""
         if self.seen is not None:
-            return np.where(np.isin(values, self.seen), values, self.centre)
-        return self.from_model(
-            np.where(np.isnan(values), self.centre, values).clip(self.low, self.high), whole
-        )
+            return np.where(is_among(values, self.seen), values, self.centre)
+        values = np.where(np.isnan(values), self.centre, values)
+        return self.from_model(np.minimum(np.maximum(values, self.low), self.high), whole)
 
     def from_model(self, values: Floats, whole: bool) -> Floats:
         """A method's numbers as cells, in the column's own steps. None leaves the observed range by that."""

@@ -3,25 +3,23 @@
 import html
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weka_impute.common.recoding import number_label
 from weka_impute.common.svg import BLUE, MUTED, ORANGE, Svg, render
 from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
-from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX, Column, as_labels
-from weka_impute.core.view import View
+from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX
 from weka_impute.errors import spoken
 from weka_impute.stored import Stored
-from weka_impute.table import Attribute, Floats, Kind, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _NOT_APPLICABLE = "it does not apply in those rows"
-_MOST_LISTED, _MOST_VALUES = 30, 5
+_MOST_LISTED = 30
+MOST_VALUES = 5  # of odd cells
 _SECONDS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1, "ms": 0.001}
 
 
@@ -49,10 +47,10 @@ class OddCells(Stored):
     values: tuple[str, ...]
 
     def __add__(self, other: "OddCells") -> "OddCells":
-        return OddCells(self.cells + other.cells, tuple(sorted({*self.values, *other.values}))[:_MOST_VALUES])
+        return OddCells(self.cells + other.cells, tuple(sorted({*self.values, *other.values}))[:MOST_VALUES])
 
     def __str__(self) -> str:
-        more = ", ..." * (len(self.values) == _MOST_VALUES < self.cells)
+        more = ", ..." * (len(self.values) == MOST_VALUES < self.cells)
         return f"{count(self.cells, 'cell')}: {listed(self.values)}{more}"
 
 
@@ -96,7 +94,7 @@ class Summary(Stored):
             for name, condition in self.training.inapplicable.items()
             if name in self.filled or name in left
         }
-        remedy = spoken(". To leave such gaps empty: --inapplicable leave") * (not left)
+        remedy = spoken(". To leave such gaps empty: --inapplicable leave") if conditions and not left else ""
         return [
             f"Never observed where {printable(condition, 200)}, so that gaps there may mean not applicable: "
             f"{listed(titles, _MOST_LISTED, 100)}{remedy}"
@@ -240,68 +238,3 @@ class Summary(Stored):
 
 
 _ERRORS = "Estimated error of a fill (RMSE, or the share of wrong labels)"
-
-
-def added(parts: Sequence[Summary], names: Sequence[str]) -> Summary:
-    """The outcome for a table with these columns, from those for its parts."""
-
-    def total(key: str) -> dict[str, Any]:
-        found = {name: [own[name] for part in parts if name in (own := getattr(part, key))] for name in names}
-        return {name: sum(own[1:], own[0]) for name, own in found.items() if own}
-
-    totals: dict[str, Any] = {key: total(key) for key in ("filled", "left", "wild", "unseen")}
-    totals["gap_words"] = tuple(sorted({word for part in parts for word in part.gap_words}))
-    return replace(parts[0], rows=sum(part.rows for part in parts), **totals)
-
-
-def tally(summary: Summary, view: View, names: tuple[str, ...], table: Table) -> Summary:
-    """The summary with the counts of this table, whose columns go by these names."""
-    counts = (int(np.count_nonzero(np.isnan(column))) for column in table.cells.T)
-    gaps = {name: number for name, number in zip(names, counts, strict=True) if number}
-    left = {name: number for name, number in gaps.items() if name in summary.skipped}
-    filled = {name: number for name, number in gaps.items() if name not in left}
-
-    fitted = {column.attribute.name: index for index, column in enumerate(view.columns)}
-    used = {at: fitted[name] for at, name in enumerate(names) if name in fitted}
-    is_wild = view.wild_cells(table, used)
-    has_wild = np.logical_or.reduce(is_wild)
-    low, high = np.fmin.reduce(table.cells, initial=np.inf), np.fmax.reduce(table.cells, initial=-np.inf)
-    wild, unseen = {}, {}
-    for at, index in used.items():
-        column, attribute, values = view.columns[index], table.attributes[at], table.cells[:, at]
-        if has_wild[at]:
-            wild[names[at]] = _odd_cells(attribute, values[is_wild[:, at]])
-            values = values[~is_wild[:, at]]
-        is_range = column.seen is None and column.codes is None
-        inside = is_range and column.low <= low[at] and high[at] <= column.high
-        if not (inside or column.unusable):
-            unseen[names[at]] = _unseen(column, attribute, values)
-    unseen = {name: odd for name, odd in unseen.items() if odd.cells}
-    summary = replace(summary, gap_words=table.source.gap_words)
-    return replace(summary, rows=len(table), filled=filled, left=left, wild=wild, unseen=unseen)
-
-
-def _unseen(column: Column, attribute: Attribute, values: Floats) -> OddCells:
-    if column.seen is not None:
-        if attribute.kind is Kind.NUMERIC:
-            attribute, values = as_labels(attribute.name, values, column.attribute)
-        known = {column.attribute.labels[code] for code in column.seen}
-        new = [code for code, label in enumerate(attribute.labels) if label not in known]
-        return _odd_cells(attribute, values[np.isin(values, new)] if new else values[:0])
-    if attribute.kind is not column.attribute.kind:
-        return OddCells(0, ())
-    if column.codes is not None:
-        return _odd_cells(attribute, values[~np.isin(values, column.codes) & ~np.isnan(values)])
-    own = column.unpack(values)
-    return _odd_cells(attribute, values[((own < column.low) | (own > column.high)) & ~np.isinf(own)])
-
-
-def _odd_cells(attribute: Attribute, values: Floats) -> OddCells:
-    distinct = np.unique(values).tolist()
-    if not attribute.is_quantity:
-        texts = [str(attribute.labels[int(code)]) for code in distinct]
-    elif attribute.kind is Kind.DATE:
-        texts = [str(np.datetime_as_string(np.datetime64(int(value), "ms"), "auto")) for value in distinct]
-    else:
-        texts = list(map(number_label, distinct))
-    return OddCells(len(values), tuple(sorted(texts)[:_MOST_VALUES]))

@@ -11,7 +11,7 @@ from weka_impute.common.recoding import label_codes, recode
 from weka_impute.core.layout import CLASS, EMPTY, IDENTIFIER, IGNORED, TEXT, TEXT_DATES, Column
 from weka_impute.learners.outliers import Fences
 from weka_impute.stored import Stored
-from weka_impute.table import Attribute, Floats, Kind, Mask, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
 
 
 class Scope(StrEnum):
@@ -30,6 +30,9 @@ class Scope(StrEnum):
     HEADER = "header"
     # Every column, and every value but text and those ignored. Fills are taken as they are, legal or not.
     RAW = "raw"
+
+
+_ALSO_SHOWN = {Scope.WITH_CLASS: CLASS, Scope.WITH_KEYS: TEXT}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,22 +81,34 @@ class View(Stored):
                 return recode(values, label_codes(own.labels, self.columns[index].attribute.labels))
             return values
 
-        return self.encode_columns(read, len(table), table.weights)
+        encoded = self.encode_columns(read, len(table), table.weights)
+        self.screen(encoded)
+        return encoded
 
-    def encode_columns(
-        self, read: Callable[[int], Floats], rows: int, weights: Floats | None, keeps_far: bool = False
-    ) -> Table:
-        """The view of the rows whose fitted columns `read` gives. It shares no memory with them."""
+    def encode_columns(self, read: Callable[[int], Floats], rows: int, weights: Floats | None) -> Table:
+        """The view, yet to be screened, of the rows whose fitted columns `read` gives. It is a copy."""
         visible = np.empty((rows, len(self.positions)), order="F")
-        for index, position in self.positions.items():
-            # Arithmetic quiets a signalling NaN, such as R's NA, which np.nanmin would not skip.
-            with np.errstate(invalid="ignore"):
+        # Arithmetic quiets a signalling NaN, such as R's NA, which np.nanmin would not skip.
+        with np.errstate(invalid="ignore"):
+            for index, position in self.positions.items():
                 np.multiply(self._encode_column(index, read), 1.0, out=visible[:, position])
-        if self.screens and self._visible_fences:
-            visible[self._visible_fences.find(visible, only_codes=keeps_far)] = np.nan
+        if self.scope is not Scope.RAW:
+            if (infinite := np.isinf(visible)).any():
+                visible[infinite] = np.nan
+            for position, column in self._dates.items():
+                visible[:, position] = column.to_model(visible[:, position])
         weights = None if weights is None else np.array(weights, dtype=np.float64)
         class_index = None if self.class_index is None else self.positions.get(self.class_index)
         return Table(visible, self.attributes, weights, class_index)
+
+    def screen(self, encoded: Table, only_codes: bool = False) -> Ints:
+        """Turn the wild cells of `encoded` itself into gaps, and say which rows had any."""
+        if self.screens and self._visible_fences:
+            wild = self._visible_fences.find(encoded.cells, only_codes)
+            if wild.any():
+                encoded.cells[wild] = np.nan
+                return np.flatnonzero(wild.any(axis=1))
+        return np.empty(0, np.intp)
 
     def wild_cells(self, table: Table, fitted: Mapping[int, int]) -> Mask:
         """Of any table, in which the column at each position stands for that fitted one."""
@@ -120,13 +135,19 @@ class View(Stored):
     def _visible_fences(self) -> Fences | None:
         return self.fences and self.fences.select(list(self.positions))
 
+    @cached_property
+    def _dates(self) -> dict[int, Column]:
+        """By their position in the view."""
+        return {
+            at: self.columns[index] for index, at in self.positions.items() if self.columns[index].is_date
+        }
+
     def _shows(self, column: Column) -> bool:
         if self.scope is Scope.RAW:
             return True
         if self.scope is Scope.HEADER:
             return column.unusable in (None, CLASS, EMPTY)
-        also = {Scope.WITH_CLASS: CLASS, Scope.WITH_KEYS: TEXT}.get(self.scope)
-        return column.unusable in (None, also) and column.varies
+        return column.unusable in (None, _ALSO_SHOWN.get(self.scope)) and column.varies
 
     def _attribute(self, column: Column) -> Attribute:
         attribute = column.attribute
@@ -154,10 +175,6 @@ class View(Stored):
         blank = column.unusable == IGNORED or (self.scope is Scope.HEADER and column.unusable)
         if blank or column.attribute.is_text:
             return np.nan
-        values = read(index)
-        if index in self._compact_codes:
-            return recode(values, self._compact_codes[index])
-        if self.scope is Scope.RAW:
-            return values
-        infinite = np.isinf(values)
-        return column.to_model(np.where(infinite, np.nan, values) if infinite.any() else values)
+        return (
+            recode(read(index), self._compact_codes[index]) if index in self._compact_codes else read(index)
+        )

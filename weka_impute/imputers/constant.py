@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -22,8 +23,9 @@ _NO_SUCH_LABEL = "it does not have the label asked for"
 class ConstantModel(Model):
     values: Floats  # one for each column; NaN where there is none
 
-    def predict(self, table: Table, jobs: int) -> Floats:
-        return np.broadcast_to(self.values, table.cells.shape)
+    @property
+    def constants(self) -> Floats:
+        return self.values
 
 
 class ConstantImputer(Imputer):
@@ -79,12 +81,13 @@ class ConstantImputer(Imputer):
     def _fit(self, table: Table, by_name: bool) -> Fitted:
         self.check_options()
         given = self._given_values(table.names)
-        cells, attributes = table.cells.copy(), list(table.attributes)
+        cells, attributes = table.cells, list(table.attributes)
         for index, attribute in enumerate(table.attributes):
             label = given.get(index, self.label)
             # Declared in the fitted layout, a label is added to any table whose gaps need it.
             if label is not None and attribute.kind is Kind.STRING:
                 attributes[index] = Attribute(attribute.name, Kind.NOMINAL, (label,))
+                cells = cells.copy(order="F") if cells is table.cells else cells
                 cells[:, index] *= 0
             elif label is not None and attribute.is_nominal and label not in attribute.labels:
                 attributes[index] = replace(attribute, labels=(*attribute.labels, label))
@@ -97,6 +100,9 @@ class ConstantImputer(Imputer):
                     f"to {len(labels)}, or add a new label with the option label"
                 )
         return fitted
+
+    def _announce_and_learn(self, view: View, table: Table) -> Model:
+        return self._learn(view.encode(table.take(slice(0))))
 
     def _learn(self, table: Table) -> Model:
         given = self._given_values(table.names)
@@ -139,15 +145,21 @@ class ConstantImputer(Imputer):
         return float(self.numeric) if given is None else _parse_number(given, place)
 
     def _parse_date(self, text: str, place: str) -> float:
-        from weka_impute.io.dates import parse_dates
-
-        millis = float(parse_dates([text], self.date_format)[0])
+        millis = _millis(text, self.date_format)
         if math.isnan(millis):
             raise ImputeError(
                 f"{place} must be a real date in the form {self.date_format}, not {text!r}: correct it, or "
                 "give its form with date_format"
             )
         return millis
+
+
+@lru_cache
+def _millis(text: str, pattern: str) -> float:
+    """Kept, since every fit checks the date, which takes longer than to fill a small table."""
+    from weka_impute.io.dates import parse_dates
+
+    return float(parse_dates([text], pattern)[0])
 
 
 def _pick(labels: Sequence[str], choice: str) -> float:

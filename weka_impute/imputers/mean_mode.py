@@ -17,9 +17,11 @@ from weka_impute.table import Floats, Table
 class CentresModel(Model):
     centres: Floats  # a row for each class, then one for rows of no known class
 
+    @property
+    def constants(self) -> Floats | None:
+        return self.centres[0] if len(self.centres) == 1 else None
+
     def predict(self, table: Table, jobs: int) -> Floats:
-        if table.class_index is None:
-            return np.broadcast_to(self.centres[-1], table.cells.shape)
         return self.centres[np.nan_to_num(table.cells[:, table.class_index], nan=-1).astype(np.intp)]
 
 

@@ -1,15 +1,18 @@
 """Wild cells: typing errors and missing-value codes, told from a long tail by their gap to the bulk."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from weka_impute.common.recoding import is_among
 from weka_impute.stored import Stored
 from weka_impute.table import DAY, Floats, Ints, Kind, Mask, Table
 
 _SAMPLE = 10_000  # cells that describe the bulk; all that lie beyond them are judged too
+_GLANCE = 1000  # cells that show whether a column needs judging at all
 _FEWEST = 8  # cells of a bulk that can be judged
 _TAIL_LENGTHS = 10  # an exponential tail leaves such a gap once in 22,000 columns
 _LEAST_FACTOR, _SURE_FACTOR = 3, 1000  # a fence's distance from the bulk's far end, over the bulk's width
@@ -25,21 +28,11 @@ _POSITIVE = [*_NINES, *_REPEATS, *_FRACTIONS, 2**15 - 1, 2**16 - 1, 2**31 - 1, 2
 _NEGATIVE = [*_POSITIVE, *range(1, 7), 9.9, 9.99, 100, 200, 900, 1000, 10_000, 2**15, 2**31]
 _CODES = np.unique([*_POSITIVE, *np.negative(_NEGATIVE)])
 _PLAIN_CODES = np.outer([-1, 1], [999.0, 9999, 99_999, 999_999]).ravel()
-_DATE_CODES = np.array(
-    [
-        "0001",
-        "1753",
-        "1800",
-        "1899-12-30",
-        "1899-12-31",
-        "1900",
-        "1970",
-        "2099-12-31",
-        "2999-12-31",
-        "9999-12-31",
-    ],
-    "datetime64[ms]",
-).astype(np.float64)
+_DEFAULT_DATES = "0001 1753 1800 1899-12-30 1899-12-31 1900 1970 2099-12-31 2999-12-31 9999-12-31"
+_DATE_CODES = np.array(_DEFAULT_DATES.split(), "datetime64[ms]").astype(np.float64)
+_ALL_CODES = np.union1d(_CODES, _DATE_CODES)
+
+_Far = dict[tuple[int, int], Ints]  # by side (0 is below) and column, the rows beyond a fence
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +47,32 @@ class Fences(Stored):
             raise ValueError("the fences do not fit the columns")
 
     @classmethod
-    def fit(cls, table: Table, skipped: Collection[int] = (), times: Collection[int] = ()) -> "Fences":
-        """`times` are the columns that look like a time, which later rows are sure to leave behind."""
-        limits = np.tile(_OPEN, len(table.attributes))
+    def fit(
+        cls,
+        table: Table,
+        skipped: Collection[int] = (),
+        times: Collection[int] = (),
+        ranges: Floats | None = None,
+    ) -> "Fences":
+        """`times` are the columns that look like a time, which later rows are sure to leave behind.
+
+        Given the `ranges`, each column's least and greatest value, those without a wild cell may stay open.
+        """
+        limits = _OPEN.repeat(len(table.attributes), axis=1)
+        quantities = [at for at, own in enumerate(table.attributes) if own.is_quantity and at not in skipped]
+        judged = np.array(quantities if len(table) >= _FEWEST else [], np.intp)
         codes: dict[int, list[float]] = {}
-        for index, attribute in enumerate(table.attributes):
-            if attribute.is_quantity and index not in skipped:
-                with np.errstate(all="ignore"):
-                    found = _fit_column(table.cells[:, index], attribute.kind is Kind.DATE)
-                if found:
-                    limits[:, index], codes[index] = found
-        _admit_groups(table, limits, _padded(codes, limits.shape[1]))
         with np.errstate(all="ignore"):
-            _admit_giants(table, limits, cls(limits.copy(), _padded(codes, limits.shape[1])))
+            if ranges is not None and len(judged):
+                judged = judged[_doubtful(*_sorted_samples(table.cells, judged, _GLANCE), *ranges[judged].T)]
+            samples, sizes = _sorted_samples(table.cells, judged, _SAMPLE)
+            for index, sample, size in zip(judged.tolist(), samples, sizes, strict=True):
+                is_date = table.attributes[index].kind is Kind.DATE
+                if found := _fit_column(sample[:size], table.cells[:, index], is_date):
+                    limits[:, index], codes[index] = found
+            if far := _far_rows(table, limits, codes):
+                _admit_groups(table, limits, codes, far)
+                _admit_giants(table, limits, cls(limits.copy(), _padded(codes, limits.shape[1])), far)
             _admit_growth(table, limits, codes, times)
         return cls(limits, _padded(codes, limits.shape[1]))
 
@@ -77,23 +83,24 @@ class Fences(Stored):
 
     def find(self, cells: Floats, only_codes: bool = False) -> Mask:
         """Which cells are wild. A row that is extreme in several columns is a true giant, and has none."""
+        if self._is_open:
+            return np.zeros(cells.shape, bool, order="F")
         low, high = self._clear
         wild = (cells < low) | (cells > high)
-        rows = np.flatnonzero(wild.any(axis=1)) if wild.any() else ()
-        if len(rows):
-            values = np.where(np.isinf(cells[rows]), np.nan, cells[rows])
+        if wild.any():
+            rows = np.flatnonzero(wild.any(axis=1))
+            values = cells[rows]
+            values[np.isinf(values)] = np.nan
             low, high, start, end = self.limits
             beyond = (values < low) | (values > high)
-            coded = (values[:, None] == self.codes).any(axis=1) | (beyond & np.isin(values, _CODES))
-            with np.errstate(all="ignore"):
-                reach = np.where(
-                    coded, 0, np.nan_to_num(np.fmax(values - start, end - values) / (end - start))
-                )
-            second, first = np.sort(np.pad(reach, ((0, 0), (1, 0))), axis=1)[:, -2:].T
-            # The cube root, since a length grows that slowly with a mass.
-            giant = second >= np.maximum(1.5, np.cbrt(first))
-            wild[rows] = coded if only_codes else coded | (beyond & ~giant[:, None])
+            coded = (values[:, None] == self.codes).any(axis=1)
+            coded[beyond] |= is_among(values[beyond], _CODES)
+            wild[rows] = coded if only_codes else coded | (beyond & ~_is_giant(values, coded, start, end))
         return wild
+
+    @cached_property
+    def _is_open(self) -> bool:
+        return not (len(self.codes) or np.isfinite(self.limits[:2]).any())
 
     @cached_property
     def _clear(self) -> tuple[Floats, Floats]:
@@ -115,25 +122,41 @@ def wild_cells(table: Table) -> Mask:
     return Fences.fit(table).find(table.cells)
 
 
-def tame_columns(cells: Floats) -> Mask:
-    """At one quick look, the columns that end in no code and no jump, and so have no wild cell."""
-    if len(cells) < _FEWEST:
-        return np.ones(cells.shape[1], bool)
-    sample = np.sort(cells[:: len(cells) // _SAMPLE + 1], axis=0)
-    sizes, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(cells.shape[1])
-    trim = np.minimum(sizes // 50 + 3, sizes // 2)
-    start, end = sample[trim, columns], sample[sizes - 1 - trim, columns]
-    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+def _is_giant(values: Floats, coded: Mask, start: Floats, end: Floats) -> Mask:
+    """For each row, whether a second cell is far out too."""
+    reach = np.zeros((len(values), values.shape[1] + 1))
     with np.errstate(all="ignore"):
-        is_close = np.maximum(high - start, end - low) < _LEAST_FACTOR * (end - start)
-        tame = is_close & ~np.isin([low, high], [*_CODES, *_DATE_CODES]).any(axis=0)
-        # A scale from 1 to 9 ends in a code, but without a jump.
-        scales = np.flatnonzero(
-            ~tame & (low >= 0) & (low == sample[0]) & (high == sample[sizes - 1, columns])
-        )
-        steps = np.diff(sample[:, scales], axis=0)
-        tame[scales] = np.fmax.reduce(steps) < 2 * np.fmin.reduce(np.where(steps > 0, steps, np.nan))
-    return np.asarray(tame)
+        reach[:, 1:] = np.where(coded, 0, np.fmax(np.fmax(values - start, end - values) / (end - start), 0))
+    reach.sort()
+    # The cube root, since a length grows that slowly with a mass.
+    return reach[:, -2:-1] >= np.maximum(1.5, np.cbrt(reach[:, -1:]))
+
+
+def _sorted_samples(cells: Floats, columns: Ints, most: int) -> tuple[Floats, Ints]:
+    """A row for each column, which begins with finite cells of it in rising order; and their numbers."""
+    samples = np.ascontiguousarray(cells[:: len(cells) // most + 1, columns].T)
+    gaps = ~np.isfinite(samples)
+    np.putmask(samples, gaps, np.inf)
+    samples.sort()
+    return samples, samples.shape[1] - gaps.sum(axis=1)
+
+
+def _doubtful(samples: Floats, sizes: Ints, low: Floats, high: Floats) -> list[int]:
+    """The samples of the columns that end in a code or a jump. No other has a wild cell."""
+    rows, trim = np.arange(len(samples)), np.minimum(sizes // 50 + 3, sizes // 2)
+    start, end = samples[rows, trim], samples[rows, sizes - 1 - trim]
+    is_close = np.maximum(high - start, end - low) < _LEAST_FACTOR * (end - start)
+
+    def is_scale(at: int) -> bool:
+        """One from 1 to 9 ends in a code, but without a jump."""
+        values = samples[at, : sizes[at]]
+        if not len(values) or low[at] < 0 or (values[0], values[-1]) != (low[at], high[at]):
+            return False
+        steps = values[1:] - values[:-1]
+        return bool(steps.max(initial=0) < 2 * steps[steps > 0].min(initial=np.inf))
+
+    suspects = np.flatnonzero(~is_close | is_among(low, _ALL_CODES) | is_among(high, _ALL_CODES))
+    return [at for at in suspects.tolist() if not is_scale(at)]
 
 
 def _padded(codes: dict[int, list[float]], columns: int) -> Floats:
@@ -143,39 +166,44 @@ def _padded(codes: dict[int, list[float]], columns: int) -> Floats:
     return padded
 
 
-def _fit_column(cells: Floats, is_date: bool) -> tuple[list[float], list[float]] | None:
-    """The column's limits and codes, or None if it has too few different values to judge."""
-    values = cells[:: len(cells) // _SAMPLE + 1]
-    values = np.sort(values[np.isfinite(values)])
+def _fit_column(values: Floats, cells: Floats, is_date: bool) -> tuple[list[float], list[float]] | None:
+    """From a sorted sample of a column, its limits and codes, unless it has too few values to judge."""
     if len(values) < _FEWEST:
         return None
     if len(cells) >= _SAMPLE:
         beyond = cells[(cells < values[0]) | (cells > values[-1])]
-        values = np.sort(np.append(values, beyond[np.isfinite(beyond)]))
+        beyond = np.sort(beyond[np.isfinite(beyond)])
+        below = beyond.searchsorted(values[0])
+        values = np.concatenate([beyond[:below], values, beyond[below:]])
     known = _DATE_CODES if is_date else _CODES
     counts = values.searchsorted(known, "right") - values.searchsorted(known)
     suspects = dict(zip(known[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True))
-    bulk = values[~np.isin(values, list(suspects))] if suspects else values
+    bulk = _without(values, suspects)
     if suspects and len(bulk) and bulk[0] == bulk[-1]:  # a column of 1 and 8
         del suspects[min(suspects, key=lambda value: abs(value - bulk[0]))]
-        bulk = values[~np.isin(values, list(suspects))]
+        bulk = _without(values, suspects)
     if len(bulk) < _FEWEST or bulk[0] == bulk[-1]:
         return None
     high, low = _upper_fence(bulk), -_upper_fence(-bulk[::-1])
-    if (
-        bulk[0] % 1 == 0 and (bulk == np.round(bulk)).all()
-    ):  # a count of 5 beside those of 0 and 1 is no error
+    if bulk[0] % 1 == 0 and (bulk == np.rint(bulk)).all():  # a count of 5 beside those of 0 and 1 is no error
         low, high = min(low, bulk[len(bulk) // 2] - 15), max(high, bulk[len(bulk) // 2] + 15)
     if is_date:  # later rows have later dates
         low, high = min(low, bulk[len(bulk) // 2] - _CENTURY), max(high, bulk[len(bulk) // 2] + _CENTURY)
-    bulk = bulk[(bulk >= low) & (bulk <= high)]
+    bulk = bulk[bulk.searchsorted(low) : bulk.searchsorted(high, "right")]
     sides = [(bulk, 1), (-bulk[::-1], -1)] if suspects else []
     codes = [code for side, sign in sides for code in _upper_codes(side, suspects, len(values), sign)]
     if ordinary := [value for value, count in suspects.items() if value not in codes and count > 1]:
         low, high = min(low, *ordinary), max(high, *ordinary)
     trim = len(bulk) // 100
-    start, end = bulk[[trim, -1 - trim]] if bulk[trim] < bulk[-1 - trim] else bulk[[0, -1]]
+    start, end = (bulk[trim], bulk[-1 - trim]) if bulk[trim] < bulk[-1 - trim] else (bulk[0], bulk[-1])
     return ([low, high, start, end], codes) if start < end else None
+
+
+def _without(values: Floats, counts: dict[float, int]) -> Floats:
+    """The sorted values but these, which rise too, and stand so many times each."""
+    starts = values.searchsorted(list(counts)).tolist()
+    ends = [start + count for start, count in zip(starts, counts.values(), strict=True)]
+    return np.concatenate([values[start:end] for start, end in zip([0, *ends], [*starts, None], strict=True)])
 
 
 def _tail(bulk: Floats) -> tuple[float, float]:
@@ -203,7 +231,7 @@ def _upper_fence(values: Floats) -> float:
         fence = origin + factor * (values[size - 1] - origin)
         if size == len(values) or (values[size] > fence and not _is_cluster(values[:size], values[size:])):
             break
-    return np.inf if np.isnan(fence) else float(fence)
+    return np.inf if math.isnan(fence) else float(fence)
 
 
 def _is_cluster(bulk: Floats, far: Floats) -> bool:
@@ -253,33 +281,37 @@ def _stands_apart(bulk: Floats, value: float, count: int, share: float, sign: in
     return bool(unlikely and gap >= 3 * steps.max() and (spike or gap > 2 * width))
 
 
-def _admit_groups(table: Table, limits: Floats, codes: Floats) -> None:
+def _far_rows(table: Table, limits: Floats, columns: Collection[int]) -> _Far:
+    found = {
+        (side, index): is_beyond(table.cells[:, index], limits[side, index]).nonzero()[0]
+        for index in columns
+        for side, is_beyond in enumerate([np.less, np.greater])
+    }
+    return {place: rows for place, rows in found.items() if len(rows) > 1}  # one may be a row of totals
+
+
+def _admit_groups(table: Table, limits: Floats, codes: dict[int, list[float]], far: _Far) -> None:
     """Open a fence whose cells are most of the rows of one label: a kind or an entity that is that large."""
     nominal = np.flatnonzero(table.label_counts)
-    for index in np.flatnonzero(np.isfinite(limits[:2]).any(axis=0)) if len(nominal) else ():
+    for (side, index), rows in list(far.items()) if len(nominal) else ():
         values = table.cells[:, index]
-        for side, beyond in enumerate([values < limits[0, index], values > limits[1, index]]):
-            rows = np.flatnonzero(beyond)
-            rows = rows[~np.isin(values[rows], codes[:, index])]
-            labels = table.cells[np.ix_(rows, nominal)]
-            for column in nominal[(labels == labels[0]).all(axis=0)] if len(rows) > 1 else ():
-                members = values[table.cells[:, column] == table.cells[rows[0], column]]
-                if 2 * len(rows) > np.count_nonzero(~np.isnan(members)):
-                    limits[side, index] = (-np.inf, np.inf)[side]
+        rows = rows[~np.isin(values[rows], codes[index])]
+        labels = table.cells[np.ix_(rows, nominal)]
+        for column in nominal[(labels == labels[0]).all(axis=0)] if len(rows) > 1 else ():
+            members = values[table.cells[:, column] == table.cells[rows[0], column]]
+            if 2 * len(rows) > np.count_nonzero(~np.isnan(members)):
+                limits[side, index] = (-np.inf, np.inf)[side]
+                far.pop((side, index), None)
 
 
-def _admit_giants(table: Table, limits: Floats, fences: Fences) -> None:
+def _admit_giants(table: Table, limits: Floats, fences: Fences, far: _Far) -> None:
     """Open a fence as far as true giants go, so that one is believed also where its other cells are gaps."""
-    extremes = np.fmin.reduce(table.cells, initial=np.inf), np.fmax.reduce(table.cells, initial=-np.inf)
-    for side, sign in enumerate([-1, 1]):
-        for index in np.flatnonzero(sign * extremes[side] > sign * limits[side]):
-            values = table.cells[:, index]
-            rows = table.cells[sign * values > sign * limits[side, index]]
-            rows = rows[~np.isin(rows[:, index], [*_CODES, sign * np.inf])]
-            giants = rows[~fences.find(rows)[:, index], index]
-            if 2 * len(giants) >= len(rows) >= 2:  # one alone may be a row of totals
-                origin = limits[3 - side, index]
-                limits[side, index] = origin + sign * _LEAST_FACTOR * np.abs(giants - origin).max()
+    for (side, index), beyond in far.items():
+        values = table.cells[beyond, index]
+        rows = table.cells[beyond[np.isfinite(values) & ~is_among(values, _CODES)]]
+        if len(rows) > 1 and 2 * len(giants := rows[~fences.find(rows)[:, index], index]) >= len(rows):
+            origin = limits[3 - side, index]
+            limits[side, index] = origin + (-1, 1)[side] * _LEAST_FACTOR * np.abs(giants - origin).max()
 
 
 def _admit_growth(
@@ -287,9 +319,9 @@ def _admit_growth(
 ) -> None:
     """Make room for later rows in the columns that drift with a time or with the order of the rows."""
     judged = np.array([at for at in codes if table.attributes[at].kind is not Kind.DATE], np.intp)
-    step = len(table) // 1000 + 1
     if not len(judged):
         return
+    step = len(table) // 1000 + 1
     sample, (low, high, start, end) = table.cells[::step, judged], limits[:, judged]
     sample = np.where((sample < low) | (sample > high), np.nan, (sample - start) / (end - start))
     clocks = [np.arange(len(sample), dtype=np.float64), *(table.cells[::step, at] for at in list(times)[:4])]
@@ -307,6 +339,6 @@ def _admit_growth(
 
 def _correlations(clock: Floats, cells: Floats) -> Floats:
     seen = np.isfinite(cells + clock[:, None])
-    x, y = (np.where(seen, values, 0) for values in (clock[:, None], cells))
-    x, y = ((values - values.sum(axis=0) / seen.sum(axis=0)) * seen for values in (x, y))
+    x, y, sizes = np.where(seen, clock[:, None], 0), np.where(seen, cells, 0), seen.sum(axis=0)
+    x, y = ((values - values.sum(axis=0) / sizes) * seen for values in (x, y))
     return np.asarray((x * y).sum(axis=0) / np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))

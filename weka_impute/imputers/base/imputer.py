@@ -23,7 +23,8 @@ from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.keys import find_keys, read_keys
 from weka_impute.core.layout import NOT_CHOSEN, survey
 from weka_impute.core.sklearn_protocol import SklearnTransformer, add_indicators
-from weka_impute.core.summary import Summary, added, tally
+from weka_impute.core.summary import Summary
+from weka_impute.core.tallying import added, tally, tally_later
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.io import containers
@@ -31,10 +32,10 @@ from weka_impute.io.atomic import replacing
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.learners.outliers import Fences, tame_columns
+from weka_impute.learners.outliers import Fences
 from weka_impute.options import Configurable, option, parameter
 from weka_impute.saving.writing import holds_training_rows, to_bytes
-from weka_impute.table import Attribute, Table
+from weka_impute.table import Attribute, Mask, Table
 
 
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
@@ -199,7 +200,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         names, known = table.names if by_name else fitted.names, set(fitted.names)
         new = {name: "the imputer was fitted without it" for name in names if name not in known}
         summary = replace(fitted.summary, skipped=fitted.summary.skipped | new)
-        return count_left(tally(summary, fitted.view, names, table), fitted, table, by_name)
+        return count_left(tally_later(summary, fitted.view, names, table), fitted, table, by_name)
 
     # What a method defines.
 
@@ -288,7 +289,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         self._input_names = table.names
         table = with_class(table, self.class_column)
         chosen = self._chosen_columns(table)
-        view = self._view(table, chosen)
+        view, wild = self._view(table, chosen)
         self._targets = {table.names[index] for index in chosen if not view.columns[index].unusable}
         enough = len(table) and view.positions and len(view.positions) + len(view.keys) >= self.min_columns
         learns = (enough or view.scope is Scope.RAW) and self._needs_model()
@@ -302,13 +303,14 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         units |= {attribute.name: 1.0 for attribute in table.attributes if isinstance(attribute, Duration)}
         summary = replace(summary, learns_from_wild=not view.screens, seconds_per_unit=units)
         view = view.forgetting(reasons)
-        fitted = Fitted(view, model, tally(summary, view, table.names, table), by_name)
+        fitted = Fitted(view, model, tally(summary, table.names, table, wild), by_name)
         fitted = replace(fitted, summary=count_left(fitted.summary, fitted, table, by_name=False))
         for note in [] if model.leaves_gaps else fitted.summary.inapplicable_notes():
             warnings.warn(note, NotApplicableWarning, stacklevel=4)
         return fitted
 
-    def _view(self, table: Table, chosen: set[int]) -> View:
+    def _view(self, table: Table, chosen: set[int]) -> tuple[View, Mask]:
+        """What the method is to see of the table, and the table's wild cells."""
         scope, original = self._scope(), self.weka_scheme is not None
         published = original or self.published
         ignored = [] if self.ignore is None else find_columns(self.ignore, table.names)
@@ -319,27 +321,28 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         columns = survey(table, ignored, named, asked, published, original)
         keys = () if named is None else find_keys(table, columns, named)
         if scope is Scope.RAW:
-            return View(columns, table.class_index, scope)
+            return View(columns, table.class_index, scope), np.zeros(table.cells.shape, bool, order="F")
         unjudged = {
             i for i, c in enumerate(columns) if c.unusable or c.packed or c.attribute.name in (named or ())
         }
         unjudged.update(() if self.trust is None else find_columns(self.trust, table.names))
-        if published:  # which only names wild cells, and a later batch's far ones as unseen
-            unjudged.update(np.flatnonzero(tame_columns(table.cells)).tolist())
         times = [
             index
             for index, column in enumerate(columns)
             if not (published or column.attribute.is_nominal or column.unusable)
             and (column.is_date or names_a_time(column.attribute.name))
         ]
-        fences = Fences.fit(table, unjudged, times)
-        if not published and (wild := fences.find(table.cells)).any():
+        # A published method only names wild cells, and a later batch's far ones as unseen.
+        ranges = np.array([(column.low, column.high) for column in columns]) if published else None
+        fences = Fences.fit(table, unjudged, times, ranges)
+        wild = fences.find(table.cells)
+        if not published and wild.any():
             # Neither the range of legal fills nor the mean may come from them.
             tamed = survey(table.with_cells(np.where(wild, np.nan, table.cells)), ignored, named, asked)
             columns = tuple(
                 tamed[i] if wild[:, i].any() and not tamed[i].unusable else c for i, c in enumerate(columns)
             )
-        return View(columns, table.class_index, scope, keys, fences, screens=not published)
+        return View(columns, table.class_index, scope, keys, fences, screens=not published), wild
 
     def _announce_and_learn(self, view: View, table: Table) -> Model:
         table = replace(view.encode(table), index=read_keys(table, view.keys))
