@@ -15,11 +15,14 @@ def test_results_keep_their_order_and_nested_maps_finish():
     assert thread_map(lambda n: sum(thread_map(abs, range(-n, 0), 3)), range(6), 2) == [0, 1, 3, 6, 10, 15]
 
 
-def test_no_more_threads_work_at_once_than_were_asked_for():
-    assert (
-        len(set(thread_map(lambda _: threading.Event().wait(0.005) or threading.get_ident(), range(12), 2)))
-        == 2
-    )
+def test_as_many_threads_work_at_once_as_were_asked_for():
+    pair = threading.Barrier(2, timeout=60)
+
+    def meet(_):
+        pair.wait()
+        return threading.get_ident()
+
+    assert len(set(thread_map(meet, range(12), 2))) == 2
 
 
 def test_an_error_in_a_thread_reaches_the_caller():

@@ -15,23 +15,23 @@ CASES = {c["name"]: c for c in json.loads((REFERENCE / "cases.json").read_text()
 HAS_AS_ORIGINAL = ("IRSSI", "IRMI", "SimpleNearestNeighbor", "RandomPercentage")
 # The older package has other defaults.
 EXTRA_OPTIONS = {"irmi-fork-epsilon-0": " -num-epochs 10", "inject-random-fork-default": " -R 1-4"}
-# Cases that differ because of a fault that we mend. Each has a test of the mended result below.
+# Cases that differ because of a fault of the original. Each has a test of the mended result below.
 MENDED = {
-    "irssi-date-target": "F9",
-    "means-all-missing-column": "F23",
-    "supervised-iris-30": "F14",
-    "supervised-labor": "F14",
-    "supervised-one-numeric": "F14 and F15",
-    "supervised-options": "F14 and F15",
-    "supervised-second-batch": "F11, F14 and F15",
-    "supervised-date": "F14 and F15",
-    "multi-user-then-means": "F16",
-    "inject-random-out-of-bounds": "F21",
-    "inject-regex": "F19 and F20",
-    "inject-regex-update-header": "F20",
-    "inject-values": "F19",
-    "inject-values-update-header": "F20",
-    "inject-values-update-header-missing-to-label": "F18",
+    "irssi-date-target": "a learner that refuses dates fails in silence",
+    "means-all-missing-column": "an empty column is filled with 0",
+    "supervised-iris-30": "observed cells are overwritten",
+    "supervised-labor": "observed cells are overwritten",
+    "supervised-one-numeric": "observed cells are overwritten, and complete columns are no predictors",
+    "supervised-options": "likewise",
+    "supervised-date": "likewise",
+    "supervised-second-batch": "likewise, and gaps stay in columns that were complete at first",
+    "multi-user-then-means": "later stages learn from no rows",
+    "inject-random-out-of-bounds": "a bad percentage gives way to the default",
+    "inject-regex": "a numeric code is not blanked, but the class is",
+    "inject-regex-update-header": "the class is blanked",
+    "inject-values": "a numeric code is not blanked",
+    "inject-values-update-header": "the class is blanked",
+    "inject-values-update-header-missing-to-label": "a gap becomes a label",
 }
 
 

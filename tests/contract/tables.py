@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from weka_impute.table import Attribute, Kind, Table
-
-DAY = 86_400_000
+from weka_impute.table import DAY, Attribute, Kind, Table
 
 
 def mixed_table(rows=40, seed=0):

@@ -7,13 +7,12 @@ from weka_impute import from_bytes
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.constant import ConstantImputer
 from weka_impute.loading import load
-from weka_impute.table import Attribute, Kind, Table
+from weka_impute.table import DAY, Attribute, Kind, Table
 
 TABLE = table_of(
     x=[5, 6, 7, None], colour=["red", "green", "blue", None], y=["p", "q", "q", None], class_index=2
 )
 DATES = Table(np.array([[0.0], [np.nan]]), [Attribute("day", Kind.DATE)])
-DAY = 86_400_000
 
 
 def last_row(table=TABLE, **options):

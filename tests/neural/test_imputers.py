@@ -55,7 +55,7 @@ def test_the_defaults_beat_mean_and_mode_and_say_what_they_chose():
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_every_rule_fills_a_real_file(rule):
+def test_every_rule_beats_mean_and_mode(rule):
     imputer = MLPImputer(rule=rule, hidden=6, epochs=100 if rule == "adaptive" else 25, starts=1)
     assert error(imputer) < 0.75
     assert imputer.summary_.training.chosen["rule"] == rule
