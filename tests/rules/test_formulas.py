@@ -36,6 +36,7 @@ def test_a_formula_is_named_and_gives_a_lone_gap(text):
 
 
 @pytest.mark.parametrize("text", FORMULAS)
+@pytest.mark.filterwarnings("error::weka_impute.errors.ImputeWarning")
 def test_the_filled_table_obeys_its_formula(text):
     """Stated for the filled table, the formula would warn of any row that breaks it."""
     filled, _ = fill(holed(formula_table(text, 500), 0.15))

@@ -100,6 +100,7 @@ def test_a_sum_that_is_off_by_one_is_broken():
         fill(table.assign(c=table.a + table.b + (table.index == 7)), rules=["c = a + b"])
 
 
+@pytest.mark.filterwarnings("error::weka_impute.errors.ImputeWarning")
 def test_a_saved_model_keeps_its_rules_and_does_not_warn_again(tmp_path):
     table = holed(people())
     with pytest.warns(ImputeWarning, match="broken"):
