@@ -115,8 +115,8 @@ class Column:
 
     def _texts_in(self, rows: Ints) -> Texts:
         offsets = arrays.offsets_of(self._all)
-        kept = np.append(offsets.take(rows), offsets[-1])
-        if kept[0] == 0 and np.array_equal(kept[1:], offsets[1:].take(rows)):  # only empty cells are left out
+        kept = np.concatenate([offsets.take(rows), offsets[-1:]])
+        if kept[0] == 0 and (kept[1:] == offsets[1:].take(rows)).all():  # only empty cells are left out
             return arrays.from_offsets(self._all.buffers()[2], kept)
         return arrays.take(self._all, rows)
 

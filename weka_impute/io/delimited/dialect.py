@@ -27,6 +27,7 @@ _PLACES = re.compile(
     "EUR?|EMEA|APAC|APJ|LATAM|MEA|ASIA|AF|OC|SA|UK|GB|FR|IT|ES|JP|CN|BR|ZA|BW|ZM|ZW|AO|KE|NG"
 )
 _FAR_COMMONER, _FEW_CELLS, _FEW_LABELS = 4, 5, 8
+_UNKNOWN = Notation()
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Dialect:
         )
 
     def _fitted(self, at: int) -> Notation:
-        return like.notation if (like := self.columns[at].like) else Notation()
+        return like.notation if (like := self.columns[at].like) else _UNKNOWN
 
     def _own_choices(self, at: int, reading: Reading) -> set[str]:
         """Without the unusual ones: 2031 for 31/01/24, and 1234 for 1.234 between commas."""

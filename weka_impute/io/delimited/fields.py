@@ -199,12 +199,14 @@ class Grid:
         return int(steps[0]) if len(steps) and steps[0] > 0 and (steps == steps[0]).all() else 0
 
     def take(self, rows: Ints | slice) -> "Grid":
+        if isinstance(rows, slice) and rows == slice(0, len(self)):
+            return self  # with what it has worked out
         return Grid(self.fields, self.lines[rows], self._first[rows], self._counts[rows])
 
     def raw(self, column: int) -> Spans:
         """A column's cells as the file has them, with their blanks and quotes."""
         if column < self._fewest and self._step:
-            start, last = self._first[[0, -1]] + column
+            start, last = int(self._first[0]) + column, int(self._first[-1]) + column
             return self.fields.between(slice(start, last + 1, self._step))
         if column < self._fewest:
             return self.fields.between(self._first + column)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -43,8 +44,13 @@ def without_limits(texts: Texts) -> Texts:
     return pc.replace_substring_regex(texts, LIMIT, "")
 
 
+def _grouper(mark: str) -> str:
+    return f"[{_GROUPERS}{',' if mark == '.' else '.'}]"
+
+
+@cache
 def _pattern(mark: str) -> str:
-    group = f"[{_GROUPERS}{',' if mark == '.' else '.'}]"
+    group = _grouper(mark)
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
     return rf"^[-+]?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))$"
 
@@ -177,22 +183,19 @@ def spell(values: Floats) -> Texts:
         return arrays.to_arrow(values.astype(np.int64)).cast(arrays.TEXT)
     texts = arrays.to_arrow(values).cast(arrays.TEXT)
     rows = np.flatnonzero(whole & (np.abs(values) >= 1e9))
-    return arrays.put(texts, rows, spell(values[rows]))
+    return arrays.put(texts, rows, spell(values[rows])) if len(rows) else texts
 
 
 def spell_like(values: Floats, notation: Notation, examples: list[str]) -> Texts:
     """Numbers in full, with the mark, grouping, fewest decimals, currency and unit of the examples."""
     mark = notation.decimal_mark or "."
-    texts, examples = spell(values), [example for example in examples if not re.match(LIMIT, example)]
-    fractions = [re.search(rf"[{mark}]([0-9]*)", example) for example in examples]
-    places = {len(found[1]) if found else 0 for found in fractions}
-    if len(places) == 1 and not any(re.search("[0-9][eE]", example) for example in examples):
+    texts, lines = spell(values), re.sub(f"(?m){LIMIT}.*\n", "", "\n".join([*dict.fromkeys(examples), ""]))
+    places = set(map(len, re.findall(f"[^{mark}\n]*[{mark}]?([0-9]*).*\n", lines)))
+    if len(places) == 1 and not re.search("[0-9][eE]", lines):
         texts = _pad(texts, places.pop())
     if mark == ",":
         texts = pc.replace_substring(texts, ".", ",")
-    if grouped := re.search(
-        rf"[0-9]([{_GROUPERS}{',' if mark == '.' else '.'}])[0-9]{{3}}", "\n".join(examples)
-    ):
+    if grouped := re.search(rf"({_grouper(mark)})(?<=[0-9].)[0-9]{{3}}", lines):
         for _ in range(int(np.log10(np.abs(values[np.isfinite(values)]).max(initial=1))) // 3):
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)(\d{3})", rf"\1{grouped[1]}\2")
     if notation.prefix:

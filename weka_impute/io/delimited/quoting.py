@@ -20,6 +20,8 @@ def _is_formula(texts: Texts) -> Mask:
 
 def quote(texts: Texts, which: Mask) -> Texts:
     rows = np.flatnonzero(which)
+    if not len(rows):
+        return texts
     escaped = pc.replace_substring(arrays.take(texts, rows), '"', '""')
     return arrays.put(texts, rows, arrays.join('"', escaped, '"'))
 
@@ -32,6 +34,8 @@ def holding(texts: Texts, separator: str) -> Mask:
 
 def opens_quote(fields: Texts) -> Mask:
     """The fields that start with a quote which stands for itself. Elsewhere, a later one might close it."""
+    if b'"' not in arrays.bytes_of(fields):
+        return np.zeros(len(fields), dtype=bool)
     return arrays.matches(fields, '^ *"') & ~arrays.matches(fields, '^ *"(?:[^"]|"")*" *$')
 
 

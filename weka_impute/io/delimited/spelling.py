@@ -80,21 +80,21 @@ class Examples:
     ) -> None:
         spans, observed = grid.raw(position), np.flatnonzero(~np.isnan(cells))
 
-        def field(row: int) -> str:
-            return spans.buffer[spans.starts[row] :][: spans.lengths[row]].tobytes().decode()
+        def fields(rows: list[int]) -> list[str]:
+            chosen, data = spans.take(np.array(rows, np.intp)), grid.fields.data
+            return [
+                data[a:b].decode() for a, b in zip(chosen.starts.tolist(), chosen.ends.tolist(), strict=True)
+            ]
 
-        rows: dict[Hashable, int] = {
-            ("row", rows_above + row): row for row in observed[observed < _TOP_ROWS - rows_above]
-        }
-        rows |= {
-            ("length", spans.lengths[row]): row for row in observed[_first_of_each(spans.lengths[observed])]
-        }
-        if attribute.kind is Kind.NUMERIC:
-            rows |= {
-                ("size", size): row
-                for size in (1e3, 1e4)
-                for row in np.flatnonzero(np.abs(cells) >= size)[:1]
-            }
+        top, firsts = (
+            observed[observed < _TOP_ROWS - rows_above],
+            observed[_first_of_each(spans.lengths[observed])],
+        )
+        rows: dict[Hashable, int] = dict(zip((top + rows_above).tolist(), top.tolist(), strict=True))
+        rows |= {("length", int(spans.lengths[row])): row for row in firsts.tolist()}
+        for size in (1e3, 1e4) if attribute.kind is Kind.NUMERIC else ():
+            if (is_large := np.abs(cells) >= size).any():
+                rows["size", size] = int(is_large.argmax())
         if is_zoned(attribute):
             zones, codes = arrays.distinct(
                 pc.replace_substring_regex(texts_of(spans.take(observed)), r"^.*:[\d.]+( ?[-+A-Z])", r"\1")
@@ -103,11 +103,14 @@ class Examples:
                 ("zone", zone): row
                 for zone, row in zip(zones[:30].to_pylist(), observed[_first_of_each(codes)], strict=False)
             }
-        self.values |= {key: field(row) for key, row in rows.items() if key not in self.values}
+        for key in rows.keys() & self.values.keys():
+            del rows[key]
+        self.values.update(zip(rows, fields(list(rows.values())), strict=True))
         if attribute.labels and (wanted := set(labels) - self.labels.keys()):
             firsts = observed[_first_of_each(cells[observed].astype(np.intp))]
             named = zip((attribute.labels[int(code)] for code in cells[firsts].tolist()), firsts, strict=True)
-            self.labels |= {label: field(row) for label, row in named if label in wanted}
+            new = {label: row for label, row in named if label in wanted}
+            self.labels.update(zip(new, fields(list(new.values())), strict=True))
 
     def all_start(self, pattern: str) -> bool:
         return bool(self.values) and all(re.match(pattern, text) for text in self.values.values())
@@ -138,20 +141,22 @@ def respell(
         texts = spell_quantities(attribute.kind, present, was, examples)
         texts = _indented(quoting.quote(texts, quoting.holding(texts, separator) | quoted), indent)
     else:
-        markers = np.array([label in GAPS_AMONG_VALUES for label in labels], dtype=bool)
-        texts = _indented(quoting.to_fields(arrays.to_texts(labels), separator, markers | quoted), indent)
         # A label that the column has already is copied from its first cell.
-        copies = _for_separator(
-            arrays.to_texts([examples.labels.get(x, "") for x in labels]), grid, separator
-        )
-        sound = np.flatnonzero(np.diff(arrays.offsets_of(copies)) * ~quoting.opens_quote(copies))
-        texts = arrays.take(arrays.put(texts, sound, arrays.take(copies, sound)), codes)
-    gaps = own(np.flatnonzero(np.isnan(cells))[:_TOP_ROWS]).to_pylist()
-    usual = GAPS_AMONG_VALUES if attribute.is_quantity else GAPS
-    texts = _spread(texts, changed, next((text for text in gaps if text.strip() in usual), ""))
+        texts = _for_separator(arrays.to_texts([examples.labels.get(x, "") for x in labels]), grid, separator)
+        if len(new := np.flatnonzero((np.diff(arrays.offsets_of(texts)) == 0) | quoting.opens_quote(texts))):
+            markers = np.array([labels[at] in GAPS_AMONG_VALUES for at in new], dtype=bool)
+            fresh = quoting.to_fields(
+                arrays.to_texts([labels[at] for at in new]), separator, markers | quoted
+            )
+            texts = arrays.put(texts, new, _indented(fresh, indent))
+        texts = arrays.take(texts, codes)
+    if len(present) < len(changed):
+        gaps = own(np.flatnonzero(np.isnan(cells))[:_TOP_ROWS]).to_pylist()
+        usual = GAPS_AMONG_VALUES if attribute.is_quantity else GAPS
+        texts = _spread(texts, changed, next((text for text in gaps if text.strip() in usual), ""))
 
     def patched(block: slice) -> Texts:
-        inside = slice(*np.searchsorted(rows, [block.start, block.stop]).tolist())
+        inside = slice(*rows.searchsorted((block.start, block.stop)).tolist())
         return arrays.put(own(block), rows[inside] - block.start, texts[inside])
 
     return patched
