@@ -1,3 +1,4 @@
+import re
 import zipfile
 from datetime import datetime, time, timedelta
 from pathlib import Path
@@ -5,9 +6,12 @@ from pathlib import Path
 import openpyxl
 import pytest
 from openpyxl.styles import Font
+from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.table import Table as ExcelTable
+from openpyxl.xml.constants import XLSM, XLSX
 
 from tests.support import SAMPLES, column_of, table_of
-from weka_impute import ImputeError, ImputeWarning, MeanModeImputer, read, write
+from weka_impute import ImputeError, MeanModeImputer, read, write
 from weka_impute.cli.main import main
 
 
@@ -35,6 +39,10 @@ def rewrite(change):
     with zipfile.ZipFile("in.xlsx", "w") as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
+
+
+def give_results(number):
+    rewrite(lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % number, xml))
 
 
 @pytest.mark.parametrize(
@@ -92,13 +100,8 @@ def test_the_rest_of_the_workbook_is_kept():
 
 def test_a_formula_stays_and_teaches_nothing_where_it_counted_a_gap_as_zero():
     workbook(["a", "b", "sum"], [1, 2, "=A2+B2"], [None, 4, "=SUM(A3:B3)"], [3, 4, "=A4+B4"])
-    for formula, result in ((b"A2+B2", b"3"), (b"SUM(A3:B3)", b"4"), (b"A4+B4", b"7")):
-        rewrite(
-            lambda xml, f=formula, r=result: xml.replace(
-                f + b"</f><v />", f + b"</f><v>" + r + b"</v>"
-            ).replace(f + b"</f><v></v>", f + b"</f><v>" + r + b"</v>")
-        )
-    assert column_of(read("in.xlsx"), "sum") == [3, None, 7]
+    give_results(7)
+    assert column_of(read("in.xlsx"), "sum") == [7, None, 7]
     assert [cell.value for cell in impute().active[3]] == [2, 4, "=SUM(A3:B3)"]
 
 
@@ -139,14 +142,92 @@ def test_the_fills_of_another_format_are_marked():
     assert [[bool(cell.fill.fill_type) for cell in row] for row in rows] == table.gaps.tolist()
 
 
-def test_a_workbook_that_would_lose_a_part_is_not_replaced():
-    workbook(["a", "b"], [1, 2])
+def parts(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_every_other_part_of_the_file_keeps_its_bytes():
+    book = workbook(["a", "b"], [1, 2], [None, 3])
+    book.create_sheet("more")["A1"] = "=1+1"
+    book.save("in.xlsx")
     with zipfile.ZipFile("in.xlsx", "a") as archive:
         archive.writestr("xl/slicers/slicer1.xml", "<slicers/>")
-    with pytest.raises(ImputeError, match="would lose slicers"):
-        write(read("in.xlsx"), "in.xlsx")
-    with pytest.warns(ImputeWarning, match="slicers"):
+    impute()
+    before, after = parts("in.xlsx"), parts("out.xlsx")
+    assert list(before) == list(after)
+    assert {name for name in before if before[name] != after[name]} <= {
+        "xl/worksheets/sheet1.xml",
+        "xl/styles.xml",
+    }
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_kept"),
+    [
+        ("=Sheet!A2*rate", True),
+        ("=SUM(Sheet!B:B)+SUM(Sales[b])", True),
+        ("=SUM(A3:B3)", True),
+        ("=Sheet!$A$3", False),
+        ("=SUM(Sheet!A:A)", False),
+        ("=SUM(Sales[a])", False),
+        ("=gap+1", False),
+        ("='it''s'!A9", False),
+        ('=INDIRECT("Sheet!A3")', False),
+    ],
+)
+def test_a_formula_keeps_its_result_unless_that_follows_from_a_fill(formula, is_kept):
+    book = workbook(["a", "b"], [1, 2], [None, 4], [3, 4])
+    book.active.add_table(ExcelTable(displayName="Sales", ref="A1:B4"))
+    for name, place in {"rate": "Sheet!$B$2", "gap": "Sheet!$A$3"}.items():
+        book.defined_names[name] = DefinedName(name, attr_text=place)
+    other = book.create_sheet("it's")
+    other["A1"], other["A9"] = formula, "=Sheet!A3"
+    book.save("in.xlsx")
+    give_results(7)
+    assert impute()["it's"]["A1"].value == formula
+    assert openpyxl.load_workbook("out.xlsx", data_only=True)["it's"]["A1"].value == (7 if is_kept else None)
+
+
+def test_a_formula_over_another_sheets_row_is_no_gap():
+    book = workbook(["a", "b", "c"], [1, None, "=SUM(Other!A2:B2)"], [2, 3, 4])
+    book.create_sheet("Other")
+    book.save("in.xlsx")
+    give_results(7)
+    assert column_of(read("in.xlsx"), "c") == [7, 4]
+
+
+def test_a_formula_over_a_gap_in_a_tables_own_row_is_a_gap():
+    book = workbook(["a", "b", "c"], *([a, 1, "=T[[#This Row],[a]]"] for a in (7, None)))
+    book.active.add_table(ExcelTable(displayName="T", ref="A1:C3"))
+    book.save("in.xlsx")
+    give_results(7)
+    assert column_of(read("in.xlsx"), "c") == [7, None]
+
+
+def test_a_fill_looks_like_most_of_its_column():
+    book = workbook(["n", "x"], [1, 1], [2, 2], [3, None], [4, 3])
+    for name, colour in {"B2": "FFFF0000", "B3": "FF0000FF", "B5": "FF0000FF"}.items():
+        book.active[name].font = Font(color=colour)
+    book.save("in.xlsx")
+    assert impute().active["B4"].font.color.rgb == "FF0000FF"
+
+
+def test_cells_may_leave_their_places_implied_and_a_row_may_be_absent():
+    workbook(["a", "b"], [1, 2], [3, None], [], [5, 4])
+    rewrite(lambda xml: re.sub(rb'<row r="4"(/>|></row>)| r="([AB][12]|[12])"', b"", xml))
+    assert list(impute("--empty-rows", "fill").active.values)[1:] == [(1, 2), (3, 3), (3, 3), (5, 4)]
+
+
+def test_a_workbook_with_macros_keeps_its_ending():
+    workbook(["a", "b"], [1, 2])
+    with pytest.raises(ImputeError, match=r"without macros only as \.xlsx"):
+        write(read("in.xlsx"), "out.xlsm")
+    rewrite(lambda xml: xml.replace(XLSX.encode(), XLSM.encode()))
+    with pytest.raises(ImputeError, match=r"with macros only as \.xlsm"):
         write(read("in.xlsx"), "out.xlsx")
+    write(read("in.xlsx"), "out.xlsm")
+    assert parts("out.xlsm")["[Content_Types].xml"] == parts("in.xlsx")["[Content_Types].xml"]
 
 
 def test_a_mistake_is_named_by_its_row_and_damage_as_damage():

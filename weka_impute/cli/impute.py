@@ -158,7 +158,7 @@ def _check_side_outputs(imputer: Imputer, arguments: argparse.Namespace) -> None
     if arguments.draws is not None and (arguments.confidence or arguments.selection):
         raise ImputeError("--confidence and --selection describe one fill: leave out --draws")
     if arguments.mark_fills and (
-        arguments.draws is not None or not arguments.output.lower().endswith(".xlsx")
+        arguments.draws is not None or not arguments.output.lower().endswith((".xlsx", ".xlsm"))
     ):
         raise ImputeError("--mark-fills goes with one output that ends in .xlsx")
     if arguments.confidence and not isinstance(imputer, AutoImputer):

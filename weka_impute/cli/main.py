@@ -31,12 +31,12 @@ COMMANDS = {
 _HELP = """\
 usage: weka-impute COMMAND ...
 
-Fill missing values in ARFF, CSV, TSV and Parquet tables.
+Fill missing values in tables: CSV, Excel, ARFF, Parquet, JSON lines, Stata and SPSS.
 
 commands:
 {commands}
 
-  weka-impute impute data.arff -o filled.arff
+  weka-impute impute data.csv -o filled.csv
 
 `weka-impute COMMAND --help` lists a command's options, and `--version` gives the version."""
 

@@ -13,12 +13,12 @@ from weka_impute.common.keywords import ReadKeywords, listing_options
 from weka_impute.common.parallel import count_jobs
 from weka_impute.errors import ImputeError
 from weka_impute.io import arff
-from weka_impute.io.atomic import expanded, replacing
+from weka_impute.io.atomic import replacing
 from weka_impute.io.containers import to_table
-from weka_impute.io.formats import DELIMITED, TEXT_FORMATS, input_format, named_format, output_format
+from weka_impute.io.formats import DELIMITED, TEXT_FORMATS, ending, input_format, named_format, output_format
 from weka_impute.io.incoming import Incoming, incoming
 from weka_impute.io.read_options import ReadOptions
-from weka_impute.table import Source, Table
+from weka_impute.table import Table
 
 
 @listing_options(ReadOptions)
@@ -114,7 +114,7 @@ def write(
             case "xlsx":
                 from weka_impute.io import excel
 
-                excel.write_table(table, stream, decimals, mark_fills, _is_input(path, source))
+                excel.write_table(table, stream, ending(path), decimals, mark_fills)
             case "jsonl":
                 from weka_impute.io import json_lines
 
@@ -127,11 +127,6 @@ def write(
                 from weka_impute.io import delimited
 
                 delimited.write_table(table, stream, format=named, decimals=decimals, jobs=jobs)
-
-
-def _is_input(path: str | os.PathLike[str], source: Source) -> bool:
-    target = expanded(os.fspath(path))
-    return source.status is not None and target.exists() and os.path.samestat(target.stat(), source.status)
 
 
 @contextmanager

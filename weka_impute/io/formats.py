@@ -10,8 +10,8 @@ FORMATS = ("arff", "csv", "tsv", "jsonl", "parquet", "xlsx", "dta", "sav")
 TEXT_FORMATS = FORMATS[:4]
 DELIMITED = ("csv", "tsv")
 
-_ALSO = {"tab": "tsv", "ndjson": "jsonl"}
-_OTHER_ENDINGS = re.compile("xls[mb]?|ods|json|xml|xrff|feather|sas7bdat|rds|rdata|zip|bz2|xz|zst")
+_ALSO = {"tab": "tsv", "ndjson": "jsonl", "xlsm": "xlsx"}
+_OTHER_ENDINGS = re.compile("xlsb?|ods|json|xml|xrff|feather|sas7bdat|rds|rdata|zip|bz2|xz|zst")
 _BINARY = {
     "parquet": rb"PAR1[\x00-\x08\x0e-\x1f]",  # and not a column that is named PAR1
     "xlsx": rb"PK\x03\x04(?s:.*?)xl/w",
@@ -54,12 +54,12 @@ def named_format(path: str | os.PathLike[str], format: str | None = None) -> str
         if format.lower() not in FORMATS:
             raise ImputeError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
         return format.lower()
-    return _ALSO.get(ending := _ending(path), ending if ending in FORMATS else None)
+    return _ALSO.get(own := ending(path), own if own in FORMATS else None)
 
 
 def output_format(path: str | os.PathLike[str], format: str | None = None) -> str | None:
-    if format is None and _OTHER_ENDINGS.fullmatch(ending := _ending(path)):
-        raise ImputeError(f"{path}: .{ending} files cannot be written; use one of .{', .'.join(FORMATS)}")
+    if format is None and _OTHER_ENDINGS.fullmatch(own := ending(path)):
+        raise ImputeError(f"{path}: .{own} files cannot be written; use one of .{', .'.join(FORMATS)}")
     return named_format(path, format)
 
 
@@ -80,5 +80,5 @@ def input_format(head: bytes, name: str, named: str | None) -> str:
     return named or "csv"
 
 
-def _ending(path: str | os.PathLike[str]) -> str:
+def ending(path: str | os.PathLike[str]) -> str:
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
