@@ -2,13 +2,14 @@
 
 import ast
 import re
+import warnings
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, SAMPLES
 from weka_impute import ImputeError, compare, describe, read
 from weka_impute.cli.main import main
-from weka_impute.errors import spoken
+from weka_impute.errors import speaking_flags, spoken
 
 FILES = {
     "--not-na NA": "area,x\nNA,1\nEU,2\nAS,3\n",
@@ -64,3 +65,19 @@ def test_the_notes_of_results_name_keywords():
     rows = [[x, 2.0 * x] for x in range(60)]
     assert "give na_values=-999." in str(describe(rows))
     assert "(max_rows=0 uses all)" in str(compare(rows, ["mean-mode"], max_rows=30, repeats=1))
+
+
+def test_wekas_users_are_told_flags_that_an_algorithm_string_takes(tmp_path, capsys):
+    words = [
+        "filter",
+        "MissingValuesImputation",
+        "-i",
+        str(SAMPLES / "labor.arff"),
+        "-o",
+        str(tmp_path / "o.arff"),
+    ]
+    with warnings.catch_warnings(action="default"):
+        assert main([*words, "-algorithm", "interpolation"]) == 0
+    assert "name one with -time," in capsys.readouterr().err
+    with speaking_flags(of_weka=True):
+        assert spoken("give --columns 3, or --na x=9.") == "give -R 3, or the injector Values."

@@ -33,17 +33,24 @@ _VALUE = rf"""(?:'[^']*'|"'")+|[.,](?= )|(?!(?:{_WORDS})[ .])[\w@%+=/.:,-]*[\w%]
 _START = r"(?<![^ (])(?<!irssi )(?<!irmi )--"
 _FLAG = re.compile(rf"{_START}({'|'.join(_RENAMED)}|{_SAME})(?![\w-])(?: ({_VALUE}))?")
 _PHRASE = re.compile(rf"{_START}({'|'.join(_PHRASES)})(?![\w-])")
-_flag_speakers: list[None] = []  # not a context variable, which threads would not inherit
+_IN_WEKA = {"class": "-c", "columns": "-R", "epochs": "-num-epochs"}
+_speakers: list[bool] = []  # whether each is WEKA; not a context variable, which threads would not inherit
 
 
 @contextmanager
-def speaking_flags() -> Iterator[None]:
-    """Meanwhile, messages keep their flags."""
-    _flag_speakers.append(None)
+def speaking_flags(of_weka: bool = False) -> Iterator[None]:
+    """Meanwhile, messages keep their flags, or have those that WEKA's filters take."""
+    _speakers.append(of_weka)
     try:
         yield
     finally:
-        _flag_speakers.pop()
+        _speakers.pop()
+
+
+def _weka_flag(match: re.Match[str]) -> str:
+    if match[1] == "na":
+        return "the injector Values"
+    return _IN_WEKA.get(match[1], f"-{match[1]}") + (f" {match[2]}" if match[2] else "")
 
 
 def _keyword(match: re.Match[str]) -> str:
@@ -60,13 +67,13 @@ def _keyword(match: re.Match[str]) -> str:
 
 
 def spoken(text: str) -> str:
-    """The text as it is on a command line, and elsewhere with Python's keywords for its flags.
+    """The text as it is on the command line, and elsewhere with WEKA's flags or Python's keywords.
 
     >>> print(spoken("give --na dose=0 or --header-line 2, or name it with --ignore"))
     give na_values={'dose': '0'} or header_line=2, or name it with ignore=
     """
-    if _flag_speakers:
-        return text
+    if _speakers:
+        return _FLAG.sub(_weka_flag, text) if _speakers[-1] else text
     spelt = _PHRASE.sub(lambda match: _PHRASES[match[1]], _FLAG.sub(_keyword, text))
     return text if re.search(f"{_START}[a-z]", spelt) else spelt  # never half and half
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 import pytest
 
-from weka_impute import IRMIImputer, MeanModeImputer
+from weka_impute import AutoImputer, IRMIImputer, MeanModeImputer
+from weka_impute.common import progress
 from weka_impute.explorer import catalog
-from weka_impute.explorer.batches import Models
+from weka_impute.explorer.batches import Models, _summarize
 from weka_impute.explorer.editors import editor_source
 from weka_impute.explorer.generate import sources
 from weka_impute.imputers import Imputer, methods
@@ -81,3 +82,12 @@ def test_an_option_that_no_field_can_show_stops_the_build():
 
     with pytest.raises(TypeError, match="shift"):
         editor_source("Imputer", AmbiguousImputer)
+
+
+def test_wekas_log_gets_the_rules_and_the_estimated_errors():
+    rows = [[n * n % 97, n % 7, n * n % 97 + n % 7] for n in range(40)] + [[5, 3, None]]
+    imputer, log = AutoImputer().fit(rows), []
+    with progress.listen(lambda line, *_: log.append(line)):
+        _summarize(imputer)
+    assert log[1] == "Rule: x2 = x0 + x1"
+    assert log[2].startswith("Estimated error")

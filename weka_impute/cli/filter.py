@@ -10,6 +10,7 @@ from weka_impute import ImputeError, Imputer, methods, parse_scheme, read, write
 from weka_impute.cli.console import say, showing_progress
 from weka_impute.cli.files import check_in_place, check_outputs, digits
 from weka_impute.cli.parsing import Parser, listing
+from weka_impute.errors import speaking_flags
 from weka_impute.injectors import injectors
 
 _PACKAGE = "weka.filters.unsupervised.attribute"
@@ -29,12 +30,10 @@ def run(words: list[str]) -> None:
     scheme.check_options()
     batches = _batches(arguments)
     _check_outputs(batches, destructive=not isinstance(scheme, Imputer))
-    with showing_progress():
-        first = read(arguments.i, class_column=arguments.c)
-        tables = [
-            first,
-            *(read(path, class_column=arguments.c, like=first.attributes) for path, _ in batches[1:]),
-        ]
+    first = read(arguments.i, class_column=arguments.c)
+    later = [read(path, class_column=arguments.c, like=first.attributes) for path, _ in batches[1:]]
+    tables = [first, *later]
+    with showing_progress(), speaking_flags(of_weka=True):
         scheme.fit(first)
         results = [scheme.transform(table) for table in tables]
     # WEKA records a filter in the relation's name.
@@ -44,8 +43,9 @@ def run(words: list[str]) -> None:
     for (_, output), table, result in zip(batches, tables, results, strict=True):
         write(replace(result, relation=first.relation + suffix), output, decimals=arguments.decimal)
         if isinstance(scheme, Imputer) and scheme.name != "null":
-            for complaint in scheme.summarize(table).warnings():
-                say(f"weka-impute: {complaint}")
+            with speaking_flags(of_weka=True):
+                for complaint in scheme.summarize(table).warnings():
+                    say(f"weka-impute: {complaint}")
 
 
 def _parser() -> Parser:

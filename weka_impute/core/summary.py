@@ -75,7 +75,11 @@ class Summary(Stored):
 
     def text(self, seconds: float | None = None) -> str:
         """The whole summary, with the `seconds` that the run took if they are given."""
-        return "\n".join([*self._findings(seconds), *self._error_table(), *self._notes()])
+        return "\n".join([self._headline(seconds), *self.findings(), *self._notes()])
+
+    def findings(self) -> list[str]:
+        """The lines on the time, group and rules that were found, and on the estimated errors."""
+        return self._structure() + self._error_table()
 
     def warnings(self) -> list[str]:
         """A sentence for each gap that stays, and each odd cell, that the user would not expect."""
@@ -157,18 +161,19 @@ class Summary(Stored):
         header, *rows = self._error_rows()
         table = f"<tr>{tagged('th', header)}</tr>" + "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         table = f"<table>{tagged('caption', [_ERRORS])}{table}</table>" * bool(rows)
-        return f"<div>{tagged('p', self._findings(None))}{table}{tagged('p', self._notes())}</div>"
+        opening = tagged("p", [self._headline(None), *self._structure()])
+        return f"<div>{opening}{table}{tagged('p', self._notes())}</div>"
 
-    def _findings(self, seconds: float | None) -> list[str]:
-        training = self.training
-        method = self.method + f", {count(training.rounds, 'round')}" * bool(training.rounds)
+    def _headline(self, seconds: float | None) -> str:
+        rounds = self.training.rounds
+        method = self.method + f", {count(rounds, 'round')}" * bool(rounds)
         method += "" if seconds is None else f", {seconds:.1f} s"
-        lines = [
-            f"Filled {count(sum(self.filled.values()), 'gap')} in {count(len(self.filled), 'column')} of "
-            f"{count(self.rows, 'row')} ({method})."
-        ]
-        if training.chosen:
-            lines.append(f"Chosen: {settings_text(training.chosen)}.")
+        gaps, columns = count(sum(self.filled.values()), "gap"), count(len(self.filled), "column")
+        return f"Filled {gaps} in {columns} of {count(self.rows, 'row')} ({method})."
+
+    def _structure(self) -> list[str]:
+        training = self.training
+        lines = [f"Chosen: {settings_text(training.chosen)}."] * bool(training.chosen)
         keys = {"time": training.time, "group": training.group}
         if found := [f"the {role} is {name!r}" for role, name in keys.items() if name is not None]:
             lines.append(f"Used other rows: {' and '.join(found)}.")

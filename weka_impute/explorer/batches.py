@@ -126,5 +126,7 @@ def _summarize(imputer: Imputer) -> None:
     filled = f"{summary.method} filled {sum(summary.filled.values()):,} missing values"
     name = summary.class_column
     progress.report(f"{filled}; the class, {name!r}, was left alone" if name in summary.skipped else filled)
+    for line in summary.findings():
+        progress.report(line)
     for complaint in summary.warnings():
         warnings.warn(complaint, ImputeWarning, stacklevel=1)

@@ -22,7 +22,7 @@ GREETING = "weka-impute worker "
 _SECONDS_BETWEEN_PROGRESS = 0.1
 
 
-@speaking_flags()
+@speaking_flags(of_weka=True)
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches WEKA and us together: end without a trace
     incoming, outgoing = _take_pipes()
