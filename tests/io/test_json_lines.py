@@ -56,3 +56,8 @@ def test_another_table_becomes_objects_and_text_stays_text_in_csv():
 def test_a_mistake_is_named_by_its_line(text, message):
     with pytest.raises(ImputeError, match=message):
         filled(text)
+
+
+def test_true_and_false_of_another_format_become_booleans():
+    write(table_of(paid=["true", "false", None], word=["true", "blue", "true"]), "t.jsonl")
+    assert Path("t.jsonl").read_text().splitlines()[0] == '{"paid":true,"word":"true"}'

@@ -79,9 +79,30 @@ def test_pandas_reads_a_converted_table():
     assert frame.iloc[1].isna().all()
 
 
-def test_what_cannot_be_read_or_written_is_an_error(survey):
-    with pytest.raises(ImputeError, match=r"cannot hold the table.*a b"):
-        write(table_of(**{"a b": [1]}), survey[0])
+def test_a_damaged_file_is_named(survey):
     Path(survey[0]).write_bytes(Path(survey[0]).read_bytes()[:300])
     with pytest.raises(ImputeError, match="damaged"):
         read(survey[0])
+
+
+def test_a_name_that_the_program_forbids_becomes_the_label_of_a_legal_one(survey):
+    path, reader, _ = survey
+    names = ["net pay", "net_pay", "2024", "with", "é" * 40]
+    write(table_of(**{name: [1] for name in names}), path)
+    metadata = reader(path)[1]
+    assert metadata.column_names[:4] == ["net_pay_2", "net_pay", "v2024", "vwith"]
+    assert metadata.column_labels == ["net pay", None, *names[2:]]
+
+
+def test_a_stray_code_does_not_turn_labels_into_numbers():
+    frame = pd.DataFrame({"region": [1, 2, 1, 2, 1, 77, None]})
+    pyreadstat.write_sav(frame, "t.sav", variable_value_labels={"region": {1: "north", 2: "south"}})
+    write(MeanModeImputer().fit_transform(read("t.sav")), "t.sav")
+    assert pyreadstat.read_sav("t.sav")[0].region.tolist() == [1, 2, 1, 2, 1, 77, 1]
+
+
+def test_statas_short_floats_have_the_digits_that_it_shows():
+    pd.DataFrame({"x": [1.1, 1.1, None]}, dtype="float32").to_stata("t.dta", write_index=False)
+    assert column_of(read("t.dta"), "x") == [1.1, 1.1, None]
+    write(MeanModeImputer().fit_transform(read("t.dta")), "t.dta")
+    assert pd.read_stata("t.dta").x.value_counts().tolist() == [3]

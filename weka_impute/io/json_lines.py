@@ -18,6 +18,7 @@ from weka_impute.io.times import is_zoned
 from weka_impute.table import Table
 
 _DECODER = json.JSONDecoder(parse_float=Decimal)
+_BOOLEANS = {"true": True, "false": False}
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
 
 
@@ -60,7 +61,7 @@ def write_table(table: Table, stream: BinaryIO, decimals: int | None) -> None:
     if (source := own_source(table, "jsonl")) is None:
         keys = [f"{_text(name)}:" for name in table.names]
         columns = [
-            [_text(value, name in zoned) for value in column_values(table, at, decimals)]
+            [_text(value, name in zoned) for value in _values(table, at, decimals)]
             for at, name in enumerate(table.names)
         ]
         stream.writelines(
@@ -76,6 +77,12 @@ def write_table(table: Table, stream: BinaryIO, decimals: int | None) -> None:
             )
     for number, line in enumerate(source.data.splitlines(keepends=True), 1):
         stream.write(_patched(line.decode(), patches[number]).encode() if number in patches else line)
+
+
+def _values(table: Table, index: int, decimals: int | None) -> list[Any]:
+    values, attribute = column_values(table, index, decimals), table.attributes[index]
+    is_boolean = attribute.is_nominal and set(attribute.labels) <= _BOOLEANS.keys()
+    return [_BOOLEANS.get(value, value) for value in values] if is_boolean else values
 
 
 def _patched(line: str, texts: dict[str, str]) -> str:

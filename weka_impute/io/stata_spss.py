@@ -4,14 +4,16 @@ import io
 import re
 import tempfile
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
-from weka_impute.common import limits
+from weka_impute.common import limits, progress
 from weka_impute.common.recoding import number_label
+from weka_impute.common.wording import listed
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
@@ -24,12 +26,21 @@ from weka_impute.table import DAY, Attribute, Floats, Kind, Table
 try:
     import pyreadstat
 except ImportError:
-    raise ImputeError("Stata and SPSS files need pyreadstat: pip install 'weka-impute[stata-spss]'") from None
+    raise ImputeError("Stata and SPSS files need pyreadstat: run `pip install pyreadstat`") from None
 
 _ERRORS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError)
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS"}
 _EPOCHS = {"dta": -3653 * DAY, "sav": -141_428 * DAY}  # 1960, and the eve of the Gregorian calendar
 _DATE_UNITS = {r"%-?t?d": DAY, r"%-?t[cC]": 1, r"[AEJS]?DATE|YMDHMS|MOYR|QYR": 1000}  # by display format
+
+# The unit and the display format of a new column of days, and of one with times.
+_NEW_DATES = {"dta": ((DAY, "%td"), (1, "%tc")), "sav": ((1000, "SDATE10"), (1000, "DATETIME20"))}
+_MOST_STRAY = 0.2
+_NAME_BYTES = {"dta": 32, "sav": 64}
+_RESERVED = {
+    "dta": "byte|double|float|if|in|int|long|strL|str[0-9]+|using|with",
+    "sav": "(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,7 @@ class _Source(sources.TableSource):
 
 
 def read_table(data: bytes, name: str, format: str, options: ReadOptions) -> Table:
-    """A column whose values all have labels is nominal. Missing codes are gaps."""
+    """A column of labelled values is nominal. Missing codes are gaps."""
 
     def read(**settings: bool) -> Any:
         reader = pyreadstat.read_dta if format == "dta" else pyreadstat.read_sav
@@ -73,9 +84,12 @@ def _column(values: Any, metadata: Any, format: str, like: Attribute | None) -> 
         cells = values.to_numpy(np.float64) * unit + _EPOCHS[format]
         return date_attribute(name, cells), cells
     labels, seen = _value_labels(metadata, name), values.dropna().unique().tolist()
-    is_labelled = like.is_nominal if like else bool(seen) and all(code in labels for code in seen)
+    is_labelled = like.is_nominal if like else _is_labelled(values, seen, labels)
     if not is_string and not is_labelled:
-        cells = values.to_numpy(np.float64)
+        is_single = metadata.readstat_variable_types[name] == "float"  # whose 1.1 is 1.100000023841858
+        cells = (values.to_numpy(np.float32).astype(str) if is_single else values.to_numpy()).astype(
+            np.float64
+        )
         return Attribute(name, integer=bool(seen) and not (np.array(seen) % 1).any()), cells
     codes = sorted(seen)
     texts = [labels.get(code, code if is_string else number_label(float(code))) for code in codes]
@@ -84,6 +98,12 @@ def _column(values: Any, metadata: Any, format: str, like: Attribute | None) -> 
     positions = pd.Index(codes).get_indexer(values)
     attribute = Attribute(name, Kind.STRING if is_prose else Kind.NOMINAL, labels_for(texts), ordered=ordered)
     return attribute, np.where(positions < 0, np.nan, positions)
+
+
+def _is_labelled(values: Any, seen: list[Any], labels: dict[Any, str]) -> bool:
+    """Whether all values have labels, or all but some stray codes."""
+    strays = [code for code in seen if code not in labels]
+    return 2 * len(strays) < len(seen) and values.isin(strays).sum() <= _MOST_STRAY * values.count()
 
 
 def _value_labels(metadata: Any, name: str) -> dict[Any, str]:
@@ -102,16 +122,21 @@ def write_table(table: Table, stream: BinaryIO, format: str, decimals: int | Non
     source = (
         own if isinstance(own, _Source) and own.format == format and len(own.table) == len(table) else None
     )
-    settings = (
-        _settings(source.metadata, format) if source else {"variable_value_labels": {}, "variable_format": {}}
-    )
-    columns = {}
+    settings: dict[str, Any] = {"variable_value_labels": {}, "variable_format": {}, "column_labels": {}}
+    settings |= _settings(source.metadata, format) if source else {}
+    columns, renamed = dict[str, Any](), []
     for index, attribute in enumerate(table.attributes):
         name, cells = attribute.name, sources.rounded(table, index, decimals)
         if source and name in source.positions:
             columns[name] = _refilled(source, attribute, cells, settings["variable_value_labels"])
-        else:
-            columns[name] = _afresh(table, index, cells, format, settings)
+            continue
+        legal = _legal_name(name, format, {*columns, *table.names[index + 1 :]})
+        if legal != name:
+            settings["column_labels"][legal] = name
+            renamed.append(f"{name} is {legal}")
+        columns[legal] = _afresh(table, index, legal, cells, format, settings)
+    if renamed:
+        progress.report(f"In {_PROGRAMS[format]}, {listed(renamed, 3, 140)}; the old names are the labels.")
     with tempfile.TemporaryDirectory() as folder:  # pyreadstat writes only to a path
         try:
             writer = pyreadstat.write_dta if format == "dta" else pyreadstat.write_sav
@@ -123,10 +148,24 @@ def write_table(table: Table, stream: BinaryIO, format: str, decimals: int | Non
         stream.write(path.read_bytes())
 
 
+def _legal_name(name: str, format: str, taken: set[str]) -> str:
+    """
+    >>> _legal_name("net pay (€)", "dta", set()), _legal_name("2024", "sav", {"v2024"})
+    ('net_pay', 'v2024_2')
+    """
+    legal = re.sub(r"[^\w.]+" if format == "sav" else r"\W+", "_", name).strip("_.")
+    if not legal[:1].isalpha() or re.fullmatch(_RESERVED[format], legal):
+        legal = f"v{legal}"
+    fold = str.casefold if format == "sav" else str
+    suffixes, others = chain([""], map("_{}".format, count(2))), set(map(fold, taken))
+    names = (legal.encode()[: _NAME_BYTES[format] - len(s)].decode(errors="ignore") + s for s in suffixes)
+    return next(name for name in names if fold(name) not in others)
+
+
 def _settings(metadata: Any, format: str) -> dict[str, Any]:
     settings = {
         "file_label": metadata.file_label or "",
-        "column_labels": metadata.column_names_to_labels,
+        "column_labels": dict(metadata.column_names_to_labels),
         "variable_value_labels": dict(metadata.variable_value_labels),
         "variable_format": {
             name: shown
@@ -152,22 +191,15 @@ def _refilled(source: _Source, attribute: Attribute, cells: Floats, value_labels
     rows = rows[~np.isnan(cells[rows])]
     if attribute.is_quantity:
         unit = _date_unit(metadata, name)
-        fills = ((cells[rows] - _EPOCHS[source.format]) / unit if unit else cells[rows]).tolist()
+        numbers = (cells[rows] - _EPOCHS[source.format]) / unit if unit else cells[rows]
+        fills = numbers.astype(np.float32 if stored == "float" else np.float64).tolist()  # to equal its like
         values[rows] = list(map(number_label, fills)) if stored == "string" else fills
     else:
         labels = [attribute.labels[int(code)] for code in cells[rows]]
         codes = {label: code for code, label in _value_labels(metadata, name).items()}
         for label in dict.fromkeys(labels):
             if stored != "string" and label not in codes and as_number(label) is None:  # a label from a model
-                codes[label] = (
-                    int(
-                        max(
-                            (x for x in (*codes.values(), *values) if not isinstance(x, str) and x == x),
-                            default=0,
-                        )
-                    )
-                    + 1
-                )
+                codes[label] = _free_code([*codes.values(), *values])
                 value_labels[name] = value_labels.get(name, {}) | {codes[label]: label}
         values[rows] = [
             codes.get(label, label if stored == "string" else as_number(label)) for label in labels
@@ -179,15 +211,17 @@ def _refilled(source: _Source, attribute: Attribute, cells: Floats, value_labels
     return pd.Series(values, dtype=object)
 
 
-def _afresh(table: Table, index: int, cells: Floats, format: str, settings: dict[str, Any]) -> Any:
+def _free_code(used: list[Any]) -> int:
+    return int(max((code for code in used if not isinstance(code, str) and code == code), default=0)) + 1
+
+
+def _afresh(table: Table, index: int, name: str, cells: Floats, format: str, settings: dict[str, Any]) -> Any:
     """Labels get the codes from 1 on."""
     attribute, gaps = table.attributes[index], np.isnan(cells)
     if attribute.kind is Kind.DATE:
         has_times = bool((cells[~gaps] % DAY).any())
-        unit, shown = {"dta": ((DAY, "%td"), (1, "%tc")), "sav": ((1000, "SDATE10"), (1000, "DATETIME20"))}[
-            format
-        ][has_times]
-        settings["variable_format"][attribute.name] = shown
+        unit, shown = _NEW_DATES[format][has_times]
+        settings["variable_format"][name] = shown
         return (cells - _EPOCHS[format]) / unit
     if attribute.is_quantity:
         if exact := sources.exact_cells(table, index)[1]:
@@ -200,9 +234,7 @@ def _afresh(table: Table, index: int, cells: Floats, format: str, settings: dict
         return [
             "" if gap else str(attribute.labels[int(code)]) for code, gap in zip(cells, gaps, strict=True)
         ]
-    settings["variable_value_labels"][attribute.name] = dict(enumerate(map(str, attribute.labels), 1))
+    settings["variable_value_labels"][name] = dict(enumerate(map(str, attribute.labels), 1))
     if format == "sav":
-        settings.setdefault("variable_measure", {})[attribute.name] = (
-            "ordinal" if attribute.ordered else "nominal"
-        )
+        settings.setdefault("variable_measure", {})[name] = "ordinal" if attribute.ordered else "nominal"
     return pd.array(cells + 1, "Int32")
