@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.yardstick import DATA, SETS, load
 from weka_impute import inject, read
-from weka_impute.evaluation.comparison import compare
+from weka_impute.evaluation.comparing import compare
 from weka_impute.evaluation.describing import describe
 from weka_impute.table import Attribute, Table
 

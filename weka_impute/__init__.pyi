@@ -7,12 +7,12 @@ from .core.summary import Training as Training
 from .errors import ImputeError as ImputeError
 from .errors import ImputeWarning as ImputeWarning
 from .errors import NotApplicableWarning as NotApplicableWarning
-from .evaluation.comparison import CompareOptions as CompareOptions
+from .evaluation.comparing import compare as compare
 from .evaluation.comparison import Comparison as Comparison
-from .evaluation.comparison import compare as compare
 from .evaluation.describing import Description as Description
 from .evaluation.describing import describe as describe
 from .evaluation.energy import energy_distance as energy_distance
+from .evaluation.experiment import CompareOptions as CompareOptions
 from .evaluation.measures import mean_rmse as mean_rmse
 from .evaluation.measures import relative_error as relative_error
 from .evaluation.pooling import Pooled as Pooled

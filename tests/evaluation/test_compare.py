@@ -10,7 +10,7 @@ from tests.methods.test_interpolation import panel
 from tests.support import SAMPLES
 from weka_impute import ImputeError, KNNImputer, MeanModeImputer, read
 from weka_impute.evaluation import candidates
-from weka_impute.evaluation.comparison import compare
+from weka_impute.evaluation.comparing import compare
 from weka_impute.evaluation.measures import ColumnError
 from weka_impute.evaluation.tasks import AccuracyTask, ErrorTask, Measurement
 

@@ -14,7 +14,7 @@ import pytest
 from tests.methods.test_interpolation import panel
 from tests.support import SAMPLES, table_of
 from weka_impute import AutoImputer, EMImputer, InterpolationImputer, MeanModeImputer, describe, inject, read
-from weka_impute.evaluation.comparison import compare
+from weka_impute.evaluation.comparing import compare
 from weka_impute.evaluation.ranking import rank
 from weka_impute.evaluation.report import pages, plots
 from weka_impute.evaluation.series import Timeline
