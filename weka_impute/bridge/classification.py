@@ -8,7 +8,7 @@ from weka_impute.bridge import rotation_forest
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
 from weka_impute.bridge.jvm import java_errors
 from weka_impute.bridge.learner import WekaLearner
-from weka_impute.bridge.spec import WekaSpec
+from weka_impute.bridge.spec import UnknownClassError, WekaSpec
 from weka_impute.errors import ImputeError
 from weka_impute.table import Table
 
@@ -20,8 +20,8 @@ def check_classifier(classifier: str) -> None:
     """Raise unless WEKA knows the classifier, given by its name or the end of it, and its options."""
     try:
         WekaLearner(_spec(classifier)).check()
-    except ImputeError as error:
-        if "no single" in str(error) and "rotationforest" in classifier.lower():
+    except UnknownClassError:
+        if "rotationforest" in classifier.lower():
             raise ImputeError(
                 "RotationForest is not installed: run `weka-impute explorer add rotationForest`"
             ) from None

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from weka_impute.bridge import launch, shutdown
-from weka_impute.bridge.overlap import Overlapping
+from weka_impute.common.parallel import Overlapping
 from weka_impute.errors import ImputeError
 
 _starting = threading.Lock()

@@ -1,7 +1,8 @@
 """Finds the jar of WEKA's rotationForest package, which weka.jar does not include."""
 
-import os
 from pathlib import Path
+
+from weka_impute.bridge.home import weka_home
 
 CLASS_NAME = "weka.classifiers.meta.RotationForest"
 _JAR = "rotationForest*.jar"
@@ -10,9 +11,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 def find_jars() -> list[str]:
     """The first jar, if any, in Gradle's output or in a package of the user's WEKA."""
-    # pathlib would raise for a user who has no home.
-    home = os.environ.get("WEKA_HOME") or os.path.expanduser("~/wekafiles")  # noqa: PTH111
-    packages = Path(home, "packages")
+    packages = weka_home() / "packages"
     places = (
         (_PACKAGE.parent / "build" / "rotationForest", _JAR),
         (packages, f"*/{_JAR}"),

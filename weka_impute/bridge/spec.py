@@ -11,6 +11,10 @@ from weka_impute.errors import ImputeError
 from weka_impute.stored import Stored
 
 
+class UnknownClassError(ImputeError):
+    pass
+
+
 @dataclass(frozen=True)
 class WekaSpec(Stored):
     """The only form in which a model holds a WEKA class name, so that loading can check every one."""
@@ -57,7 +61,7 @@ def _find(name: str, base: str) -> Any:
             remedy = (
                 " or ".join(sorted(map(str, matches))) or "its full class name, and install its WEKA package"
             )
-            raise ImputeError(
+            raise UnknownClassError(
                 f"WEKA has no single {base.rpartition('.')[2]} named {name!r}: give {remedy}"
             ) from None
         found = jpype.JClass(loader.forName(matches[0]))

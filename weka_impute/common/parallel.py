@@ -5,11 +5,11 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from weka_impute.common import progress
 
@@ -21,6 +21,29 @@ _enclosing: ContextVar[tuple[threading.Event, ...]] = ContextVar("enclosing", de
 _abandoned: list[threading.Thread] = []
 PATIENCE = 1  # seconds that the exit waits for an abandoned call
 _HEARING = 0.1  # seconds
+
+
+class Overlapping(Generic[Result]):
+    """A context that the first thread to come enters, and the last to go leaves. All get its value."""
+
+    def __init__(self, context: Callable[[], AbstractContextManager[Result]]) -> None:
+        self._context = context
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> Result:
+        with self._lock:
+            if not self._users:
+                self._entered = self._context()
+                self._value = self._entered.__enter__()
+            self._users += 1
+            return self._value
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._entered.__exit__(None, None, None)
 
 
 def count_jobs(n_jobs: int | None) -> int:

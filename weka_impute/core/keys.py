@@ -13,7 +13,7 @@ from weka_impute.table import Attribute, Floats, Kind, Notation, Table
 ROW = "row"  # the key that holds each row's position, unless the table has a column of that name
 
 
-def find_keys(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
+def key_attributes(table: Table, columns: Sequence[Column], named: Collection[str]) -> tuple[Attribute, ...]:
     """The index levels that are no identifiers, the columns of dates as text, and the `named` columns."""
     keys = {}
     for part in (table,) if table.index is None else (table, table.index):

@@ -107,6 +107,7 @@ def survey(
     ignored: Collection[int],
     keys: Collection[str] | None = None,
     asked: Collection[int] = (),
+    *,
     published: bool = False,
     original: bool = False,
 ) -> tuple[Column, ...]:
@@ -212,9 +213,8 @@ class _Surveyor:
 def _text_key(attribute: Attribute, cells: Floats, named: bool) -> Column | None:
     codes = cells[~np.isnan(cells)].astype(np.intp)
     counts = np.bincount(codes, minlength=len(attribute.labels))
-    kept = np.flatnonzero(
-        counts >= (1 if named else 2)
-    )  # a text that stands once is no key, and may be private
+    # A text that stands once is no key, and may be private.
+    kept = np.flatnonzero(counts >= (1 if named else 2))
     if counts[kept].sum() <= len(codes) / 2:
         return None
     key = Attribute(attribute.name, Kind.NOMINAL, tuple(attribute.labels[code] for code in kept))

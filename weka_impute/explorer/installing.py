@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from weka_impute import __version__
+from weka_impute.bridge.home import weka_home
 from weka_impute.bridge.launch import java_home
 from weka_impute.errors import ImputeError
 from weka_impute.explorer.catalog import stamp
@@ -29,10 +30,6 @@ _RECORD = "props/weka-impute-python.txt"  # outside the package, so that reinsta
 def bundled_jars() -> Path:
     """The folder in which python-weka-wrapper3 keeps WEKA."""
     return Path(str(files("weka") / "lib"))
-
-
-def weka_home() -> Path:
-    return Path(os.environ.get("WEKA_HOME") or "~/wekafiles").expanduser().absolute()
 
 
 def install(archive: Path | None = None) -> Path:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from weka_impute.common.columns import Columns
-from weka_impute.core.cost import Cost, committee_cost
+from weka_impute.core.cost import Cost
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.engines import FOREST, PLAIN_LINEAR, ColumnModels, LearnerImputer
+from weka_impute.imputers.base.learner_costs import committee_cost
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
 

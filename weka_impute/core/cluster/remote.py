@@ -11,11 +11,10 @@ from typing import Any
 
 from weka_impute import __version__
 from weka_impute.common import progress
+from weka_impute.common.parallel import Overlapping
 from weka_impute.learners.blas import one_blas_thread
 
 _lock = threading.Lock()
-_running = 0
-_blas_limit = ExitStack()
 _keeper = ThreadPoolExecutor(1)  # threadpoolctl lets only the thread that set a limit lift it
 
 
@@ -51,7 +50,8 @@ def entry_point() -> Callable[..., Any]:
 def perform(work: bytes, *arguments: Any) -> Any:
     with _lock:
         function = _unpickled(work)
-    with _one_blas_thread_for_all(), progress.listen(None):
+    # The second limit is for a BLAS in which each thread has its own.
+    with _one_blas_thread_for_all, one_blas_thread(), progress.listen(None):
         return function(*arguments)
 
 
@@ -61,20 +61,14 @@ def _unpickled(work: bytes) -> Callable[..., Any]:
     return pickle.loads(work)
 
 
+@Overlapping
 @contextmanager
 def _one_blas_thread_for_all() -> Iterator[None]:
     """OpenBLAS's limit is the whole process's, so it must hold until a worker's last task has finished."""
-    global _running
-    with _lock:
-        if not _running:
-            import_module("scipy.linalg")  # so that its BLAS is limited too
-            _keeper.submit(_blas_limit.enter_context, one_blas_thread()).result()
-        _running += 1
+    import_module("scipy.linalg")  # so that its BLAS is limited too
+    limit = ExitStack()
+    _keeper.submit(limit.enter_context, one_blas_thread()).result()
     try:
-        with one_blas_thread():  # for a BLAS whose limit is each thread's own
-            yield
+        yield
     finally:
-        with _lock:
-            _running -= 1
-            if not _running:
-                _keeper.submit(_blas_limit.close).result()
+        _keeper.submit(limit.close).result()

@@ -8,13 +8,14 @@ import numpy as np
 
 from weka_impute.algorithms.chained import Loop, Visit, first_guess, starting_values
 from weka_impute.common.parallel import thread_map
-from weka_impute.core.cost import Cost, committee_cost
+from weka_impute.core.cost import Cost
 from weka_impute.core.layout import IDENTIFIER, TEXT_DATES
 from weka_impute.core.summary import Training
 from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.engines import ColumnModels, LearnerImputer
+from weka_impute.imputers.base.learner_costs import committee_cost
 from weka_impute.learners.committee import ColumnModel
 from weka_impute.options import option
 from weka_impute.table import Floats, Table

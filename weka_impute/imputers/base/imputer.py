@@ -20,7 +20,7 @@ from weka_impute.core.cost import Cost, announce
 from weka_impute.core.damage import blaming_the_file
 from weka_impute.core.filling import Predict, count_left, fill_gaps
 from weka_impute.core.fitted import Fitted, Model
-from weka_impute.core.keys import find_keys, read_keys
+from weka_impute.core.keys import key_attributes, read_keys
 from weka_impute.core.layout import NOT_CHOSEN, survey
 from weka_impute.core.sklearn_protocol import SklearnTransformer, add_indicators
 from weka_impute.core.summary import Summary
@@ -318,8 +318,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         asked = () if self.columns is None or str(self.columns) == "first-last" else chosen
         if getattr(self, "as_original", False):
             asked = set(range(len(table.names)))
-        columns = survey(table, ignored, named, asked, published, original)
-        keys = () if named is None else find_keys(table, columns, named)
+        columns = survey(table, ignored, named, asked, published=published, original=original)
+        keys = () if named is None else key_attributes(table, columns, named)
         if scope is Scope.RAW:
             return View(columns, table.class_index, scope), np.zeros(table.cells.shape, bool, order="F")
         unjudged = {
