@@ -10,7 +10,6 @@ from functools import cache
 from typing import Any
 
 from weka_impute.bridge import launch, shutdown
-from weka_impute.common.parallel import Overlapping
 from weka_impute.errors import ImputeError
 
 _starting = threading.Lock()
@@ -64,23 +63,6 @@ def java_setup(doing: str) -> Iterator[None]:
     """
     with java_errors(doing), _setting_up:
         yield
-
-
-@Overlapping
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For work that makes much garbage in Java.
-
-    After each of Java's collections JPype has Python scan all its own objects, and every thread that needs
-    Python waits: 20 ms each time, and several times that with pandas loaded.
-    """
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @cache

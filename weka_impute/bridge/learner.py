@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
-from weka_impute.bridge.jvm import collector_paused, java_class, java_errors
+from weka_impute.bridge.jvm import java_class, java_errors
 from weka_impute.bridge.shutdown import long_call
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.common.collector import collector_paused
 from weka_impute.common.parallel import Overlapping, thread_map
 from weka_impute.learners.interface import Learner, Predictor, Round
 from weka_impute.table import Floats, Ints, Kind, Table

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.bridge.instances import empty_instances, java_rows, with_rows
-from weka_impute.bridge.jvm import collector_paused, java_errors
+from weka_impute.bridge.jvm import java_errors
 from weka_impute.bridge.spec import WekaSpec
+from weka_impute.common.collector import collector_paused
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
 SEARCH = "weka.core.neighboursearch.NearestNeighbourSearch"

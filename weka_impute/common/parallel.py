@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, ContextDecorator, closing
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from queue import SimpleQueue
@@ -23,7 +23,7 @@ PATIENCE = 1  # seconds that the exit waits for an abandoned call
 _HEARING = 0.1  # seconds
 
 
-class Overlapping(Generic[Result]):
+class Overlapping(ContextDecorator, Generic[Result]):
     """A context that the first thread to come enters, and the last to go leaves. All get its value."""
 
     def __init__(self, context: Callable[[], AbstractContextManager[Result]]) -> None:

@@ -9,6 +9,7 @@ import numba
 from numba.core import event
 
 from weka_impute.common import progress
+from weka_impute.common.collector import collector_paused
 
 # For each kernel, its module; and the modules whose compiling has been announced.
 _modules: dict[Any, str] = {}
@@ -25,12 +26,13 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     options = {name: value for name, value in options.items() if not name.startswith("_") or _knows(name)}
-    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     # Numba tries the install folder, then the user's cache. With neither writable, or with a Numba whose
     # private names have changed, each process compiles.
     with suppress(Exception):
         from weka_impute.learners.kernel_cache import KernelCache
 
+        compiled.compile = collector_paused(compiled.compile)
         compiled._cache = KernelCache(function)
     _modules[compiled] = function.__module__
     return compiled
