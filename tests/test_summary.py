@@ -59,3 +59,9 @@ def test_the_plot_shows_errors_only_where_they_were_estimated():
     assert all(text in SUMMARY.plot() for text in ("&lt;b&gt;", "town", "estimated error"))
     assert "estimated error" not in IMPUTER.summary_.plot()
     assert "gaps filled" in replace(SUMMARY, filled={}).plot()
+
+
+def test_a_time_without_gaps_is_not_said_to_pass_through():
+    summary = replace(SUMMARY, skipped={"day": "it holds dates as text"})
+    assert "Passed through" not in str(summary)
+    assert "Passed through" in str(replace(summary, left={"day": 1}))

@@ -1,6 +1,7 @@
 """Fill missing values in mixed tables.
 
-The public names are listed in `__init__.pyi`. They load on first use, so that importing the package is free.
+Start with `AutoImputer().fit_transform(frame)`. `describe` shows a table's gaps, `compare` ranks methods on
+it, and `draw` with `pool` gives intervals. `read` and `write` handle files.
 """
 
 import re
@@ -10,6 +11,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
+# The stub lists the public names. They load on first use, so that importing the package is free.
 _STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
 _HOMES = {name: home for home, name in re.findall(r"^from (\S+) import \(?\s*(\w+)", _STUB, re.MULTILINE)}
 __all__ = sorted(_HOMES)

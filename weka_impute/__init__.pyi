@@ -15,10 +15,12 @@ from .evaluation.energy import energy_distance as energy_distance
 from .evaluation.experiment import CompareOptions as CompareOptions
 from .evaluation.measures import mean_rmse as mean_rmse
 from .evaluation.measures import relative_error as relative_error
+from .evaluation.pooling import JointTest as JointTest
 from .evaluation.pooling import Pooled as Pooled
 from .evaluation.pooling import pool as pool
 from .evaluation.ranking import Ranking as Ranking
 from .evaluation.ranking import rank as rank
+from .evaluation.report.draws import write_draws_report as write_draws_report
 from .evaluation.report.pages import write_comparison_report as write_comparison_report
 from .evaluation.report.pages import write_description_report as write_description_report
 from .evaluation.report.pages import write_imputation_report as write_imputation_report
@@ -67,6 +69,7 @@ from .io.containers import to_frame as to_frame
 from .io.files import read as read
 from .io.files import write as write
 from .io.read_options import ReadOptions as ReadOptions
+from .io.stacked import stack_draws as stack_draws
 from .loading import from_bytes as from_bytes
 from .loading import load as load
 from .saving.writing import holds_training_rows as holds_training_rows
@@ -75,6 +78,3 @@ from .table import Kind as Kind
 from .table import Table as Table
 
 __version__: str
-from .evaluation.pooling import JointTest as JointTest
-from .evaluation.report.draws import write_draws_report as write_draws_report
-from .io.stacked import stack_draws as stack_draws

@@ -179,3 +179,11 @@ def test_a_column_may_be_picked_by_one_number_or_a_numeric_name_but_not_by_a_mas
         assert MeanModeImputer(**options).fit_transform(years).isna().sum().tolist() == [1, 0]
     with pytest.raises(ImputeError, match="not a mask"):
         MeanModeImputer(columns=[False, True]).fit(years)
+
+
+def test_a_key_that_a_served_row_lacks_is_a_gap_unless_another_may_misspell_it():
+    imputer = MeanModeImputer(class_column="y").fit({"age": [30, 50], "town": ["a", "a"], "y": ["n", "y"]})
+    assert imputer.transform({"age": 20}) == {"age": 20, "town": "a"}
+    assert imputer.transform([{"town": "b"}]) == [{"town": "b", "age": 40}]
+    with pytest.raises(ImputeError, match="'town'"):
+        imputer.transform({"age": 20, "twon": "b"})

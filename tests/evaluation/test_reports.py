@@ -194,3 +194,10 @@ def test_accuracies_are_drawn_for_each_classifier(tmp_path):
     page = Page((tmp_path / "c.html").read_text("utf-8"))
     assert "Accuracy after filling" in page.headings
     assert page.tags.count("svg") == 3
+
+
+def test_cells_that_na_values_names_are_plotted_as_fills(tmp_path):
+    frame = pd.DataFrame({"x": [1.5, -999, 2.5, 3.5] * 3, "c": ["a", "b", "?", "a"] * 3})
+    imputer = MeanModeImputer(na_values=[-999, "?"])
+    pages.write_imputation_report(tmp_path / "r.html", frame, imputer.fit_transform(frame), imputer.summary_)
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("3 fills") == 2

@@ -251,3 +251,8 @@ def test_only_a_workbook_can_mark_its_fills(capsys):
     assert "--mark-fills goes with" in capsys.readouterr().err
     with pytest.raises(ImputeError, match="only an Excel workbook"):
         write(read("in.xlsx"), "out.csv", mark_fills=True)
+
+
+def test_numbers_may_stand_among_text_with_decimal_commas():
+    workbook(["n", "x"], [1, "1200,5"], [2, 1776.3], [3, 980])
+    assert column_of(read("in.xlsx"), "x") == [1200.5, 1776.3, 980]

@@ -61,3 +61,9 @@ def test_a_mistake_is_named_by_its_line(text, message):
 def test_true_and_false_of_another_format_become_booleans():
     write(table_of(paid=["true", "false", None], word=["true", "blue", "true"]), "t.jsonl")
     assert Path("t.jsonl").read_text().splitlines()[0] == '{"paid":true,"word":"true"}'
+
+
+def test_a_fitted_key_that_every_line_lacks_is_a_gap():
+    Path("t.jsonl").write_text('{"a": 1}\n')
+    MeanModeImputer().fit({"a": [1, 2], "b": [3, 5]}).transform_file("t.jsonl", "out.jsonl")
+    assert json.loads(Path("out.jsonl").read_text()) == {"a": 1, "b": 4}

@@ -36,6 +36,11 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+def in_notebook(markup: str) -> str:
+    """Jupyter would typeset what stands between two dollar signs in a name."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+
+
 class Svg(str):
     """The text of an SVG file, which a notebook shows as a picture."""
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weka_impute.common.svg import BLUE, MUTED, ORANGE, Svg, render
+from weka_impute.common.svg import BLUE, MUTED, ORANGE, Svg, in_notebook, render
 from weka_impute.common.wording import by_reason, count, listed, printable, settings_text
 from weka_impute.core.layout import CLASS, NOT_CHOSEN, TICK_BOX
 from weka_impute.errors import spoken
@@ -160,9 +160,9 @@ class Summary(Stored):
 
         header, *rows = self._error_rows()
         table = f"<tr>{tagged('th', header)}</tr>" + "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
-        table = f"<table>{tagged('caption', [_ERRORS])}{table}</table>" * bool(rows)
+        table = f"<p>{_ERRORS}:</p><table>{table}</table>" * bool(rows)
         opening = tagged("p", [self._headline(None), *self._structure()])
-        return f"<div>{opening}{table}{tagged('p', self._notes())}</div>"
+        return in_notebook(opening + table + tagged("p", self._notes()))
 
     def _headline(self, seconds: float | None) -> str:
         rounds = self.training.rounds
@@ -215,7 +215,8 @@ class Summary(Stored):
             lines.append(
                 f"The class is {target!r}: it is not filled ({no_class} makes it an ordinary column).{left}"
             )
-        reasons = {title(name): why for name, why in self.skipped.items() if name != target}
+        used = {target, *({self.training.time, self.training.group} - self.left.keys())}
+        reasons = {title(name): why for name, why in self.skipped.items() if name not in used}
         for reason, titles in by_reason(reasons).items():
             remedy = f" Blanks there mean no; {columns} fills them all the same." * (reason == TICK_BOX)
             lines.append(f"Passed through, since {reason}: {listed(titles, _MOST_LISTED)}.{remedy}")

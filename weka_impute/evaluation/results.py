@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from weka_impute.common.svg import in_notebook
 from weka_impute.common.wording import LONGEST_NAME, printable
 from weka_impute.errors import ImputeError
 from weka_impute.table import Attribute, Kind
@@ -163,7 +164,7 @@ class Readable:
 
         shown = (sheet for sheet in self.sheets().values() if sheet.rows and sheet.most)
         tables = (markup.section(sheet.title, markup.table(sheet), level=4) for sheet in shown)
-        return "\n".join([markup.findings(self.findings()), *tables])
+        return in_notebook("\n".join([markup.findings(self.findings()), *tables]))
 
 
 @dataclass(frozen=True, repr=False)

@@ -28,6 +28,9 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int) -> Table
     lines = enumerate(data.splitlines(), 1)
     records = {number: _record(line, f"{name}, line {number}") for number, line in lines if line.strip()}
     keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    fitted = [attribute.name for attribute in options.like]
+    if keys and set(keys) < set(fitted):  # an unknown key might misspell the absent one
+        keys += [key for key in fitted if key not in keys]
     nested = {
         key for record in records.values() for key, value in record.items() if isinstance(value, list | dict)
     }

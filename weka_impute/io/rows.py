@@ -64,7 +64,7 @@ def read_rows(
     """
     strings = list({value for row in rows for value in row if type(value) is str})
     spelled = _string_fields(strings, typed)
-    if not options.decimal_mark and all(any(map(shape.fullmatch, strings)) for shape in _COMMA_AND_POINT):
+    if not options.decimal_mark and _has_decimal_commas(rows, strings):
         options = replace(options, decimal_mark=",")  # which the commas between the cells would hide
     mark = options.decimal_mark or "."
     lines = (",".join([spelled[x] if type(x) is str else _field(x, mark) for x in row]) for row in rows)
@@ -76,6 +76,17 @@ def read_rows(
     table = read_fields(text, Storage(), name, options, jobs)
     own = {field.name: getattr(table.source, field.name) for field in fields(table.source)}
     return replace(table, source=RowsSource(**own | kept, rows=rows))
+
+
+def _has_decimal_commas(rows: Rows, strings: list[str]) -> bool:
+    """Whether text such as 2,5 stands beside the likes of 1.710, or in a column with real fractions."""
+    commas, points = ({*filter(shape.fullmatch, strings)} for shape in _COMMA_AND_POINT)
+    mixed = (
+        any(type(x) is str and x in commas for x in column)
+        and any(isinstance(x, float | Decimal) for x in column)
+        for column in zip(*rows, strict=True)
+    )
+    return bool(commas) and (bool(points) or any(mixed))
 
 
 def _string_fields(strings: list[str], typed: bool) -> dict[str, str]:

@@ -9,7 +9,7 @@ from weka_impute.algorithms.draws.stratum import Trace
 from weka_impute.common.svg import COLOURS, render
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.evaluation.report import markup
-from weka_impute.evaluation.report.pages import Path, beside_observed, write_page
+from weka_impute.evaluation.report.pages import Path, beside_observed, with_named_gaps, write_page
 from weka_impute.evaluation.report.table_plots import distribution_plot
 from weka_impute.evaluation.results import Sheet
 from weka_impute.imputers.base.drawing import Draws
@@ -30,7 +30,8 @@ def write_draws_report(path: Path, data: Any, draws: Draws, *, name: str | None 
     It runs five chains further than the draws need, and so takes several times as long as five draws. The
     page holds no row of the table, but it does show column names, common labels and histograms.
     """
-    table, summary, traces = containers.to_table(data), draws.summary, draws.traces()
+    table = with_named_gaps(containers.to_table(data), containers.to_table(next(draws.first(1))))
+    summary, traces = draws.summary, draws.traces()
     reductions = [float(scale_reduction(trace.moments).max()) for trace in traces]
     facts = {
         "rows": f"{len(table):,}",

@@ -89,7 +89,7 @@ def spread_plot(
             axes.plot(min(spread.mean, limit), place, marker, color=colour, markersize=8, mec="white")
         _name_rows(axes, spreads, label, percent)
 
-    return render(draw, 9.4, 0.7 + 0.23 * len(spreads))
+    return render(draw, 8, 0.7 + 0.23 * len(spreads))
 
 
 def shares_plot(shares: Mapping[str, float], label: str) -> Svg:

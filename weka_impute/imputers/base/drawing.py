@@ -23,7 +23,6 @@ from weka_impute.core.view import View
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Imputer, Model
 from weka_impute.imputers.base.keyed import Keyed
-from weka_impute.io import containers
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.options import option
@@ -128,7 +127,7 @@ class Draws(Iterator[Any]):
         own, donors = fitted.for_draws or fitted, fitted.donors
         self._imputer = copy(imputer)
         self._imputer.fitted_ = Fitted(own.view, _Drawn(fitted.model, fitted.view), own.summary, own.by_name)
-        self._data, self._table, self._n_draws, self._jobs = X, containers.to_table(X), n_draws, imputer._jobs
+        self._data, self._table, self._n_draws, self._jobs = X, imputer._read(X), n_draws, imputer._jobs
         request = options.resolve(own.names, donors)
         with blaming_the_file(fitted), one_blas_thread():
             seen = _view_of(self._table, own.view, imputer._matches_by_name(X, self._table))

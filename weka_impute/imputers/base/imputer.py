@@ -29,6 +29,7 @@ from weka_impute.core.view import Scope, View
 from weka_impute.errors import ImputeError, NotApplicableWarning
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
+from weka_impute.io.containers.records import with_absent_keys
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.learners.blas import one_blas_thread
@@ -100,7 +101,7 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return self
 
     @overload
-    def transform(self, X: Sequence[Any]) -> Any: ...  # a list of rows becomes an array
+    def transform(self, X: Sequence[Any] | Mapping[Any, Any]) -> Any: ...  # plain data may change its type
     @overload
     def transform(self, X: Data) -> Data: ...
     def transform(self, X: Any) -> Any:
@@ -113,10 +114,10 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         if containers.is_series(X) and (len(names) > 1 or X.index.isin(names).any()):
             row = self._complete(X.to_dict(), configured=False)  # and not a column
             return type(X)(row, name=X.name, dtype=object if X.dtype == object else None)
-        return self._complete(X)
+        return self._complete(with_absent_keys(X, names, optional=self.summary_.class_column))
 
     @overload
-    def fit_transform(self, X: Sequence[Any], y: Any = None) -> Any: ...
+    def fit_transform(self, X: Sequence[Any] | Mapping[Any, Any], y: Any = None) -> Any: ...
     @overload
     def fit_transform(self, X: Data, y: Any = None) -> Data: ...
     def fit_transform(self, X: Any, y: Any = None) -> Any:

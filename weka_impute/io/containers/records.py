@@ -1,6 +1,6 @@
 """Plain Python data with names, to and from a Table: dictionaries, lists of records, structured arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,18 @@ def is_records(data: Any) -> bool:
     if isinstance(data, list | tuple):
         return bool(data) and all(isinstance(row, Mapping) or hasattr(row, "_asdict") for row in data)
     return isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names is not None)
+
+
+def with_absent_keys(data: Any, names: Sequence[str], optional: str | None) -> Any:
+    """Rows as dictionaries get a gap for a name that all lack, unless an unknown key may misspell it."""
+    rows = data if isinstance(data, list | tuple) else [data]
+    if not rows or not all(isinstance(row, Mapping) for row in rows) or _is_columns(data):
+        return data
+    keys = {str(key) for row in rows for key in row}
+    absent = {value_of(name): None for name in names if name not in keys and name != optional}
+    if not absent or not keys <= set(names):
+        return data
+    return [{**row, **absent} for row in rows] if rows is data else {**data, **absent}
 
 
 def records_to_table(data: Any) -> Table:
