@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 from weka_impute.common import limits
@@ -19,7 +20,9 @@ from weka_impute.table import Table
 
 _DECODER = json.JSONDecoder(parse_float=Decimal)
 _BOOLEANS = {"true": True, "false": False}
-_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*")\s*:\s*')
+_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]++|\\.)*+")\s*:\s*')
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_name = lru_cache(maxsize=4096)(json.loads)  # of a key
 
 
 def read_table(data: bytes, name: str, options: ReadOptions, jobs: int) -> Table:
@@ -31,9 +34,8 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int) -> Table
     fitted = [attribute.name for attribute in options.like]
     if keys and set(keys) < set(fitted):  # an unknown key might misspell the absent one
         keys += [key for key in fitted if key not in keys]
-    nested = {
-        key for record in records.values() for key, value in record.items() if isinstance(value, list | dict)
-    }
+    items = (item for record in records.values() for item in record.items())
+    nested = {key for key, value in items if type(value) in (list, dict)}
     if len(nested) == len(keys):
         raise ImputeError(
             f"{name} holds no table: write one object a line, with a number or text for each key"
@@ -50,7 +52,7 @@ def _record(line: bytes, place: str) -> dict[str, Any]:
     try:
         record = _DECODER.decode(line.decode())
         if b"\\ud" in line.lower():
-            json.dumps(record, default=str, ensure_ascii=False).encode()  # half of a pair is no text
+            _ENCODER.encode(record).encode()  # half of a pair is no text
     except (ValueError, RecursionError) as error:
         raise ImputeError(f"{place} is not valid JSON ({str(error).partition(':')[0]}): correct it") from None
     if not isinstance(record, dict):
@@ -92,7 +94,7 @@ def _patched(line: str, texts: dict[str, str]) -> str:
     """The line with other values for some keys. Those that it lacks go last."""
     parts, absent, end = list[str](), dict(texts), 0
     while key := _KEY.match(line, end):
-        name, end = json.loads(key[1]), _DECODER.raw_decode(line, key.end())[1]
+        name, end = _name(key[1]), _DECODER.raw_decode(line, key.end())[1]
         parts += key[0], texts.get(name, line[key.end() : end])
         absent.pop(name, None)
     blank = " " * any(part.endswith(" ") for part in parts[:1])
@@ -103,12 +105,10 @@ def _patched(line: str, texts: dict[str, str]) -> str:
 
 
 def _text(value: Any, zoned: bool = False) -> str:
-    if isinstance(value, Decimal):
-        return str(value)
     if isinstance(value, float) and math.isinf(value):
         return "-1e999" if value < 0 else "1e999"  # JSON has no word for it
+    if type(value) in (float, int, Decimal):
+        return str(value)
     if isinstance(value, date):
         value = value.isoformat() + "T00:00:00" * (zoned and not isinstance(value, datetime)) + "Z" * zoned
-    return json.dumps(
-        value.total_seconds() if isinstance(value, timedelta) else value, ensure_ascii=False, default=str
-    )
+    return _ENCODER.encode(value.total_seconds() if isinstance(value, timedelta) else value)

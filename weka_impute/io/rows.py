@@ -38,7 +38,7 @@ class RowsSource(DelimitedSource):
 
     rows: Rows
     data: bytes  # the file
-    sheet: str = ""
+    sheet: Any = None  # of a workbook
 
 
 class _NumberedFields(Fields):
@@ -108,7 +108,7 @@ def _field(value: Any, mark: str) -> str:
             return ""
         case bool():
             return str(value).lower()
-        case int() | float() | Decimal():
+        case Decimal() | float() | int():
             return str(value) if mark == "." or "." not in str(value) else f'"{value}"'.replace(".", mark)
         case datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00").removesuffix("000")

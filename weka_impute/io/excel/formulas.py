@@ -30,13 +30,26 @@ class Area(NamedTuple):
         )
 
 
-def formula_cells(sheet: Any) -> list[Any]:
-    # Going through the rows would make a cell for every place between the used ones.
-    return [cell for cell in sheet._cells.values() if cell.data_type == "f"]
+class Formula(NamedTuple):
+    place: Place
+    results: Area  # more than its own cell if it is an array's
+    uses: list[Area] | None  # None if its text does not tell
 
 
-def used_areas(cell: Any) -> list[Area] | None:
-    """None if the formula's text does not tell."""
+def formulas_of(workbook: Any) -> list[Formula]:
+    return [
+        Formula(
+            (sheet.title, cell.row, cell.column),
+            Area.of(sheet.title, getattr(cell.value, "ref", cell.coordinate)),
+            _used_areas(cell),
+        )
+        for sheet in workbook.worksheets
+        for cell in sheet._cells.values()  # going through the rows would make a cell for every empty place
+        if cell.data_type == "f"
+    ]
+
+
+def _used_areas(cell: Any) -> list[Area] | None:
     try:
         return list(_areas(getattr(cell.value, "text", cell.value), cell))
     except (ValueError, TypeError, LookupError, TokenizerError, RecursionError):
@@ -71,7 +84,7 @@ def _in_table(reference: str, cell: Any) -> Area:
     return Area(sheet.title, rows, range(named[0], named[-1] + 1) if named else whole.columns)
 
 
-def outdated(workbook: Any, changed: Iterable[Place]) -> list[Place]:
+def outdated(formulas: list[Formula], changed: Iterable[Place]) -> list[Place]:
     """The cells whose results may follow from the changed ones, also through other formulas."""
     rows_of: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
 
@@ -84,16 +97,14 @@ def outdated(workbook: Any, changed: Iterable[Place]) -> list[Place]:
         return any(bisect_left(rows, area.rows.start) < bisect_left(rows, area.rows.stop) for rows in columns)
 
     note(changed)
-    cells = [cell for sheet in workbook.worksheets for cell in formula_cells(sheet)] if rows_of else []
-    waiting, found = [(cell, used_areas(cell)) for cell in cells], list[Place]()
+    waiting, found = formulas if rows_of else [], list[Place]()
     while True:
-        current: list[tuple[Any, list[Area] | None]] = []
-        for cell, areas in waiting:
-            if areas is not None and not any(map(is_changed, areas)):
-                current.append((cell, areas))
+        current = []
+        for formula in waiting:
+            if formula.uses is not None and not any(map(is_changed, formula.uses)):
+                current.append(formula)
                 continue
-            results = Area.of(cell.parent.title, getattr(cell.value, "ref", cell.coordinate))  # of an array
-            places = list(product([results.sheet], results.rows, results.columns))
+            places = list(product([formula.results.sheet], formula.results.rows, formula.results.columns))
             note(places)
             found += places
         if len(current) == len(waiting):

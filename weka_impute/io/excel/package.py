@@ -8,11 +8,12 @@ import zipfile
 from collections import Counter
 from copy import deepcopy
 from datetime import date, datetime, time, timedelta
+from string import digits
 from typing import Any, BinaryIO
 
 from lxml import etree
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.utils import coordinate_to_tuple, get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import to_excel
 from openpyxl.xml.constants import ARC_CONTENT_TYPES, ARC_STYLE, SHEET_MAIN_NS, XML_NS
 
@@ -25,12 +26,11 @@ _NS = f"{{{SHEET_MAIN_NS}}}"
 
 
 class Package:
-    """`workbook` is openpyxl's reading of it, before any change."""
-
     def __init__(self, data: bytes) -> None:
         reader = ExcelReader(io.BytesIO(data))
-        reader.read()
-        self.workbook = reader.wb
+        reader.read_manifest()
+        reader.read_workbook()
+        self._epoch = reader.wb.epoch
         self._archive, self._main = zipfile.ZipFile(io.BytesIO(data)), reader.parser.workbook_part_name
         self._paths = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
         self._parts: dict[str, Any] = {}
@@ -67,7 +67,7 @@ class Package:
             cell.set("t", "b")
             etree.SubElement(cell, f"{_NS}v").text = str(int(value))
         elif value is not None:
-            number = to_excel(value, self.workbook.epoch) if type(value) in _TIME_FORMATS else value
+            number = to_excel(value, self._epoch) if type(value) in _TIME_FORMATS else value
             etree.SubElement(cell, f"{_NS}v").text = str(number).removesuffix(".0")
 
     def forget_results(self, places: list[Place]) -> None:
@@ -110,9 +110,9 @@ class Package:
                 row.set("r", str(number))
                 rows[number] = {0: row}
                 for cell in row.iterchildren(f"{_NS}c"):
-                    if cell.get("r") is None:
-                        cell.set("r", f"{get_column_letter(column + 1)}{number}")
-                    column = coordinate_to_tuple(cell.get("r"))[1]
+                    if (name := cell.get("r")) is None:
+                        cell.set("r", name := f"{get_column_letter(column + 1)}{number}")
+                    column = column_index_from_string(name.rstrip(digits))
                     rows[number][column] = cell
         return self._cells[sheet]
 

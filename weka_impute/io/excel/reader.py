@@ -5,7 +5,9 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import openpyxl
@@ -14,12 +16,22 @@ from weka_impute.common import limits, progress
 from weka_impute.common.wording import listed
 from weka_impute.errors import ImputeError
 from weka_impute.io.delimited.columns import GAPS_AMONG_VALUES
-from weka_impute.io.excel.formulas import formula_cells, used_areas
+from weka_impute.io.excel.formulas import Formula, formulas_of
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.rows import read_rows
 from weka_impute.table import Table
 
-_BYTES_PER_CELL = 200  # that openpyxl takes
+_BYTES_PER_CELL = 200  # that a cell takes on its way
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What the writer needs of the workbook as openpyxl reads it, which is too slow to do twice."""
+
+    title: str
+    first_column: int
+    merged: set[tuple[int, int]]  # the rows and columns of the cells that another one spans
+    formulas: list[Formula]  # of all sheets
 
 
 def read_table(data: bytes, name: str, options: ReadOptions, jobs: int) -> Table:
@@ -27,28 +39,27 @@ def read_table(data: bytes, name: str, options: ReadOptions, jobs: int) -> Table
         limits.check_unpacked(
             sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), name
         )
-        sheet = _choose_sheet(openpyxl.load_workbook(io.BytesIO(data)), options.sheet, name)
-        limits.check_unpacked(_BYTES_PER_CELL * sheet.max_row * sheet.max_column, name)
-        rows = [list(row) for row in sheet.iter_rows(min_row=1, min_col=1, values_only=True)]
-        if formulas := formula_cells(sheet):
-            _put_results(
-                rows, formulas, openpyxl.load_workbook(io.BytesIO(data), data_only=True)[sheet.title]
-            )
+        workbook = openpyxl.load_workbook(io.BytesIO(data))
+        sheet, formulas = _choose_sheet(workbook, options.sheet, name), formulas_of(workbook)
+        rows = _values(sheet, name)
+        first = next((at for at in range(len(rows[0])) if any(row[at] is not None for row in rows)), 0)
+        if own := [formula for formula in formulas if formula.place[0] == sheet.title]:
+            _put_results(rows, own, openpyxl.load_workbook(io.BytesIO(data), data_only=True)[sheet.title])
+    spanned: set[tuple[int, int]] = set()
     for merged in sheet.merged_cells.ranges:  # a label that spans some rows is that of each
+        spanned.update(islice(merged.cells, 1, None))
         for row in rows[merged.min_row : merged.max_row]:
             row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    first, options = first_column(sheet), replace(options, empty_rows=options.empty_rows or "skip")
-    rows = [row[first - 1 :] for row in rows]
     return read_rows(
-        rows,
+        [row[first:] for row in rows],
         range(1, len(rows) + 1),
         name,
-        options,
+        replace(options, empty_rows=options.empty_rows or "skip"),
         jobs,
         typed=False,
         format="xlsx",
         data=data,
-        sheet=sheet.title,
+        sheet=Sheet(sheet.title, first + 1, spanned, formulas),
     )
 
 
@@ -70,7 +81,7 @@ def _choose_sheet(workbook: Any, wanted: str | None, name: str) -> Any:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     if wanted is None:
         visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"] or [*sheets.values()]
-        tables = [sheet for sheet in visible if sheet.max_row > 1 and sheet.max_column > 1] or visible[:1]
+        tables = [sheet for sheet in visible if min(_size(sheet)) > 1] or visible[:1]
         if len(tables) > 1:
             progress.report(f"Reading the sheet {tables[0].title!r} of {name}; --sheet chooses another.")
         return tables[0]
@@ -82,22 +93,29 @@ def _choose_sheet(workbook: Any, wanted: str | None, name: str) -> Any:
     return (numbered | sheets)[wanted]
 
 
-def first_column(sheet: Any) -> int:
-    columns = enumerate(sheet.iter_cols(min_col=1, values_only=True), 1)
-    return next((number for number, values in columns if any(value is not None for value in values)), 1)
+def _size(sheet: Any) -> tuple[int, int]:
+    """The last row and column that have a cell."""
+    return max(sheet._cells, default=(1, 1))[0], max(map(itemgetter(1), sheet._cells), default=1)
 
 
-def _put_results(rows: list[list[Any]], formulas: list[Any], results: Any) -> None:
+def _values(sheet: Any, name: str) -> list[list[Any]]:
+    """Every row, from the first column on. `iter_rows` would make a cell for each gap."""
+    height, width = _size(sheet)
+    limits.check_unpacked(_BYTES_PER_CELL * height * width, name)
+    rows: list[list[Any]] = [[None] * width for _ in range(height)]
+    for (row, column), cell in sheet._cells.items():
+        rows[row - 1][column - 1] = cell.value
+    return rows
+
+
+def _put_results(rows: list[list[Any]], formulas: list[Formula], results: Any) -> None:
     """A formula over a gap in its own row has counted that as 0. So its result is a gap too."""
-    for cell in formulas:
-        rows[cell.row - 1][cell.column - 1] = results[cell.coordinate].value
-    in_own_row = [
-        (cell, area.columns)
-        for cell in formulas
-        for area in used_areas(cell) or ()
-        if area.sheet == results.title and area.rows == range(cell.row, cell.row + 1)
-    ]
-    for cell, columns in [*in_own_row, *reversed(in_own_row)]:  # one may use another on either side
-        row = rows[cell.row - 1]
-        if any(value is None or value in GAPS_AMONG_VALUES for value in row[columns[0] - 1 : columns[-1]]):
-            row[cell.column - 1] = None
+    in_own_row = []
+    for (title, number, column), _, uses in formulas:
+        row = rows[number - 1]
+        row[column - 1] = results.cell(number, column).value
+        own = (area for area in uses or () if area.sheet == title and area.rows == range(number, number + 1))
+        in_own_row += [(row, column, area.columns) for area in own]
+    for row, column, used in [*in_own_row, *reversed(in_own_row)]:  # one may use another on either side
+        if any(value is None or value in GAPS_AMONG_VALUES for value in row[used[0] - 1 : used[-1]]):
+            row[column - 1] = None

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 import openpyxl
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import PatternFill
 
 from weka_impute.common import progress
@@ -15,11 +15,12 @@ from weka_impute.errors import ImputeError
 from weka_impute.io import sources
 from weka_impute.io.excel.formulas import MOST_COLUMNS, MOST_ROWS, outdated
 from weka_impute.io.excel.package import FORMULA_SIGNS, MARK_COLOUR, Package
-from weka_impute.io.excel.reader import first_column, naming_damage
+from weka_impute.io.excel.reader import Sheet, naming_damage
 from weka_impute.io.rows import RowsSource, changes, column_values, own_source
 from weka_impute.table import Table
 
 _MOST_CHARACTERS = 32_767
+_STYLE_SAMPLE = 1000  # cells that show the usual style of a column
 
 
 def write_table(table: Table, stream: BinaryIO, ending: str, decimals: int | None, mark_fills: bool) -> None:
@@ -31,7 +32,7 @@ def write_table(table: Table, stream: BinaryIO, ending: str, decimals: int | Non
     with naming_damage("the input"):
         package = Package(source.data)
         if not package.has_styles:
-            package = Package(_saved(package.workbook))
+            package = Package(_saved(openpyxl.load_workbook(io.BytesIO(source.data))))
         _check_ending(ending, package.has_macros)
         _refill(package, table, source, decimals, mark_fills)
     package.save(stream)
@@ -54,8 +55,9 @@ def _saved(workbook: Any) -> bytes:
 def _refill(
     package: Package, table: Table, source: RowsSource, decimals: int | None, mark_fills: bool
 ) -> None:
-    sheet, layout = package.workbook[source.sheet], source.layout
-    first, width = first_column(sheet), len(layout.names)
+    sheet: Sheet = source.sheet
+    layout, first, width = source.layout, sheet.first_column, len(source.layout.names)
+    computed = {formula.place for formula in sheet.formulas}
     has_notes = any(value is not None for row in source.rows for value in row[width:])
     free = first + (len(source.rows[0]) if has_notes else width)
     changed, merged = [], 0
@@ -67,19 +69,18 @@ def _refill(
                 package.set((sheet.title, line + 1, column), _storable(name), style, mark=False)
         else:
             column = first + source.positions[name]
-        others = [
-            (sheet.title, line + 1, column) for line in layout.grid.lines.tolist() if line not in values
-        ]
-        style = package.usual_style(others)
+        others = [line for line in layout.grid.lines.tolist() if line not in values]
+        sample = others[:: len(others) // _STYLE_SAMPLE + 1]
+        style = package.usual_style([(sheet.title, line + 1, column) for line in sample])
         for line, value in values.items():
-            cell = sheet.cell(line + 1, column)
-            merged += isinstance(cell, MergedCell)
-            if cell.data_type != "f" and not isinstance(cell, MergedCell):
-                changed.append((sheet.title, line + 1, column))
-                package.set(changed[-1], _storable(value), style, mark_fills and not is_new)
+            if (line + 1, column) in sheet.merged:
+                merged += 1
+            elif (place := (sheet.title, line + 1, column)) not in computed:
+                changed.append(place)
+                package.set(place, _storable(value), style, mark_fills and not is_new)
     if merged:
         progress.report(f"Left empty: {count(merged, 'gap')} inside merged cells.")
-    if results := outdated(package.workbook, changed):
+    if results := outdated(sheet.formulas, changed):
         package.forget_results(results)
         formulas = count(len(results), "formula")
         progress.report(f"A spreadsheet computes the {formulas} over filled cells when it opens the file.")
