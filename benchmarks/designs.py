@@ -261,6 +261,60 @@ def villages(rng, count=80, size=12):
     )
 
 
+def waits(rng, n=500):
+    x, z = rng.normal(size=(2, n))
+    y = 4 + 0.8 * x + 0.3 * z + 1.5 * rng.exponential(size=n)
+    return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), "y", -0.5 + 1.2 * x)
+
+
+def clumps(rng, n=500):
+    kind = rng.integers(3, size=n)
+    cells = np.array([[-2, 0, 1, 0], [0, 2.5, -2, 1], [2, 0, 1, -2]])[kind] + 0.7 * rng.normal(size=(n, 4))
+    frame = pd.DataFrame(cells).add_prefix("x")
+    frame["y"] = 0.5 * frame.x0 + 0.3 * frame.x1 + rng.normal(size=n)
+    for name in frame.columns.drop("x3"):
+        frame = hide(rng, frame, name, -1.2 + 0.3 * cells[:, 3])
+    return frame
+
+
+def survey(rng, n=600):
+    age, factor = rng.uniform(20, 70, n).round(), rng.normal(size=n)
+    x = 0.6 * factor + 0.8 * rng.normal(size=n)
+    frame = pd.DataFrame({"age": age, "x": x, "pay": np.exp(7 + 0.4 * factor + 0.4 * rng.normal(size=n))})
+    frame["hours"] = np.where(rng.random(n) < 0.5, 40, rng.gamma(6, 5, n).round())
+    frame["visits"] = rng.poisson(np.exp(0.02 * age - 0.3 * factor))
+    frame["y"] = 0.5 * x + 0.5 * x * x + 0.02 * age + rng.normal(size=n)
+    for name in frame.columns.drop("age"):
+        frame = hide(rng, frame, name, -1.4 + 0.03 * (age - 45))
+    return frame
+
+
+def step(rng, n=500):
+    x, z = rng.normal(size=(2, n))
+    y = (x > 0.3) + 0.3 * z + 0.7 * rng.normal(size=n)
+    return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), "y", -0.7 + 0.8 * x)
+
+
+def growing(rng, n=500, hidden="y"):
+    x, z = rng.normal(size=(2, n))
+    y = np.exp(0.6 * x) + 0.3 * z + 0.7 * rng.normal(size=n)
+    log_odds = -0.8 + (x if hidden == "y" else 0.7 * (y - 1))
+    return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), hidden, log_odds)
+
+
+def shares(rng, n=400):
+    x = rng.normal(size=n)
+    y = rng.beta(8 * expit(x), 8 * expit(-x))
+    return hide(rng, pd.DataFrame({"x": x, "z": rng.normal(size=n), "y": y}), "y", -0.5 + x)
+
+
+def exposure(rng, n=800):
+    z = rng.normal(size=n)
+    x = 0.5 * z + 0.866 * rng.normal(size=n)
+    y = (rng.random(n) < expit(-1 + 0.8 * x + 0.5 * z)) * 1
+    return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), "x", -1 + y + 0.5 * z)
+
+
 def by_cluster(values, size):
     return np.asarray(values, float).reshape(-1, size).mean(axis=1)
 
@@ -317,5 +371,15 @@ DESIGNS = {
     "villages": Design(
         villages, lambda d: linear(by_cluster(d.y, 12), by_cluster(d.treated, 12)), 0.1970, tuned="2l.pan"
     ),
+    "waits": Design(waits, lambda d: linear(d.y, d.x, d.z), 0.8),
+    "clumps": Design(clumps, lambda d: linear(d.y, d.x0, d.x1), 0.5, tuned="cart"),
+    "survey": Design(survey, lambda d: linear(d.y, d.x**2, d.x, d.age), 0.5, tuned="cart"),
+    "step": Design(step, lambda d: linear(d.y, d.x > 0.3, d.z), 1.0, tuned="cart"),
+    "growing": Design(growing, lambda d: linear(d.y, np.exp(0.6 * d.x), d.z), 1.0, tuned="cart"),
+    "growing-covariate": Design(
+        lambda rng: growing(rng, hidden="x"), lambda d: linear(d.y, np.exp(0.6 * d.x), d.z), 1.0, tuned="cart"
+    ),
+    "shares": Design(shares, lambda d: mean(d.y), 0.5),
+    "exposure": Design(exposure, lambda d: logistic(d.y, d.x, d.z), 0.8),
     "interaction-unsaid": Design(interaction, lambda d: linear(d.y, d.x * d.g, d.x, d.g), 0.6, tuned="by g"),
 }

@@ -10,7 +10,6 @@ from weka_impute.algorithms.draws.counts import MOST_COUNT, NegativeBinomial
 from weka_impute.algorithms.draws.forest import Forest, LeafDonors
 from weka_impute.algorithms.draws.linear import (
     Linear,
-    LocalResiduals,
     NormalRegression,
     least_squares,
     penalties_of,
@@ -20,7 +19,8 @@ from weka_impute.algorithms.draws.margins import BoxCox, Margin
 from weka_impute.algorithms.draws.models import ColumnModel, Equation
 from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit, random_effects
 from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
-from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, unexplained
+from weka_impute.algorithms.draws.residuals import LeafResiduals, LocalResiduals, MatchedValues, gain_of_shape
+from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, residuals_of
 from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.errors import ImputeError
@@ -32,6 +32,7 @@ _COUNT_ALLOWANCE = 15, 0.02  # of deviance, in all and for each row
 _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
+_MOST_GAPS_PER_DONOR = 1.2  # beyond which the donors of a leaf would speak for too many
 _POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 3.5}  # with the log likelihood by which each must beat no transform
 
 
@@ -161,10 +162,13 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
         state, _logged(state, target) if scale.power < 0.5 else target, rows, y[None]
     )
     equation = Equation(Linear(1), scale, target.rows, effective(target.weights[target.rows]), design, ridge)
+    every = scale(state.cells[target.rows, target.column])
     if not plain:
-        every = scale(state.cells[target.rows, target.column])
         equation = _with_curves(state, target, equation, rows, (every, np.ones(len(every))), y)
-    ends = _reach(state, target, equation, scale)
+    means = _means(state, equation)
+    ends = (
+        _reach(margin, scale, every, *means) if len(means[1]) and not target.proposes else margin.widened(1)
+    )
 
     def deviance(equation: Equation) -> float:
         sample = equation.sample(state, rng)[0]
@@ -186,35 +190,53 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
         )
     reach = tuple(scale(np.clip(ends, margin.floor, margin.ceiling)))
     local = None if plain else LocalResiduals.if_needed(regression, sample, sample.y - residuals, reach)
-    if target.model == "pmm":
-        local = LocalResiduals(regression, np.empty(0, np.intp), reach, own_values=True)
-    saving = local.saving if local else 0
-    amount = replace(equation, regression=local or regression, deviance=equation.deviance - saving)
-    return ColumnModel(margin, np.empty(0), None, amount, scale, reach=ends)
+    errors = MatchedValues(regression, reach) if target.model == "pmm" else local or regression
+    amount = replace(equation, regression=errors, deviance=equation.deviance - (local.saving if local else 0))
+    model = ColumnModel(margin, np.empty(0), None, amount, scale, reach=ends)
+    if plain or len(random) or not _may_grow_forest(target) or _gaps_per_donor(*means) > _MOST_GAPS_PER_DONOR:
+        return model
+    forest = amount.forest or _forest(state, target, y[None])
+    model = replace(
+        model, flexible=replace(amount, forest=forest, regression=LeafResiduals(regression, reach))
+    )
+    return model.made_flexible() if amount.forest else model
 
 
-def _reach(state: State, target: Target, equation: Equation, scale: BoxCox) -> tuple[float, float]:
+def _means(state: State, equation: Equation) -> tuple[Floats, Floats]:
+    """What the equation expects of its donors, and of its column's gaps; both in ascending order."""
+    column, design = equation.design.column, equation.design
+    x, y = design.matrix(state, equation.rows), equation.response(state.cells[equation.rows, column])
+    fit = least_squares(Sample(Rows(x), y, equation.weights, equation.ridge), equation.ridge + 0.1)
+    gaps = np.flatnonzero(state.gaps[:, column])
+    return np.sort(y - fit.residuals), np.sort(fit.coefficients @ design.matrix(state, gaps))
+
+
+def _gaps_per_donor(donors: Floats, gaps: Floats) -> float:
+    """Among the rows whose means are like a gap's, on average over the gaps. Unknown counts as many."""
+    if not len(gaps):
+        return np.inf
+    edges = gaps[(np.arange(1, n_bins := min(len(gaps) // 10 + 2, 8)) * len(gaps)) // n_bins]
+    lending, lacking = (np.diff([0, *np.searchsorted(part, edges), len(part)]) for part in (donors, gaps))
+    return float(lacking @ (lacking / (lending + 1)) / len(gaps))
+
+
+def _reach(margin: Margin, scale: BoxCox, y: Floats, donors: Floats, gaps: Floats) -> tuple[float, float]:
     """How far draws may go: a little beyond the observed range, and further where gaps lie beyond the donors.
 
     A model's tails are seldom right, and one far draw from a logarithm would outweigh all the others.
     """
-    margin, gaps = state.basis.margins[target.column], np.flatnonzero(state.gaps[:, target.column])
-    if target.proposes or not len(gaps):
-        return margin.widened(1)
-    x = equation.design.matrix(state, equation.rows)
-    y = scale(state.cells[equation.rows, target.column])
-    fit = least_squares(Sample(Rows(x), y, equation.weights, equation.ridge), equation.ridge + 0.1)
-    tails = [
-        np.sort(means)[[len(means) // 10, -1 - len(means) // 10]]
-        for means in (fit.coefficients @ equation.design.matrix(state, gaps), y - fit.residuals)
-    ]
+    tails = [means[[len(means) // 10, -1 - len(means) // 10]] for means in (gaps, donors)]
     ends = scale.inverse(np.array([y.min(), y.max()]) + 2 * (tails[0] - tails[1]))
     (low, high), (lowest, highest) = margin.widened(0.2 + 5 / len(y)), margin.widened(3)
     return min(low, max(ends[0], lowest)), max(high, min(ends[1], highest))
 
 
 def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> BoxCox:
-    """The power under which the column is most likely normal, given its predictors (Box and Cox 1964)."""
+    """The power under which the column is likeliest as a line in its predictors plus one kind of error.
+
+    Box and Cox (1964) ask for normal errors. That takes skewed errors for a sign of another scale, and then
+    extrapolates along the wrong curve, so here they may have any shape for which there is evidence.
+    """
     every, values = (state.cells[chosen, target.column] for chosen in (target.rows, rows))
     if target.model == "log-normal":
         if every.min() < 0:
@@ -227,9 +249,11 @@ def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> B
     x = design.matrix(state, rows)
     if len(rows) > 20 * len(x):  # so that a curve is not taken for skew
         x = np.vstack([x, np.square(x[np.flatnonzero(state.basis.curved.take(design.terms, mode="wrap"))])])
-    variances = unexplained(x, np.array([scale(values) for scale in scales])) + 1e-12
+    residuals = residuals_of(x, np.array([scale(values) for scale in scales]))
+    deviations = np.sqrt(np.square(residuals).mean(axis=1) + 1e-12)
     slopes = np.array([scale.log_slope(values) for scale in scales])
-    return scales[np.argmax(len(rows) * (slopes - np.log(variances) / 2) - list(_POWERS.values()))]
+    scores = len(rows) * (slopes - np.log(deviations)) + gain_of_shape(residuals / deviations[:, None])
+    return scales[np.argmax(scores - list(_POWERS.values()))]
 
 
 def _categorical(
@@ -317,11 +341,16 @@ def _random_effects(state: State, target: Target, design: Design, sample: Sample
     return random_effects(sample.rows, residuals, own, time)
 
 
+def _may_grow_forest(target: Target) -> bool:
+    enough = len(target.rows) >= _FEWEST_FOREST_ROWS or target.model == "forest"
+    return enough and len(target.predictors) > 0 and not target.simple
+
+
 def _with_forest_if_better(
     state: State, target: Target, equation: Equation, y: Floats, deviance: Callable[[Equation], float]
 ) -> Equation:
     asked = target.model == "forest"
-    if target.simple or not len(target.predictors) or (len(target.rows) < _FEWEST_FOREST_ROWS and not asked):
+    if not _may_grow_forest(target):
         return equation
     forest = _forest(state, target, y)
     tried = spread_rows(len(equation.rows), _FOREST_TRIAL_ROWS)

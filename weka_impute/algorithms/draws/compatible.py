@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weka_impute.algorithms.draws.choice import Target, choose_model, effective
-from weka_impute.algorithms.draws.linear import LocalResiduals, least_squares
+from weka_impute.algorithms.draws.linear import least_squares
 from weka_impute.algorithms.draws.logistic import Multinomial
 from weka_impute.algorithms.draws.models import ColumnModel, Draw, Equation
 from weka_impute.algorithms.draws.regression import Visit
+from weka_impute.algorithms.draws.residuals import LocalResiduals
 from weka_impute.algorithms.draws.sampling import Stream
 from weka_impute.algorithms.draws.terms import State
 from weka_impute.algorithms.support import spread_rows

@@ -24,6 +24,7 @@ from weka_impute.table import Floats, Ints, Table
 
 CHOICE, START, RUN, RECIPIENTS = range(4)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
+_IRREGULAR_SHARE = 0.25
 _VISITS = {False: 3, True: 10}
 _VERY_WIDE = 600  # terms, beyond which no work may grow with their square
 _FOREST_ROWS_IF_WIDE = 300
@@ -92,6 +93,10 @@ class Equations:
         self.choose(self.incomplete)
         if formula is None and grouping.groups is None and len(self.basis.owners) <= _MOST_SEARCHED_TERMS:
             self._find_outcomes()
+        if self._is_irregular(2):
+            self.models |= {
+                at: m.made_flexible() for at, m in self.models.items() if isinstance(m, ColumnModel)
+            }
 
     def rng(self, *key: int) -> np.random.Generator:
         return np.random.default_rng([*self._seed, len(key), *key])
@@ -181,6 +186,7 @@ class Equations:
                 set.union(*model.nonlinear_in(self.basis)) if isinstance(model, ColumnModel) else set()
             )
         replaced: set[int] = set()
+        many = self._is_irregular(3)
         for column in (at for at in self.incomplete if at in free):
             target, model = self._target(column), self.models[column]
             if column in replaced or not isinstance(model, ColumnModel):
@@ -190,19 +196,32 @@ class Equations:
             ]
             others = [at for at in dict.fromkeys(related.tolist()) if at in free and at not in self.outcomes]
             tried = [at for at in others if column in nonlinear[at]][:2]
-            if not (tried or model.has_forest or self.margins[column].scale.power):
+            if not (
+                tried or model.has_forest or self.margins[column].scale.power or (model.flexible and many)
+            ):
                 tried = others[:2]
+            # Where donors can stand in, only a whole parametric account is worth giving them up for.
+            if model.flexible:
+                tried = [at for at in tried if not (at in self.models and self.models[at].has_forest)]
             rng = self.rng(CHOICE, column, 0)
             if found := [
                 result
                 for at in tried
                 if (result := as_outcome(state, target, self._target(at), model.is_plain, rng))
             ]:
-                self.outcomes[column] = outcome = max(found, key=lambda result: result[0])[1]
-                self.models[column] = choose_model(state, self._proposing(column, [outcome.column]), rng)
+                outcome = max(found, key=lambda result: result[0])[1]
+                proposal = choose_model(state, self._proposing(column, [outcome.column]), rng)
+                if model.flexible and many and "curves" in proposal.description:
+                    continue
+                self.outcomes[column], self.models[column] = outcome, proposal
                 if outcome.column not in replaced:
                     self.models[outcome.column] = outcome.model
                     replaced.add(outcome.column)
+
+    def _is_irregular(self, fewest: int) -> bool:
+        """Whether many numeric columns defy a plain regression. That others pass is then a lack of evidence."""
+        irregular = [not m.is_plain for m in self.models.values() if isinstance(m, ColumnModel) and m.amount]
+        return sum(irregular) >= max(fewest, _IRREGULAR_SHARE * len(irregular))
 
     def _target(self, column: int, rows: Ints | None = None) -> Target:
         donors, grouping, basis, name = self.donors, self.grouping, self.basis, self.donors.names[column]

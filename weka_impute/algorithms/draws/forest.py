@@ -11,16 +11,16 @@ from typing import Any, Self
 import numpy as np
 
 from weka_impute.algorithms.draws.regression import Visit
-from weka_impute.algorithms.draws.sampling import Matcher, Uniforms, bootstrap
+from weka_impute.algorithms.draws.sampling import LeafMates, Uniforms, bootstrap
 from weka_impute.algorithms.draws.terms import Basis, State
 from weka_impute.learners.forest_bins import Bins, Codes, pad_lanes
-from weka_impute.learners.forest_trees import Growth, grow_trees
+from weka_impute.learners.forest_trees import Growth, Trees, grow_trees
 from weka_impute.table import Floats, Ints
 
-_N_TREES = 16
+_N_TREES, _DONOR_TREES = 24, 8
 _ROW_SHARE = 0.55
 _MOST_TREE_ROWS = 3000
-_LANE_SHARE = 0.6
+_LANE_SHARE = 1.0
 _LEAVES = Growth(n_trees=1, min_split=8, min_leaf=2)
 
 
@@ -44,8 +44,8 @@ class Forest:
 
     def grow(
         self, state: State, rows: Ints, y: Floats, n_labels: int, weights: Floats, rng: np.random.Generator
-    ) -> tuple[Floats, Callable[[State, Ints], Floats]]:
-        """The rows' votes from the trees that did not see them, and a function for those of other rows."""
+    ) -> tuple[Trees, Floats]:
+        """The trees, and the rows' votes from those that did not see them."""
         growth = Growth(_N_TREES, min_split=5, row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)))
         seed, y = int(rng.integers(2**63)), y.astype(np.float64)
         trees, votes = grow_trees(
@@ -59,8 +59,18 @@ class Forest:
             n_voted=len(y),
         )
         neutral = 1 / n_labels if n_labels else y.mean()
-        own = np.where(votes.counts > 0, votes.means.T, neutral)
-        return own, lambda state, rows: trees.predict(self.codes(state, rows)).T
+        return trees, np.where(votes.counts > 0, votes.means.T, neutral)
+
+
+def leaves_of(trees: Trees, codes: Codes) -> Ints:
+    """A line for each of the first few trees. No two trees' leaves have the same number."""
+    from weka_impute.learners.forest_kernels import walk
+
+    leaves = np.empty((min(len(trees.roots), _DONOR_TREES), len(codes)), np.uint32)
+    codes, rows = np.ascontiguousarray(codes), np.arange(len(codes), dtype=np.uint32)
+    for root, line in zip(trees.roots, leaves, strict=False):
+        walk(trees.children, trees.tests, root, codes, rows, line)
+    return leaves.astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +86,6 @@ class LeafDonors:
     has_forest = True
 
     def fit(self, state: State, visit: Visit) -> Callable[[State, Ints, Uniforms], Floats]:
-        from weka_impute.learners.forest_kernels import walk
-
         forest, weights = self.forest, bootstrap(self.weights, visit.rng)
         if forest is not None:
             distinct, labels = np.unique(self.values, return_inverse=True)
@@ -92,11 +100,8 @@ class LeafDonors:
                 weights=weights,
             )
 
-        def leaves(state: State, rows: Ints) -> Floats:
-            found, order = np.zeros(len(rows), np.uint32), np.arange(len(rows), dtype=np.uint32)
-            if forest is not None:
-                walk(tree.children, tree.tests, tree.roots[0], forest.codes(state, rows), order, found)
-            return found.astype(np.float64)
+        def leaves(state: State, rows: Ints) -> Ints:
+            return leaves_of(tree, forest.codes(state, rows)) if forest else np.zeros((1, len(rows)), np.intp)
 
-        match = Matcher(leaves(state, self.rows), weights, 1)
-        return lambda state, rows, uniforms: self.values[match(leaves(state, rows), uniforms())]
+        mates = LeafMates(leaves(state, self.rows), weights)
+        return lambda state, rows, uniforms: self.values[mates(leaves(state, rows)[0], uniforms())]

@@ -101,7 +101,7 @@ class Multinomial:
 
     @staticmethod
     def dichotomy(sample: Sample, order: Ints, rank: int, rows: Ints) -> Sample:
-        x, groups, _ = _with_votes(sample.rows, order, rank)
+        x, groups, *_ = _with_votes(sample.rows, order, rank)
         part = Rows(x.take(rows, axis=1), None if groups is None else groups[rows])
         ridge = np.append(sample.ridge, np.zeros(len(x) - len(sample.ridge)))
         return Sample(part, (sample.y[rows] == order[rank]) * 1, sample.weights[rows], ridge, sample.n_groups)

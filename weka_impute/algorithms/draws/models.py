@@ -1,20 +1,18 @@
 """The model of one column given the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from weka_impute.algorithms.draws.counts import NegativeBinomial
-from weka_impute.algorithms.draws.forest import Forest
-from weka_impute.algorithms.draws.linear import (
-    LocalResiduals,
-)
+from weka_impute.algorithms.draws.forest import Forest, leaves_of
 from weka_impute.algorithms.draws.logistic import Multinomial, vote_odds
 from weka_impute.algorithms.draws.margins import BoxCox, Margin
 from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit
 from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
+from weka_impute.algorithms.draws.residuals import LeafResiduals, MatchedValues, Residuals
 from weka_impute.algorithms.draws.sampling import Uniforms
 from weka_impute.algorithms.draws.terms import Basis, Design, State
 from weka_impute.table import Floats, Ints
@@ -41,20 +39,22 @@ class Equation:
         y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
         nominal = isinstance(self.regression, Multinomial)
         if forest is not None:
-            own, vote = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
+            trees, own = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
             ridge = ridge if nominal else np.append(ridge, 0)
 
         def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
             x, groups = self.design.matrix(state, rows), None if state.groups is None else state.groups[rows]
             if forest is None:
                 return Rows(x, groups)
-            votes = vote(state, rows) if votes is None else votes
+            codes = forest.codes(state, rows)
+            votes = trees.predict(codes).T if votes is None else votes
             if nominal:
                 return Rows(x, groups, votes)
             if self.n_categories:
                 shares = (votes / (self.n_categories - 1)).clip(0, 1)
-                votes = vote_odds(shares, 1 - shares)
-            return Rows(np.vstack([x, votes]), groups)
+                return Rows(np.vstack([x, vote_odds(shares, 1 - shares)]), groups)
+            leaves = leaves_of(trees, codes) if isinstance(self.regression, LeafResiduals) else None
+            return Rows(np.vstack([x, votes]), groups, leaves=leaves)
 
         rows = read(state, self.rows, None if forest is None else own)
         return Sample(
@@ -79,6 +79,9 @@ class ColumnModel:
     log_odds: float = 0.0
     delta: float = 0.0
     reach: tuple[float, float] = (-np.inf, np.inf)  # of an amount
+    flexible: Equation | None = (
+        None  # for the amount, if it turns out that the table's relations are not plain
+    )
 
     def fit(self, state: State, visit: Visit) -> Draw:
         choose = self.choice and self.choice.fit(state, visit, self.log_odds)
@@ -92,6 +95,9 @@ class ColumnModel:
             return self.margin.shifted(values, self.delta, uniforms) if self.delta else values
 
         return draw
+
+    def made_flexible(self) -> Self:
+        return replace(self, amount=self.flexible or self.amount)
 
     @property
     def deviance(self) -> float:
@@ -116,7 +122,7 @@ class ColumnModel:
         """The columns that occur in a curve, and those that occur in an interaction."""
         curved, crossed = set[int](), set[int]()
         for part in filter(None, (self.choice, self.amount)):
-            curved.update(basis.owners[part.design.bent].tolist())
+            curved.update(basis.owners[np.append(part.design.bent, part.design.stepped)].tolist())
             for first, second in basis.owners[part.design.products].tolist():
                 (curved if first == second else crossed).update([first, second] if second >= 0 else [])
         return curved, crossed
@@ -135,8 +141,9 @@ class ColumnModel:
         parts = []
         for part in filter(None, (self.choice, self.amount)):
             inner: Any = part.regression
-            if isinstance(inner, LocalResiduals):
-                name, inner = "pmm" if inner.own_values else "linear with local residuals", inner.regression
+            if isinstance(inner, Residuals):
+                name = "pmm" if isinstance(inner, MatchedValues) else "linear with local residuals"
+                inner = inner.regression
             elif isinstance(inner, NegativeBinomial):
                 name = "negative binomial"
             elif isinstance(inner, Multinomial):
@@ -150,7 +157,7 @@ class ColumnModel:
                 "multilevel": isinstance(inner, Multilevel),
                 "random slopes": isinstance(inner, Multilevel) and len(inner.random) > 1,
                 "principal components": part.design.loadings is not None,
-                "curves": len(part.design.products) + len(part.design.bent) > 0,
+                "curves": part.design.is_curved,
                 "forest": part.forest is not None,
             }
             parts.append([name, *(trait for trait, holds in traits.items() if holds)])

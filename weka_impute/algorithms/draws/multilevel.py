@@ -113,7 +113,7 @@ class Multilevel:
         return combine(rows.x, drawn.coefficients) + combine(own, np.ones(len(own)))
 
     def _advance(self, sample: Sample, visit: Visit) -> _Parameters:
-        (x, groups, _), weights, rng = sample.rows, sample.weights, visit.rng
+        (x, groups, *_), weights, rng = sample.rows, sample.weights, visit.rng
         assert groups is not None
         z = x[self.random]
 

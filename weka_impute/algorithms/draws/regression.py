@@ -15,6 +15,7 @@ class Rows(NamedTuple):
     x: Floats  # a line for each predictor, the constant first
     groups: Ints | None = None
     votes: Floats | None = None  # of a forest, for a multinomial regression: a line for each category
+    leaves: Ints | None = None  # of a forest, for a number: a line for each of a few trees
 
 
 class Sample(NamedTuple):

@@ -63,3 +63,19 @@ class Matcher:
         high = self._run_starts[self._runs[first + self._width - 1] + 1]
         aims = self._mass[low] + uniforms * (self._mass[high] - self._mass[low])
         return self._order[np.minimum(np.searchsorted(self._mass, aims, "right"), high) - 1]
+
+
+class LeafMates:
+    """Picks, by weight, one of the donors in a leaf. `leaves` has a line for each tree."""
+
+    def __init__(self, leaves: Ints, weights: Floats) -> None:
+        # NumPy sorts keys of 16 bits in linear time.
+        orders = [np.argsort((line - line.min()).astype(np.uint16), kind="stable") for line in leaves]
+        self._donors = np.concatenate(orders)
+        self._starts = np.append(0, np.bincount(leaves.ravel()).cumsum())
+        self._mass = np.append(0, weights[self._donors].cumsum())
+
+    def __call__(self, leaves: Ints, uniforms: Floats) -> Ints:
+        low, high = self._starts[leaves], self._starts[leaves + 1]
+        aims = self._mass[low] + uniforms * (self._mass[high] - self._mass[low])
+        return self._donors[np.minimum(np.searchsorted(self._mass, aims, "right"), high) - 1]

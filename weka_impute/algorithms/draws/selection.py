@@ -22,18 +22,19 @@ _SHORTLIST = 48
 _PARTNERS, _SCREENED_ROWS = 32, 1000
 _MOST_CURVES = 12
 _MOST_CURVED, _MOST_CROSSED = 12, 8  # of the terms, the strongest first
+_MOST_STEPPED, _STEP_EVIDENCE = 3, 5  # a step must make up for the search for its threshold
+_LIKELY, _ROWS_PER_LIKELY_CURVE = 4, 25
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # as quantiles
 
 
-def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, margin: float = 2) -> Ints:
+def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, bars: Floats | float) -> Ints:
     """The candidates that add to the `given` predictors, by a score test that allows for unequal variances.
 
-    The bar rises with the number of candidates, so that chance alone seldom passes it (Foster and George
-    1994). A single far row cannot pass it either.
+    Each must pass its bar, which a single far row cannot do.
     """
     if most < 1 or not len(candidates):
         return np.empty(0, np.intp)
-    bar = max(2 * np.log(len(candidates)) + margin, np.log(len(y)))
+    bars = np.broadcast_to(bars, len(candidates))
     floors = 1e-8 * np.einsum("kn,kn->k", candidates, candidates) + 1e-12
     left = residuals_of(given, np.vstack([y, candidates]))
     y, left, names, chosen = left[0], left[1:], np.arange(len(candidates)), list[int]()
@@ -42,10 +43,10 @@ def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, m
         sizes = squares.sum(axis=1)
         variance = y @ y / max(len(y) - len(given) - len(chosen), 1)
         gains = np.where(sizes > floors[names], pulls / (sizes * variance + 1e-300), 0)
-        passing = (gains > bar) & (pulls > 0.75 * bar * (squares @ (y * y)))
+        passing = (gains > bars[names]) & (pulls > 0.75 * bars[names] * (squares @ (y * y)))
         if variance < 1e-14 or not passing.any():
             break
-        best = np.argmax(gains * passing)
+        best = np.argmax((gains - bars[names]) * passing)
         chosen.append(names[best])
         axis = left[best] / np.sqrt(sizes[best])
         if len(names) > _SHORTLIST:
@@ -54,6 +55,11 @@ def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, m
         y = y - (y @ axis) * axis
         left -= (left @ axis)[:, None] * axis
     return np.sort(np.array(chosen, np.intp))
+
+
+def bar_for(n_candidates: int, n_rows: int, margin: float) -> float:
+    """It rises with the number of candidates, so that chance seldom passes it (Foster and George 1994)."""
+    return float(max(2 * np.log(max(n_candidates, 1)) + margin, np.log(n_rows) + min(margin - 2, 0)))
 
 
 def choose_terms(
@@ -74,7 +80,8 @@ def choose_terms(
     design = Design(np.zeros(1, np.intp), column, state.loadings if wide and components else None)
     given = design.matrix(state, rows)
     most = min(len(rows) // _ROWS_PER_FREE_TERM, _SHORTLIST) // len(y) + (len(rows) > 3)
-    strong = np.unique(np.concatenate([forward_selection(given, x, line, most, margin) for line in y]))
+    bar = bar_for(len(terms), len(rows), margin)
+    strong = np.unique(np.concatenate([forward_selection(given, x, line, most, bar) for line in y]))
     if wide:
         design = replace(design, terms=np.append(0, terms[strong]))
         return design, np.zeros(len(given) + len(strong))
@@ -99,24 +106,57 @@ def choose_curves(
     ordered = np.sort(state.terms[curved].take(rows, axis=1), axis=1)
     knots = ordered[:, (np.array(_KNOTS) * len(rows)).astype(int)].ravel()
     pairs = np.array(products, np.intp).reshape(-1, 2)
-    curves = Design(terms[:0], design.column, None, pairs, np.repeat(curved, len(_KNOTS)), knots)
     roots = np.sqrt(np.maximum(weights, 1e-6))
-    given, candidates = (part.matrix(state, rows) * roots for part in (design, curves))
+    given, stepped = design.matrix(state, rows) * roots, curved[:_MOST_STEPPED]
+    thresholds = _thresholds(state.terms[stepped].take(rows, axis=1), given, residuals / roots, roots)
+    bent = np.repeat(curved, len(_KNOTS))
+    candidates = Design(terms[:0], design.column, None, pairs, bent, knots, stepped, thresholds)
+    chosen = np.zeros(candidates.width, bool)
+    bars = np.full(len(chosen), bar_for(len(chosen), len(rows), 3))
+    squares, bends, steps = np.split(chosen, np.cumsum([len(pairs), len(bent)]))
+    squares, bends = squares[len(pairs) - len(curved) :], bends.reshape(-1, len(_KNOTS))
+    # A curve that is missed biases the draws, and one too many only widens them. So the likeliest need less:
+    # the squares and products of the strongest terms.
+    ranks = np.zeros(len(basis.owners), int)
+    ranks[ranked] = np.arange(1, len(ranked) + 1)
+    if len(rows) >= _ROWS_PER_LIKELY_CURVE * (len(given) + 1):
+        for at, (first, second) in enumerate(products):
+            if second:
+                bars[at] = min(bars[at], _LIKELY + 2 * np.log(ranks[first] * ranks[second]))
+    bars[len(bars) - len(steps) :] += _STEP_EVIDENCE
     most = min(_MOST_CURVES, (len(rows) - len(given)) // 15)
-    chosen = np.zeros(len(candidates), bool)
-    chosen[forward_selection(given, candidates, residuals / roots, most, 3)] = True
-    squares, bends = (
-        chosen[len(pairs) - len(curved) : len(pairs)],
-        chosen[len(pairs) :].reshape(-1, len(_KNOTS)),
-    )
+    chosen[
+        forward_selection(given, candidates.matrix(state, rows) * roots, residuals / roots, most, bars)
+    ] = True
     # The data seldom tell one curve from another. Taking only the best would hide that doubt from the draws.
     curving = squares | bends.any(axis=1)
     if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 25:
         winding = squares + bends.sum(axis=1) > 1
         bends[curving & ~winding, 1::2] = bends[winding] = True
         squares |= curving
-    bent = bends.ravel()
-    return replace(design, products=pairs[chosen[: len(pairs)]], bent=curves.bent[bent], knots=knots[bent])
+    return replace(
+        design,
+        products=pairs[chosen[: len(pairs)]],
+        bent=bent[bends.ravel()],
+        knots=knots[bends.ravel()],
+        stepped=stepped[steps],
+        thresholds=thresholds[steps],
+    )
+
+
+def _thresholds(x: Floats, given: Floats, y: Floats, roots: Floats) -> Floats:
+    """For each line of `x`, where a step would add most to the `given` predictors. `roots` weigh the rows."""
+    axes = np.linalg.solve(np.linalg.cholesky(plus_diagonal(given @ given.T, 1e-9)), given)
+    weighed = np.vstack([roots, y - (axes @ y) @ axes, axes]) * roots
+    thresholds, edge = np.empty(len(x)), len(y) // 20
+    for at, line in enumerate(x):
+        order = np.argsort(line)
+        ordered, sums = line[order], weighed.take(order, axis=1).cumsum(axis=1)
+        sizes = np.maximum(sums[0] - np.einsum("kn,kn->n", sums[2:], sums[2:]), 1e-6)
+        gains = (sums[1] ** 2 / sizes)[:-1] * (ordered[1:] > ordered[:-1])
+        best = edge + np.argmax(gains[edge : len(gains) - edge])
+        thresholds[at] = (ordered[best] + ordered[best + 1]) / 2
+    return thresholds
 
 
 def shortlists(state: State) -> Ints:
@@ -136,11 +176,6 @@ def by_strength(x: Floats, y: Floats) -> Ints:
     x, y = (part - part.mean(axis=1, keepdims=True) for part in (x, y))
     shares = np.square(y @ x.T) / (np.outer(np.einsum("kn,kn->k", y, y), np.einsum("kn,kn->k", x, x)) + 1e-30)
     return np.argsort(-shares.max(axis=0), kind="stable")
-
-
-def unexplained(x: Floats, y: Floats) -> Floats:
-    """The residual variance of each line of `y`."""
-    return np.square(residuals_of(x, y)).sum(axis=1) / max(x.shape[1] - len(x), 1)
 
 
 def residuals_of(x: Floats, y: Floats) -> Floats:

@@ -166,7 +166,7 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The predictors of one regression: terms, then any principal components, products and bends."""
+    """The predictors of one regression: terms, then any principal components, products, bends and steps."""
 
     terms: Ints
     column: int  # the one that is predicted
@@ -174,11 +174,17 @@ class Design:
     products: Ints = field(default_factory=lambda: np.empty((0, 2), np.intp))  # pairs of terms
     bent: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     knots: Floats = field(default_factory=lambda: np.empty(0))
+    stepped: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    thresholds: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
     def width(self) -> int:
         components = 0 if self.loadings is None else self.loadings.shape[1]
-        return len(self.terms) + components + len(self.products) + len(self.bent)
+        return len(self.terms) + components + len(self.products) + len(self.bent) + len(self.stepped)
+
+    @property
+    def is_curved(self) -> bool:
+        return len(self.products) + len(self.bent) + len(self.stepped) > 0
 
     def matrix(self, state: State, rows: Ints) -> Floats:
         """A line for each predictor."""
@@ -193,6 +199,8 @@ class Design:
             parts.append(read(self.products[:, 0]) * read(self.products[:, 1]))
         if len(self.bent):
             parts.append(bend(read(self.bent) - self.knots[:, None]))
+        if len(self.stepped):
+            parts.append(2.0 * (read(self.stepped) > self.thresholds[:, None]))
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
