@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.draws.choice import Target, effective, with_random_effects
+from weka_impute.algorithms.draws.choice import effective, with_random_effects
 from weka_impute.algorithms.draws.formula import Formula, Read
 from weka_impute.algorithms.draws.linear import Linear, least_squares
 from weka_impute.algorithms.draws.logistic import Ordinal
@@ -14,6 +14,7 @@ from weka_impute.algorithms.draws.multilevel import Multilevel, random_effects
 from weka_impute.algorithms.draws.regression import Likelihood, Rows, Sample, Visit, combine, gram, maximize
 from weka_impute.algorithms.draws.sampling import Uniforms
 from weka_impute.algorithms.draws.selection import choose_terms
+from weka_impute.algorithms.draws.targets import Target
 from weka_impute.algorithms.draws.terms import State
 from weka_impute.errors import ImputeError
 from weka_impute.table import Floats, Ints

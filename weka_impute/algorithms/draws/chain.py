@@ -19,7 +19,8 @@ class Chain:
     """One draw. Other rows than the donors are drawn afterwards, under the chain's last parameters."""
 
     def __init__(self, equations: Equations, number: int) -> None:
-        self._equations, self._number = equations, number
+        self._equations = equations = equations.for_draw(number)
+        self._number = number
         self._start, self.state = equations.start(number + 1)
         self._visit = Visit(equations.rng(RUN, number), {})
         self._rows = {at: np.flatnonzero(equations.gaps[:, at]) for at in equations.incomplete}

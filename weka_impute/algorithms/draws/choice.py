@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +20,11 @@ from weka_impute.algorithms.draws.multilevel import Multilevel, MultilevelProbit
 from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Visit
 from weka_impute.algorithms.draws.residuals import LeafResiduals, LocalResiduals, MatchedValues, gain_of_shape
 from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms, residuals_of
+from weka_impute.algorithms.draws.targets import Target
 from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.errors import ImputeError
-from weka_impute.table import DAY, Attribute, Floats, Ints, Kind
+from weka_impute.table import DAY, Floats, Ints, Kind
 
 _MOST_CATEGORIES = 32
 _CHOICE_ROWS = 3000
@@ -34,30 +34,6 @@ _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
 _MOST_GAPS_PER_DONOR = 1.2  # beyond which the donors of a leaf would speak for too many
 _POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 3.5}  # with the log likelihood by which each must beat no transform
-
-
-class Target(NamedTuple):
-    """A column, and what its model is to be chosen from."""
-
-    column: int
-    attribute: Attribute
-    rows: Ints  # to learn from
-    weights: Floats  # of all rows
-    predictors: Ints  # columns
-    terms: Ints
-    time: int | None = None  # its term
-    multilevel: bool = False
-    model: str | None = None  # as the user asked
-    delta: float = 0.0
-    simple: bool = False  # no forest may be used
-    proposes: bool = False  # its draws are candidates, to be weighed by an outcome
-    among: int = 0  # the number of all terms, if these are a shortlist
-    restricted: bool = False  # no principal components may be used, which hold all columns
-
-    def without(self, state: State, *columns: int) -> "Target":
-        owners = state.basis.owners.take(self.terms, mode="wrap")
-        terms, predictors = self.terms[~np.isin(owners, columns)], np.setdiff1d(self.predictors, columns)
-        return self._replace(terms=terms, predictors=predictors, restricted=self.restricted or bool(columns))
 
 
 def choose_model(state: State, target: Target, rng: np.random.Generator) -> ColumnModel | LeafDonors:
@@ -117,7 +93,7 @@ def _with_curves(
     terms = equation.design.terms[1:] if target.among else target.terms
     if not len(terms):
         return equation
-    design = choose_curves(state, equation.design, rows, terms, residuals, weights, y)
+    design = choose_curves(state, equation.design, rows, terms, residuals, weights, y, target.doubt)
     return replace(
         equation, design=design, ridge=np.append(equation.ridge, np.zeros(design.width - len(equation.ridge)))
     )
@@ -190,10 +166,16 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
         )
     reach = tuple(scale(np.clip(ends, margin.floor, margin.ceiling)))
     local = None if plain else LocalResiduals.if_needed(regression, sample, sample.y - residuals, reach)
+    # A model that learns from its own draws takes their start for a sign of another shape.
+    local = None if local and local.is_mild and target.proposes else local
     errors = MatchedValues(regression, reach) if target.model == "pmm" else local or regression
     amount = replace(equation, regression=errors, deviance=equation.deviance - (local.saving if local else 0))
     model = ColumnModel(margin, np.empty(0), None, amount, scale, reach=ends)
-    if plain or len(random) or not _may_grow_forest(target) or _gaps_per_donor(*means) > _MOST_GAPS_PER_DONOR:
+    # Of gaps in rows that are yet to come, nothing is known.
+    if not len(means[1]) or len(random) or target.proposes:
+        return model
+    model = replace(model, gaps_per_donor=_gaps_per_donor(*means))
+    if plain or not _may_grow_forest(target) or model.gaps_per_donor > _MOST_GAPS_PER_DONOR:
         return model
     forest = amount.forest or _forest(state, target, y[None])
     model = replace(
@@ -212,9 +194,7 @@ def _means(state: State, equation: Equation) -> tuple[Floats, Floats]:
 
 
 def _gaps_per_donor(donors: Floats, gaps: Floats) -> float:
-    """Among the rows whose means are like a gap's, on average over the gaps. Unknown counts as many."""
-    if not len(gaps):
-        return np.inf
+    """Among the rows whose means are like a gap's, on average over the gaps."""
     edges = gaps[(np.arange(1, n_bins := min(len(gaps) // 10 + 2, 8)) * len(gaps)) // n_bins]
     lending, lacking = (np.diff([0, *np.searchsorted(part, edges), len(part)]) for part in (donors, gaps))
     return float(lacking @ (lacking / (lending + 1)) / len(gaps))
@@ -253,7 +233,7 @@ def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> B
     deviations = np.sqrt(np.square(residuals).mean(axis=1) + 1e-12)
     slopes = np.array([scale.log_slope(values) for scale in scales])
     scores = len(rows) * (slopes - np.log(deviations)) + gain_of_shape(residuals / deviations[:, None])
-    return scales[np.argmax(scores - list(_POWERS.values()))]
+    return scales[np.argmax(scores - list(_POWERS.values()) + target.doubt(len(scales)) / 3)]
 
 
 def _categorical(

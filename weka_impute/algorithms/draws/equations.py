@@ -1,33 +1,34 @@
 """The models of all columns, which are chosen once and shared by the chains."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from weka_impute.algorithms.draws.analysis import Analysis
-from weka_impute.algorithms.draws.choice import Target, choose_model
-from weka_impute.algorithms.draws.compatible import Outcome, as_outcome
+from weka_impute.algorithms.draws.choice import choose_model
 from weka_impute.algorithms.draws.forest import LeafDonors
 from weka_impute.algorithms.draws.groups import Grouping
 from weka_impute.algorithms.draws.margins import Margin
 from weka_impute.algorithms.draws.models import ColumnModel, Draw
 from weka_impute.algorithms.draws.options import Request
+from weka_impute.algorithms.draws.outcomes import Outcome, OutcomeSearch
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Uniforms, plain_stream
-from weka_impute.algorithms.draws.selection import by_strength, shortlists
 from weka_impute.algorithms.draws.start import Start
+from weka_impute.algorithms.draws.targets import Targets
 from weka_impute.algorithms.draws.terms import Basis, State
 from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.table import Floats, Ints, Table
 
-CHOICE, START, RUN, RECIPIENTS = range(4)  # streams of random numbers
+CHOICE, START, RUN, RECIPIENTS, DOUBT = range(5)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
 _IRREGULAR_SHARE = 0.25
 _VISITS = {False: 3, True: 10}
-_VERY_WIDE = 600  # terms, beyond which no work may grow with their square
-_FOREST_ROWS_IF_WIDE = 300
+_MOST_DOUBTFUL, _DOUBTFUL_GAPS_PER_DONOR = 3, 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,9 @@ class Passive:
         return draw
 
 
+Model = ColumnModel | LeafDonors | Passive
+
+
 class Equations:
     """Every column of the donors needs two distinct values. `derived` has the inputs of computed columns."""
 
@@ -78,32 +82,46 @@ class Equations:
         ]
         self.basis = Basis(donors, self.margins, grouping.keys)
         self.incomplete = self.in_order(np.flatnonzero(self.gaps.any(axis=0)))
-        self._is_very_wide = len(self.basis.owners) > _VERY_WIDE
         self._state = self.start(0)[1]
-        self._weights = donors.row_weights
-        self._shortlists = shortlists(self._state) if self._is_very_wide else None
-        self.models: dict[int, ColumnModel | LeafDonors | Passive] = {}
+        self._targets = Targets(donors, self._state, grouping, request)
+        self.models: dict[int, Model] = {}
         self.outcomes: dict[int, Outcome] = {}  # by the column that they respond to
-        self.analysis = None
+        self.analysis = self._search = None
         if formula is not None:
-            target = self._target(formula.outcome.column)
+            target = self._targets(formula.outcome.column)
             target = target.without(self._state, *formula.covariates, *formula.outcomes, *derived)
             rows = np.arange(len(donors)) if formula.event else target.rows
             self.analysis = Analysis(formula, self._state, target._replace(rows=rows), self.rng(CHOICE))
         self.choose(self.incomplete)
+        self._own = dict(self.models)  # as each was chosen by itself
         if formula is None and grouping.groups is None and len(self.basis.owners) <= _MOST_SEARCHED_TERMS:
-            self._find_outcomes()
-        if self._is_irregular(2):
-            self.models |= {
-                at: m.made_flexible() for at, m in self.models.items() if isinstance(m, ColumnModel)
-            }
+            self._search = OutcomeSearch(self._targets, self._free_columns(), self._own, self.rng(CHOICE))
+        self._settle(list(self._own))
+
+    def for_draw(self, number: int) -> Self:
+        """Where gaps lie beyond the donors, much hangs on the choice of a model, so each draw makes its own.
+
+        The doubt about that choice then shows in the variance between the draws.
+        """
+        crowding = {at: m.gaps_per_donor for at, m in self._own.items() if isinstance(m, ColumnModel)}
+        crowded = sorted(crowding, key=lambda at: -crowding[at])[:_MOST_DOUBTFUL]
+        doubtful = self.in_order(at for at in crowded if crowding[at] > _DOUBTFUL_GAPS_PER_DONOR)
+        if not (number and doubtful):
+            return self
+        own, chance = copy(self), self.rng(DOUBT, number)
+        own._own = self._own | {at: self._choose(at, chance) for at in doubtful}
+        own.models, own.outcomes = dict(self.models), dict(self.outcomes)
+        for column in doubtful:
+            own.outcomes.pop(column, None)
+        own._settle(doubtful, chance)
+        return own
 
     def rng(self, *key: int) -> np.random.Generator:
         return np.random.default_rng([*self._seed, len(key), *key])
 
     def start(self, number: int) -> tuple[Start, State]:
         rng = self.rng(START, number)
-        start = Start(self.donors, self.margins, rng, jointly=not self._is_very_wide)
+        start = Start(self.donors, self.margins, rng, jointly=not self.basis.is_very_wide)
         state = State(
             self.basis, start.fill(self.donors.cells, plain_stream(rng)), self.gaps, self.grouping.groups
         )
@@ -147,116 +165,45 @@ class Equations:
             words.append(f"compatible with the model of {self.donors.names[self.outcomes[column].column]}")
         return ", ".join(words + ["compatible with the analysis"] * self.is_covariate(column))
 
-    def _choose(self, column: int) -> ColumnModel | LeafDonors | Passive:
-        target, rng = self._target(column), self.rng(CHOICE, column)
+    def _choose(self, column: int, chance: np.random.Generator | None = None) -> Model:
+        state, target, rng = self._state, self._targets(column), self.rng(CHOICE, column)
         if self._formula and self.is_covariate(column):
             if target.delta:
                 raise ImputeError(
                     f"a delta on {target.attribute.name!r}, a covariate of the analysis, would add up from "
                     "one iteration to the next: leave out the delta or the analysis"
                 )
-            target = self._proposing(column, self._formula.outcomes)
-        model = choose_model(self._state, target, rng)
+            target = self._targets.proposing(column, self._formula.outcomes)
+        model = choose_model(state, target._replace(chance=chance), rng)
         if derived := [at for at, inputs in self._derived.items() if column in inputs]:
-            return Passive(
-                model, choose_model(self._state, target.without(self._state, *derived), rng), derived
-            )
+            return Passive(model, choose_model(state, target.without(state, *derived), rng), derived)
         return model
 
-    def _proposing(self, column: int, outcomes: Collection[int]) -> Target:
-        """Without its outcome, a column is no longer missing at random. So its drawn rows count too."""
-        target = self._target(column, np.arange(len(self.donors)))
-        return target.without(self._state, *outcomes)._replace(simple=True, proposes=True)
-
-    def _find_outcomes(self) -> None:
-        """Where a column is a curve in an incomplete one, or holds its interaction, draw that compatibly."""
-        state, request, owners = self._state, self.request, self.basis.owners
+    def _free_columns(self) -> list[int]:
+        request = self.request
         settled = {*request.models, *request.predictors, *request.deltas}
         ruled = {at for column, inputs in self._derived.items() for at in (column, *inputs)}
-        free = [
+        return [
             at
             for at, name in enumerate(self.donors.names)
             if name not in settled and at not in ruled and self.margins[at].n_levels <= 10
         ]
-        nonlinear = {}
-        for at in free:
-            target = self._target(at)._replace(simple=True)
-            model = self.models.get(at) or choose_model(state, target, self.rng(CHOICE, at))
-            nonlinear[at] = (
-                set.union(*model.nonlinear_in(self.basis)) if isinstance(model, ColumnModel) else set()
-            )
-        replaced: set[int] = set()
-        many = self._is_irregular(3)
-        for column in (at for at in self.incomplete if at in free):
-            target, model = self._target(column), self.models[column]
-            if column in replaced or not isinstance(model, ColumnModel):
+
+    def _settle(self, columns: Sequence[int], chance: np.random.Generator | None = None) -> None:
+        """Give these columns what only the models of all can decide: an outcome, or donors from a forest."""
+        numbers = [model for model in self._own.values() if isinstance(model, ColumnModel) and model.amount]
+        # Where many columns defy a plain regression, that the others pass is rather a lack of evidence.
+        n_irregular = sum(not model.is_plain for model in numbers)
+        n_irregular *= n_irregular >= _IRREGULAR_SHARE * len(numbers)
+        for column in columns:
+            model, responding = self._own[column], {outcome.column for outcome in self.outcomes.values()}
+            if column in responding or not isinstance(model, ColumnModel):
                 continue
-            related = owners[
-                target.terms[by_strength(state.terms[target.terms], state.terms[self.basis.span(column)])]
-            ]
-            others = [at for at in dict.fromkeys(related.tolist()) if at in free and at not in self.outcomes]
-            tried = [at for at in others if column in nonlinear[at]][:2]
-            if not (
-                tried or model.has_forest or self.margins[column].scale.power or (model.flexible and many)
-            ):
-                tried = others[:2]
-            # Where donors can stand in, only a whole parametric account is worth giving them up for.
-            if model.flexible:
-                tried = [at for at in tried if not (at in self.models and self.models[at].has_forest)]
-            rng = self.rng(CHOICE, column, 0)
-            if found := [
-                result
-                for at in tried
-                if (result := as_outcome(state, target, self._target(at), model.is_plain, rng))
-            ]:
-                outcome = max(found, key=lambda result: result[0])[1]
-                proposal = choose_model(state, self._proposing(column, [outcome.column]), rng)
-                if model.flexible and many and "curves" in proposal.description:
-                    continue
-                self.outcomes[column], self.models[column] = outcome, proposal
-                if outcome.column not in replaced:
-                    self.models[outcome.column] = outcome.model
-                    replaced.add(outcome.column)
-
-    def _is_irregular(self, fewest: int) -> bool:
-        """Whether many numeric columns defy a plain regression. That others pass is then a lack of evidence."""
-        irregular = [not m.is_plain for m in self.models.values() if isinstance(m, ColumnModel) and m.amount]
-        return sum(irregular) >= max(fewest, _IRREGULAR_SHARE * len(irregular))
-
-    def _target(self, column: int, rows: Ints | None = None) -> Target:
-        donors, grouping, basis, name = self.donors, self.grouping, self.basis, self.donors.names[column]
-        allowed = self.request.predictors.get(name)
-        screened = allowed is None and self._shortlists is not None
-        if allowed is not None:
-            terms = np.flatnonzero(
-                np.isin(basis.owners, [at for at, n in enumerate(donors.names) if n in allowed])
-            )
-        elif self._shortlists is not None and column not in grouping.keys:
-            terms = np.unique(self._shortlists[basis.span(column)])
-        else:
-            terms = np.arange(len(basis.owners))
-        terms = terms[(terms > 0) & (basis.owners[terms] != column)]
-        predictors = np.unique(basis.owners[terms])
-        rows = np.flatnonzero(~self.gaps[:, column]) if rows is None else rows
-        per_group = column in grouping.constant
-        multilevel = grouping.groups is not None and not per_group and column not in grouping.keys
-        if per_group:
-            rows, terms = np.unique(self._state.leaders(rows)), terms + len(basis.owners)
-        elif multilevel:
-            varying = terms[~np.isin(basis.owners[terms], list(grouping.constant)) & ~basis.unlogged[terms]]
-            terms = np.append(terms, varying + len(basis.owners))
-        return Target(
-            column,
-            donors.attributes[column],
-            rows,
-            self._weights,
-            predictors,
-            terms,
-            None if grouping.time is None else int(basis.starts[grouping.time]),
-            multilevel,
-            self.request.models.get(name),
-            self.request.deltas.get(name, 0.0),
-            simple=per_group or (screened and len(rows) < _FOREST_ROWS_IF_WIDE),
-            among=len(basis.owners) * screened,
-            restricted=per_group or allowed is not None,
-        )
+            self.models[column] = model.made_flexible() if n_irregular >= 2 else model
+            if self._search is None or column not in self._search.free:
+                continue
+            target, rng = self._targets(column)._replace(chance=chance), self.rng(CHOICE, column, 0)
+            if found := self._search.find(target, model, self.outcomes, n_irregular >= 3, rng):
+                self.outcomes[column], self.models[column] = found
+                if found.outcome.column not in responding:
+                    self.models[found.outcome.column] = found.outcome.model

@@ -79,6 +79,7 @@ class ColumnModel:
     log_odds: float = 0.0
     delta: float = 0.0
     reach: tuple[float, float] = (-np.inf, np.inf)  # of an amount
+    gaps_per_donor: float = 0.0  # among the rows that are like its gaps
     flexible: Equation | None = (
         None  # for the amount, if it turns out that the table's relations are not plain
     )
@@ -117,6 +118,10 @@ class ColumnModel:
             "multinomial",
             "negative binomial",
         )
+
+    @property
+    def is_curved(self) -> bool:
+        return any(part and part.design.is_curved for part in (self.choice, self.amount))
 
     def nonlinear_in(self, basis: Basis) -> tuple[set[int], set[int]]:
         """The columns that occur in a curve, and those that occur in an interaction."""

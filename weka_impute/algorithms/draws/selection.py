@@ -4,8 +4,10 @@ Shrinkage helps a guess but biases an estimate. So every term enters unshrunk wh
 and those with clear evidence always do.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +25,7 @@ _PARTNERS, _SCREENED_ROWS = 32, 1000
 _MOST_CURVES = 12
 _MOST_CURVED, _MOST_CROSSED = 12, 8  # of the terms, the strongest first
 _MOST_STEPPED, _STEP_EVIDENCE = 3, 5  # a step must make up for the search for its threshold
-_LIKELY, _ROWS_PER_LIKELY_CURVE = 4, 25
+_LIKELY, _ROWS_PER_LIKELY_CURVE = 5.5, 25
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # as quantiles
 
 
@@ -92,7 +94,14 @@ def choose_terms(
 
 
 def choose_curves(
-    state: State, design: Design, rows: Ints, terms: Ints, residuals: Floats, weights: Floats, y: Floats
+    state: State,
+    design: Design,
+    rows: Ints,
+    terms: Ints,
+    residuals: Floats,
+    weights: Floats,
+    y: Floats,
+    doubt: Callable[[int], Any],
 ) -> Design:
     """With the products, squares and bends of `terms`, or these themselves, that the residuals ask for."""
     basis = state.basis
@@ -124,6 +133,7 @@ def choose_curves(
             if second:
                 bars[at] = min(bars[at], _LIKELY + 2 * np.log(ranks[first] * ranks[second]))
     bars[len(bars) - len(steps) :] += _STEP_EVIDENCE
+    bars += doubt(len(bars))
     most = min(_MOST_CURVES, (len(rows) - len(given)) // 15)
     chosen[
         forward_selection(given, candidates.matrix(state, rows) * roots, residuals / roots, most, bars)

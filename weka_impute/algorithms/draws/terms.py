@@ -14,6 +14,7 @@ from weka_impute.learners.rowwise import ordered_product
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _MOST_DUMMIES = 32  # rarer labels are told apart by the trees alone
+_VERY_WIDE = 600
 _MOST_COMPONENTS = 20
 _COMPONENT_ROWS = 2000
 
@@ -48,6 +49,11 @@ class Basis:
         for start, scales, margin in zip(self.starts, self._scales, margins, strict=False):
             self.curved[start : start + bool(scales)] = margin.levels is None or len(margin.levels) > 2
             self.unlogged[start + 1 : start + len(scales)] = True
+
+    @property
+    def is_very_wide(self) -> bool:
+        """If so, no work may grow with the square of the terms."""
+        return len(self.owners) > _VERY_WIDE
 
     def span(self, column: int) -> slice:
         return slice(self.starts[column], self.starts[column + 1])
