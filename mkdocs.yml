@@ -12,9 +12,13 @@ validation:
   unrecognized_links: warn
   anchors: warn
 theme:
-  name: readthedocs
-  highlightjs: false  # it would come from another host
-  navigation_depth: 2
+  name: material
+  font: false  # it would come from another host
+  features: [navigation.sections, navigation.footer, content.code.copy]
+extra_css: [site.css]
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
 plugins:
   - search
   - mkdocstrings:
@@ -28,15 +32,19 @@ plugins:
             show_source: false
             show_bases: false
             show_signature_annotations: true
+            show_overloads: false
+            inherited_members: [draw, iter_draws]
             separate_signature: true
             filters: ["!^_"]
-            extensions: [docs/site_hooks.py:Examples]
+            extensions: [docs/site_hooks.py:Docstrings]
 nav:
   - Home: index.md
   - tutorial.md
+  - Promises: promises.md
   - Using it:
-      [python.md, command-line.md, explorer.md, columns.md, evaluation.md, multiple-imputation.md, original-packages.md]
-  - Methods: [methods.md, auto.md, rules.md, time-and-groups.md, irssi.md, mlp.md, studies.md]
-  - Files: [csv-parquet.md, arff.md, other-formats.md, saved-models.md]
-  - Large tables: [performance.md, limits.md, cluster.md, faults.md]
-  - Reference: [options.md, api.md, architecture.md, CHANGELOG.md, sample-data.md]
+      [command-line.md, python.md, explorer.md, columns.md, evaluation.md, multiple-imputation.md, original-packages.md]
+  - Methods: [methods.md, auto.md, time-and-groups.md, rules.md, irssi.md, mlp.md, studies.md]
+  - Files: [files.md, csv-parquet.md, arff.md, other-formats.md, saved-models.md]
+  - Large tables: [performance.md, limits.md, cluster.md]
+  - Reference: [options.md, api.md, faults.md, CHANGELOG.md, sample-data.md]
+  - Contributing: [architecture.md, development.md]

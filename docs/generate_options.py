@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from weka_impute import DrawOptions, Imputer
+from weka_impute import CompareOptions, DrawOptions, Imputer, MCARInjector
 from weka_impute.cli.parsing import placeholder
 from weka_impute.imputers import methods
 from weka_impute.injectors import injectors
@@ -12,8 +12,8 @@ from weka_impute.options import Option
 _INTRODUCTION = """\
 # Options
 
-Each option has three spellings: a keyword in Python, a flag of `weka-impute impute` or `inject`, and a flag
-inside WEKA's `-algorithm` strings. `docs/generate_options.py` writes this page.
+An option has up to three spellings: a keyword in Python, a flag on the command line, and a flag inside
+WEKA's `-algorithm` strings. [The command line](command-line.md#more-outputs-of-impute) has more flags.
 """
 
 
@@ -25,7 +25,9 @@ def _table(options: Iterable[Option], in_weka: bool = True) -> Iterator[str]:
         shown = [
             f"`{value}`" for value in defaults if value is not None and value is not False and value != ""
         ]
-        limits = f" It is {option.legal_values}." if option.minimum is not None else ""
+        limits = "" if option.minimum is None else f" At least {option.minimum:g}."
+        if option.minimum is not None and option.maximum is not None:
+            limits = f" From {option.minimum:.10g} to {option.maximum:.10g}."
         spellings = [option.name, flag, *[option.weka] * in_weka]
         rows.append([*(f"`{spelling}`" for spelling in spellings), ", ".join(shown), option.help + limits])
     if rows:
@@ -43,6 +45,7 @@ def _schemes(family: dict, flag: str, inherited: Iterable[Option] = ()) -> Itera
 
 def page() -> str:
     shared = list(Imputer.options().values())
+    choosing = [MCARInjector.options()[name] for name in ("class_column", "columns", "invert")]
     parts = [
         _INTRODUCTION,
         "## Reading a file\n",
@@ -51,10 +54,14 @@ def page() -> str:
         *_table(shared),
         "## Draws\n",
         *_table(DrawOptions.options().values(), in_weka=False),
+        "## Comparing methods\n",
+        *_table(CompareOptions.options().values(), in_weka=False),
         "## Methods\n",
         *_schemes(methods(), "--method", shared),
         "## Injectors\n",
-        *_schemes(injectors(), "--mechanism"),
+        "Each takes `class_column`, and all but `class-only`, `multi` and `null` take the other two.\n",
+        *_table(choosing),
+        *_schemes(injectors(), "--mechanism", choosing),
     ]
     return "\n".join(parts)
 

@@ -1,12 +1,15 @@
 """What MkDocs needs beside mkdocs.yml: the pages that live outside docs/, and the Python reference."""
 
+import inspect
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import griffe
 from mkdocs.structure.files import File
 
 import weka_impute
+from weka_impute.options import Configurable
 
 ROOT = Path(__file__).parent.parent
 OUTSIDE = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "arff_data/README.md": "sample-data.md"}
@@ -38,9 +41,24 @@ def _reference():
         yield from (f"## {title}", *entries)
 
 
-class Examples(griffe.Extension):
-    """Fences each doctest, which Markdown would take for a quotation."""
+class Docstrings(griffe.Extension):
+    """Adds the options, which only running the code shows, and fences each doctest."""
 
     def on_instance(self, *, obj, **_):
-        if obj.docstring:
-            obj.docstring.value = re.sub(r"(?m)^>>> .*(\n.+)*", r"```\n\g<0>\n```", obj.docstring.value)
+        if not obj.docstring:
+            return
+        text = obj.docstring.value
+        public = obj.name in weka_impute.__all__ and getattr(weka_impute, obj.name)
+        if public and obj.path == f"{public.__module__}.{obj.name}":
+            text = inspect.getdoc(public) + _own_options(public)
+        obj.docstring.value = re.sub(r"(?m)^>>> .*(\n.+)*", r"```pycon\n\g<0>\n```", text)
+
+
+def _own_options(public):
+    """Those that the base of all imputers or injectors does not list already."""
+    if not (isinstance(public, type) and issubclass(public, Configurable)):
+        return ""
+    bases = [base for base in (weka_impute.Imputer, weka_impute.Injector) if base in public.__mro__[1:]]
+    shared = [own for base in bases for own in fields(base)]
+    listed = (own for own in fields(public) if own.metadata and own not in shared)
+    return "\n\n" + "\n".join(f"- `{own.name}={own.default!r}`: {own.metadata['help']}" for own in listed)

@@ -40,4 +40,4 @@ def test_the_typed_keywords_are_the_declared_options(typed, names):
 )
 def test_help_lists_each_option(function, name, said):
     assert name in inspect.signature(function).parameters
-    assert f"\n{name}: {said}" in inspect.getdoc(function)
+    assert f"\n- `{name}`: {said}" in inspect.getdoc(function)

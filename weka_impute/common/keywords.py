@@ -95,9 +95,10 @@ def listing_options(*owners: type[Configurable]) -> Callable[[_Function], _Funct
         rest = [options] * (len(fields) < len(keywords.__annotations__))
         vars(function)["__signature__"] = signature.replace(parameters=own + rest)
         helps = (
-            textwrap.fill(f"{f.name}: {f.metadata['help']}", 100, subsequent_indent="    ") for f in fields
+            textwrap.fill(f"- `{f.name}`: {f.metadata['help']}", 100, subsequent_indent="    ")
+            for f in fields
         )
-        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options:", *helps])
+        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options:", "", *helps])
         return function
 
     return spell_out

@@ -42,14 +42,8 @@ from weka_impute.table import Attribute, Mask, Table
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
     """Fills gaps, as a scikit-learn transformer that returns the kind of container it is given.
 
-    Every imputer promises:
-
-    1. Observed cells, row order, names, label order, types and weights come back unchanged.
-    2. Every gap outside the class is filled. A column that cannot be is named in the summary.
-    3. A fill is legal: an observed label, inside the observed range, whole in an integer column.
-    4. `transform` never learns: a row gets the same fill alone or in any batch.
-    5. The same seed gives the same cells for any `n_jobs`.
-    6. What happened comes back as data, in `summary_` and from `summarize`.
+    Only gaps change, and `transform` never learns. The manual's page "What every method promises" has the
+    details and the exceptions.
     """
 
     name: ClassVar[str]  # what `--method` takes
