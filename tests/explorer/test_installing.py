@@ -102,6 +102,7 @@ def test_rotation_forest_comes_through_wekas_package_manager(repository, home, m
 
 def test_only_a_name_is_taken_for_a_package(home, capsys):
     assert "not the name of a WEKA package" in refusal(capsys, "add", "../other.zip")
+    assert "name the package to add" in refusal(capsys, "add")
 
 
 def test_a_file_that_is_not_this_versions_package_is_refused(home, tmp_path, capsys):

@@ -11,7 +11,7 @@ from openpyxl.worksheet.table import Table as ExcelTable
 from openpyxl.xml.constants import XLSM, XLSX
 
 from tests.support import SAMPLES, column_of, table_of
-from weka_impute import ImputeError, MeanModeImputer, read, write
+from weka_impute import ImputeError, ImputeWarning, MeanModeImputer, read, write
 from weka_impute.cli.main import main
 
 
@@ -256,3 +256,9 @@ def test_only_a_workbook_can_mark_its_fills(capsys):
 def test_numbers_may_stand_among_text_with_decimal_commas():
     workbook(["n", "x"], [1, "1200,5"], [2, 1776.3], [3, 980])
     assert column_of(read("in.xlsx"), "x") == [1200.5, 1776.3, 980]
+
+
+def test_a_formula_that_stays_a_gap_is_named():
+    workbook(["a", "b"], [1, 2], [2, "=NA()"], [3, 4])
+    with pytest.warns(ImputeWarning, match="keeps 1 gap in formulas"):
+        write(MeanModeImputer().fit_transform(read("in.xlsx")), "out.xlsx")

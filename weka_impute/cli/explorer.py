@@ -41,8 +41,10 @@ def run(words: list[str]) -> None:
             _prepare()
             if status := installing.run(words[1:]):
                 raise ImputeError(f"WEKA ended with status {status}")
+        case "add" if not arguments.word:
+            raise ImputeError("name the package to add, as in `weka-impute explorer add rotationForest`")
         case "add":
-            say(f"{arguments.word} is installed in {installing.add(arguments.word or '')}.")
+            say(f"{arguments.word} is installed in {installing.add(arguments.word)}.")
         case "jar":
             print(installing.bundled_jars() / "weka.jar")
 

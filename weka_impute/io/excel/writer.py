@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from decimal import Decimal
 from typing import Any, BinaryIO
 
@@ -11,9 +12,9 @@ from openpyxl.styles import PatternFill
 
 from weka_impute.common import progress
 from weka_impute.common.wording import count
-from weka_impute.errors import ImputeError
+from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.io import sources
-from weka_impute.io.excel.formulas import MOST_COLUMNS, MOST_ROWS, outdated
+from weka_impute.io.excel.formulas import MOST_COLUMNS, MOST_ROWS, Place, outdated
 from weka_impute.io.excel.package import FORMULA_SIGNS, MARK_COLOUR, Package
 from weka_impute.io.excel.reader import Sheet, naming_damage
 from weka_impute.io.rows import RowsSource, changes, column_values, own_source
@@ -60,7 +61,7 @@ def _refill(
     computed = {formula.place for formula in sheet.formulas}
     has_notes = any(value is not None for row in source.rows for value in row[width:])
     free = first + (len(source.rows[0]) if has_notes else width)
-    changed, merged = [], 0
+    changed, kept = [], set()
     for name, values in changes(table, source, decimals):
         if is_new := name not in source.positions:
             column, free = free, free + 1
@@ -73,14 +74,21 @@ def _refill(
         sample = others[:: len(others) // _STYLE_SAMPLE + 1]
         style = package.usual_style([(sheet.title, line + 1, column) for line in sample])
         for line, value in values.items():
-            if (line + 1, column) in sheet.merged:
-                merged += 1
-            elif (place := (sheet.title, line + 1, column)) not in computed:
+            place = sheet.title, line + 1, column
+            if place in computed or place[1:] in sheet.merged:
+                kept.add(place)
+            else:
                 changed.append(place)
                 package.set(place, _storable(value), style, mark_fills and not is_new)
-    if merged:
-        progress.report(f"Left empty: {count(merged, 'gap')} inside merged cells.")
-    if results := outdated(sheet.formulas, changed):
+    _leave_to_spreadsheet(package, outdated(sheet.formulas, changed), kept)
+
+
+def _leave_to_spreadsheet(package: Package, results: list[Place], kept: set[Place]) -> None:
+    """`results` are outdated, and `kept` are the gaps that could take no value."""
+    if left := kept.difference(results):
+        message = f"the workbook keeps {count(len(left), 'gap')} in formulas or merged cells"
+        warnings.warn(f"{message}: write another format to have them filled", ImputeWarning, stacklevel=5)
+    if results:
         package.forget_results(results)
         formulas = count(len(results), "formula")
         progress.report(f"A spreadsheet computes the {formulas} over filled cells when it opens the file.")
