@@ -15,7 +15,8 @@ from sklearn.impute import SimpleImputer
 from benchmarks.timing import best_time
 from weka_impute import MeanModeImputer
 
-ROWS, COLUMNS, GAP_SHARE = 1_000_000, 20, 0.1
+ROWS = {1000: 100, 1_000_000: 3}  # and the number of runs, of which the best counts
+COLUMNS, GAP_SHARE = 20, 0.1
 
 
 def compare(case: str, ours: Callable[[], Any], theirs: Callable[[], Any], repeats: int) -> None:
@@ -26,17 +27,18 @@ def compare(case: str, ours: Callable[[], Any], theirs: Callable[[], Any], repea
 
 def main() -> None:
     random = np.random.default_rng(0)
-    array = random.normal(size=(ROWS, COLUMNS))
-    array[random.random(array.shape) < GAP_SHARE] = np.nan
-    frame = pd.DataFrame(array).add_prefix("x")
-    row = int(np.isnan(array).any(axis=1).argmax())
     print("| Case | weka-impute | SimpleImputer | Times as fast |\n|---|---|---|---|")
-    for name, data in {"frame": frame, "array": array}.items():
-        imputers = MeanModeImputer(n_jobs=1), SimpleImputer()
-        ours, theirs = (partial(imputer.fit_transform, data) for imputer in imputers)
-        compare(f"`fit_transform`, {ROWS:,} x {COLUMNS} {name}", ours, theirs, 3)
-        ours, theirs = (partial(imputer.transform, data[row : row + 1]) for imputer in imputers)
-        compare(f"`transform`, one row of that {name}", ours, theirs, 500)
+    for rows, repeats in ROWS.items():
+        array = random.normal(size=(rows, COLUMNS))
+        array[random.random(array.shape) < GAP_SHARE] = np.nan
+        row = int(np.isnan(array).any(axis=1).argmax())
+        for name, data in {"frame": pd.DataFrame(array).add_prefix("x"), "array": array}.items():
+            imputers = MeanModeImputer(n_jobs=1), SimpleImputer()
+            ours, theirs = (partial(imputer.fit_transform, data) for imputer in imputers)
+            compare(f"`fit_transform`, {rows:,} x {COLUMNS} {name}", ours, theirs, repeats)
+            if rows == max(ROWS):
+                ours, theirs = (partial(imputer.transform, data[row : row + 1]) for imputer in imputers)
+                compare(f"`transform`, one row of that {name}", ours, theirs, 500)
 
 
 if __name__ == "__main__":

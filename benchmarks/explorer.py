@@ -48,7 +48,7 @@ def measure(case: str, weka: subprocess.Popen, folder: Path) -> None:
     shape = f"{len(table):,} x {len(table.names)}"
     print(
         f"| {'random' if name.isdecimal() else name}, {shape} | `{method}` | {python:.3f} s | {whole:.3f} s "
-        f"| {1.2 * python + 0.1:.3f} s | {row * 1000:.2f} ms | {slow_row * 1000:.2f} ms |",
+        f"| {row * 1000:.2f} ms | {slow_row * 1000:.2f} ms |",
         flush=True,
     )
 
@@ -58,7 +58,7 @@ def main() -> None:
         os.environ["WEKA_HOME"] = folder
         installing.install()
         command = Weka(Path(folder), flags=()).command("checks.Speed")
-        print("| Table | Method | Python | WEKA | Limit | Later row | 99th percentile |\n" + "|---" * 7 + "|")
+        print("| Table | Method | Python | WEKA | Later row | 99th percentile |\n" + "|---" * 6 + "|")
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as weka:
             for case in sys.argv[1:] or CASES:
                 measure(case, weka, Path(folder))

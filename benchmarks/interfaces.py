@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable
 from functools import cache, partial
@@ -30,12 +31,12 @@ from weka_impute.imputers import methods
 from weka_impute.learners.encoding import Encoding
 
 TABLES = {"haberman": 306, "bank-marketing": 10_000}  # and their rows
-LIMIT = 60  # seconds
+LIMIT = 25  # seconds
 # The others' peer is IterativeImputer with its default, linear learner.
 PEERS = {"auto": "forest", "irssi": "forest", "mlp": "mlp", "svm": "svm"}
 PEERS |= dict.fromkeys(["mean-mode", "constant"], "simple")
 PEERS |= dict.fromkeys(["knn", "hot-deck", "lls", "fuzzy-kmeans", "simple-nearest-neighbor"], "knn")
-_REPEAT_UNDER = 6  # seconds; a quick run is made three times, so that one is warm
+_REPEAT_UNDER = 2  # seconds; a quick run is made three times, so that one is warm
 
 
 def _best(measure: Callable[[], float]) -> float:
@@ -77,7 +78,7 @@ def peer_times(peer: str, path: Path) -> list[float]:
     table, matrix = read(path, class_column="none"), path.with_suffix(".csv")
     pd.DataFrame(Encoding.standard(table).encode(table.cells)).to_csv(matrix, index=False)
     command = _command(sklearn_peers.__file__, peer, matrix, matrix.with_stem("filled"))
-    warm = command if command == math.inf else _best(lambda: run_peer(peer, table)[1])
+    warm = command if command == math.inf else _best(lambda: run_peer(peer, table, time.perf_counter)[1])
     return [warm, warm, command]
 
 

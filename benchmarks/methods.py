@@ -2,24 +2,28 @@
 
     python -m benchmarks.methods [--methods knn,em] [--sets iris,letter] [--results FILE]
 
-Each method runs on each set in a process of its own, with 30% of the cells hidden. The time is that of
-`fit_transform` after a warm-up, so it leaves out reading, start-up and compiling; the memory is the whole
-process's. Runs that the results file already holds are not repeated.
+Each cell of the table is a process of its own, with 30% of the cells hidden. The time is the CPU time of
+`fit_transform` on one thread after a warm-up, so it leaves out reading, start-up and compiling; the memory
+is the whole process's. Runs that the results file already holds are not repeated.
 """
 
 import argparse
 import json
+import os
 import resource
+import signal
 import subprocess
 import sys
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import sklearn_peers
-from benchmarks.timing import best_time, timed
+from benchmarks.timing import Clock, best_time, timed
 from benchmarks.yardstick import SETS, geometric_mean, hide, load, relative_error
 from weka_impute.core.schemes import parse_scheme
 from weka_impute.imputers import methods
@@ -34,7 +38,7 @@ SCHEMES = sorted(
         *(f"{name} -engine native" for name in ("irssi", "irmi", "supervised")),
     ]
 )
-_REPEAT_UNDER = 0.2  # seconds; a quick run is repeated, and its best time counts
+_REPEAT_UNDER = 0.1  # seconds; a quick run is repeated, and its best time counts
 
 Result = dict[str, float]
 
@@ -50,61 +54,74 @@ def generated(rows: int = 100_000) -> Table:
     return Table(np.column_stack([numbers, *labels]), tuple(attributes))
 
 
-def _warm_time(work: Callable[[], object]) -> tuple[object, float]:
-    result, first = timed(work)
-    return result, best_time(work, 5) if first < _REPEAT_UNDER else first
+def _warm_time(work: Callable[[], object], clock: Clock) -> tuple[object, float]:
+    result, first = timed(work, clock=clock)
+    return result, best_time(work, 3, clock) if first < _REPEAT_UNDER else first
 
 
-def run_peer(name: str, holed: Table) -> tuple[Table, float]:
+def run_peer(name: str, holed: Table, clock: Clock = time.process_time) -> tuple[Table, float]:
     """On standardised numbers and dummies, whose making is not timed."""
     encoding = Encoding.standard(holed)
     matrix = encoding.encode(holed.cells)
     filled, seconds = _warm_time(
-        lambda: sklearn_peers.make(name.removeprefix("sklearn-")).fit_transform(matrix)
+        lambda: sklearn_peers.make(name.removeprefix("sklearn-")).fit_transform(matrix), clock
     )
     return holed.with_cells(encoding.decode(filled)), seconds
 
 
 def _run_ours(name: str, holed: Table) -> tuple[Table, float]:
-    return _warm_time(lambda: parse_scheme(name, methods()).fit_transform(holed))
+    imputer = parse_scheme(name, methods()).set_params(n_jobs=1)
+    return _warm_time(lambda: imputer.fit_transform(holed), time.process_time)
 
 
-def measure(method: str, name: str) -> Result:
+def measure(method: str, names: list[str], limit: int) -> Iterator[Result]:
+    """The system ends the process once a set has taken `limit` seconds of CPU."""
     warnings.simplefilter("ignore")
-    true = generated() if name == "generated" else load(name)
-    holed, run = hide(true), run_peer if method in PEERS else _run_ours
-    small = generated(60)
+    run, small = run_peer if method in PEERS else _run_ours, generated(60)
     run(method, hide(Table(small.cells[:, 14:18], small.attributes[14:18])))
-    filled, seconds = run(method, holed)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return {"error": relative_error(true, holed, filled), "seconds": seconds, "megabytes": peak}
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for name in names:
+        true = generated() if name == "generated" else load(name)
+        resource.setrlimit(resource.RLIMIT_CPU, (round(time.process_time()) + limit, resource.RLIM_INFINITY))
+        filled, seconds = run(method, holed := hide(true))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        yield {"error": relative_error(true, holed, filled), "seconds": seconds, "megabytes": peak}
 
 
-def _in_own_process(method: str, name: str, timeout: float) -> Result:
-    """An empty result if the time runs out."""
-    command = [sys.executable, "-m", "benchmarks.methods", "--one", method, name]
-    try:
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=timeout, check=True).stdout)
-    except subprocess.TimeoutExpired:
+def _in_own_process(method: str, names: list[str], limit: int) -> dict[str, Result]:
+    """A set on which the time runs out has an empty result."""
+    if not names:
         return {}
+    command = [sys.executable, "-m", "benchmarks.methods", f"--limit={limit}", "--one", method, *names]
+    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    done = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | one_thread)
+    results = list(map(json.loads, done.stdout.splitlines()))
+    if done.returncode == -signal.SIGXCPU:
+        results.append({})
+    else:
+        done.check_returncode()
+    return dict(zip(names, results, strict=False)) | _in_own_process(method, names[len(results) :], limit)
 
 
 def _cell(results: list[Result | None]) -> str:
     if None in results:
         return "not run"
     if late := sum(not result for result in results):
-        return "timed out" + f" on {late}" * (len(results) > 1)
+        return "over the limit" + f" on {late}" * (len(results) > 1)
     errors, seconds, peaks = (
         [result[key] for result in results] for key in ("error", "seconds", "megabytes")
     )
     return f"{geometric_mean(errors):.3f}, {float(f'{sum(seconds):.2g}'):g} s, {max(peaks):.0f} MB"
 
 
-def table(results: dict[str, dict[str, Result]], chosen: list[str], sets: list[str], each: bool) -> str:
-    """Markdown. The small sets share a column: geometric mean of errors, total time, highest peak."""
+def _groups(sets: list[str], each: bool) -> dict[str, list[str]]:
     small = [] if each else [name for name in sets if name in SETS]
     groups = {f"{len(small)} small sets": small} if len(small) > 1 else {}
-    groups |= {name: [name] for name in sets if not groups or name not in small}
+    return groups | {name: [name] for name in sets if not groups or name not in small}
+
+
+def table(results: dict[str, dict[str, Result]], chosen: list[str], groups: dict[str, list[str]]) -> str:
+    """Markdown. The sets of a group share a column: geometric mean of errors, total time, highest peak."""
     lines = [["Method", *groups], ["---"] * (len(groups) + 1)]
     for method in chosen:
         known = results.get(method, {})
@@ -119,13 +136,14 @@ def main() -> None:
     parser.add_argument("--methods", default=",".join([*SCHEMES, *PEERS]), help="of %(default)s")
     parser.add_argument("--sets", default="small,large", help="names, small (the yardstick's 12) or large")
     parser.add_argument("--results", type=Path, help="a JSON file to resume from and add to")
-    parser.add_argument("--timeout", type=float, default=60, help="seconds for one run")
+    parser.add_argument("--limit", type=int, default=60, help="seconds of CPU for one set")
     parser.add_argument("--each", action="store_true", help="give each small set its own column")
     parser.add_argument("--report", action="store_true", help="run nothing, only print the results")
-    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--one", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.one:
-        print(json.dumps(measure(*given.one)))
+        for result in measure(given.one[0], given.one[1:], given.limit):
+            print(json.dumps(result), flush=True)
         return
     chosen = given.methods.split(",")
     if unknown := {name.split()[0] for name in chosen} - {*methods(), *PEERS}:
@@ -134,14 +152,14 @@ def main() -> None:
         name for word in given.sets.split(",") for name in {"small": SETS, "large": LARGE}.get(word, [word])
     ]
     results = json.loads(given.results.read_text()) if given.results and given.results.exists() else {}
-    for method in [] if given.report else chosen:
-        for name in sets:
-            if name not in results.setdefault(method, {}):
-                results[method][name] = _in_own_process(method, name, given.timeout)
-                print(method, name, _cell([results[method][name]]), file=sys.stderr)
-                if given.results:
-                    given.results.write_text(json.dumps(results, indent=1))
-    print(table(results, chosen, sets, given.each))
+    groups = _groups(sets, given.each)
+    for method, names in product([] if given.report else chosen, groups.values()):
+        known = results.setdefault(method, {})
+        known |= _in_own_process(method, [name for name in names if name not in known], given.limit)
+        print(method, *names[:1], _cell([known[name] for name in names]), file=sys.stderr)
+        if given.results:
+            given.results.write_text(json.dumps(results, indent=1))
+    print(table(results, chosen, groups))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ _FLAGS = (
     "-Xss8m",  # trees are built and copied recursively
     "-XX:+IgnoreUnrecognizedVMOptions",  # huge pages are for Linux only
     *("-XX:+UseTransparentHugePages", "-XX:+UseCompactObjectHeaders"),
+    # Java's compiler takes a core from the learners, and inlining less saves a third of its work.
+    *("-XX:InlineSmallCode=1000", "-XX:MaxInlineLevel=6", "-XX:FreqInlineSize=120"),
     *("-Xlog:disable", "-XX:+DisplayVMOutputToStderr"),
     "-XX:-UsePerfData",
     "--enable-native-access=ALL-UNNAMED",
