@@ -37,9 +37,7 @@ class Chain:
         elif len(sizes) < 2 and not (len(sizes) and (equations.analysis or equations.outcomes)):
             fewest = most = 1  # a lone incomplete column is learnt from complete rows, whatever the start
         else:
-            slow = equations.grouping.groups is not None or (sizes[:, 0] > sizes[:, 1]).sum() > 1
-            slow = slow or any(map(equations.is_outcome, self._rows))
-            fewest, most = _FEWEST_IF_SLOW if slow else _FEWEST_ITERATIONS, _MOST_ITERATIONS
+            fewest, most = _FEWEST_IF_SLOW if equations.mixes_slowly else _FEWEST_ITERATIONS, _MOST_ITERATIONS
         while len(self.trace) < fewest or (len(self.trace) < most and is_drifting(self.trace, sizes)):
             self.iterate()
 

@@ -33,6 +33,7 @@ _FOREST_TRIAL_ROWS, _FEWEST_FOREST_ROWS, _MOST_FOREST_COLUMNS = 1500, 40, 64
 # A forest must save so much deviance: more than chance would, and a share of a row's, to be worth its time.
 _FOREST_EVIDENCE, _FOREST_GAIN = 10, 0.03
 _MOST_GAPS_PER_DONOR = 1.2  # beyond which the donors of a leaf would speak for too many
+_CURVE_COST = 2  # of log likelihood
 _POWERS = {1.0: 0, 0.5: 3, 0.25: 5, 0.0: 3.5}  # with the log likelihood by which each must beat no transform
 
 
@@ -226,11 +227,15 @@ def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> B
         return BoxCox.fit(every)
     scales = [BoxCox.fit(every, power) for power in _POWERS]
     design, _ = _linear_design(state, target, rows, margin.scores(values)[None])
-    x = design.matrix(state, rows)
+    x, y = design.matrix(state, rows), np.array([scale(values) for scale in scales])
+    residuals = residuals_of(x, y)
     if len(rows) > 20 * len(x):  # so that a curve is not taken for skew
-        x = np.vstack([x, np.square(x[np.flatnonzero(state.basis.curved.take(design.terms, mode="wrap"))])])
-    residuals = residuals_of(x, np.array([scale(values) for scale in scales]))
-    deviations = np.sqrt(np.square(residuals).mean(axis=1) + 1e-12)
+        squares = np.square(x[np.flatnonzero(state.basis.curved.take(design.terms, mode="wrap"))])
+        curved = residuals_of(np.vstack([x, squares]), y)
+        # The squares must pay for themselves, or the scale that needs none would gain nothing by it.
+        curved *= np.exp((len(squares) / 2 + _CURVE_COST) / len(rows))
+        residuals = np.where((curved.var(axis=1) < residuals.var(axis=1))[:, None], curved, residuals)
+    deviations = residuals.std(axis=1) + 1e-6
     slopes = np.array([scale.log_slope(values) for scale in scales])
     scores = len(rows) * (slopes - np.log(deviations)) + gain_of_shape(residuals / deviations[:, None])
     return scales[np.argmax(scores - list(_POWERS.values()) + target.doubt(len(scales)) / 3)]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -24,7 +25,7 @@ from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.table import Floats, Ints, Table
 
-CHOICE, START, RUN, RECIPIENTS, DOUBT = range(5)  # streams of random numbers
+CHOICE, START, RUN, RECIPIENTS, SEARCH, DOUBT = range(6)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
 _IRREGULAR_SHARE = 0.25
 _VISITS = {False: 3, True: 10}
@@ -82,7 +83,8 @@ class Equations:
         ]
         self.basis = Basis(donors, self.margins, grouping.keys)
         self.incomplete = self.in_order(np.flatnonzero(self.gaps.any(axis=0)))
-        self._state = self.start(0)[1]
+        self._start: Start | None = None
+        self._start, self._state = self.start(0)
         self._targets = Targets(donors, self._state, grouping, request)
         self.models: dict[int, Model] = {}
         self.outcomes: dict[int, Outcome] = {}  # by the column that they respond to
@@ -95,7 +97,9 @@ class Equations:
         self.choose(self.incomplete)
         self._own = dict(self.models)  # as each was chosen by itself
         if formula is None and grouping.groups is None and len(self.basis.owners) <= _MOST_SEARCHED_TERMS:
-            self._search = OutcomeSearch(self._targets, self._free_columns(), self._own, self.rng(CHOICE))
+            self._search = OutcomeSearch(
+                self._targets, self._free_columns(), self._own, partial(self.rng, SEARCH)
+            )
         self._settle(list(self._own))
 
     def for_draw(self, number: int) -> Self:
@@ -119,9 +123,19 @@ class Equations:
     def rng(self, *key: int) -> np.random.Generator:
         return np.random.default_rng([*self._seed, len(key), *key])
 
+    @property
+    def mixes_slowly(self) -> bool:
+        """With groups, with gaps in the outcome of the analysis, or with columns that are mostly gaps."""
+        mostly_gaps = np.count_nonzero(self.gaps.mean(axis=0) > 0.5)
+        return (
+            self.grouping.groups is not None or mostly_gaps > 1 or any(map(self.is_outcome, self.incomplete))
+        )
+
     def start(self, number: int) -> tuple[Start, State]:
+        """Chains that are slow to forget their start each get a model of their own for it."""
         rng = self.rng(START, number)
-        start = Start(self.donors, self.margins, rng, jointly=not self.basis.is_very_wide)
+        start = None if self.mixes_slowly else self._start
+        start = start or Start(self.donors, self.margins, rng, jointly=not self.basis.is_very_wide)
         state = State(
             self.basis, start.fill(self.donors.cells, plain_stream(rng)), self.gaps, self.grouping.groups
         )
@@ -202,8 +216,8 @@ class Equations:
             self.models[column] = model.made_flexible() if n_irregular >= 2 else model
             if self._search is None or column not in self._search.free:
                 continue
-            target, rng = self._targets(column)._replace(chance=chance), self.rng(CHOICE, column, 0)
-            if found := self._search.find(target, model, self.outcomes, n_irregular >= 3, rng):
+            target = self._targets(column)._replace(chance=chance)
+            if found := self._search.find(target, model, self.outcomes, n_irregular >= 3):
                 self.outcomes[column], self.models[column] = found
                 if found.outcome.column not in responding:
                     self.models[found.outcome.column] = found.outcome.model

@@ -1,7 +1,8 @@
-"""Finds the columns that respond to an incomplete one in a curve or an interaction, if no analysis says so."""
+"""Finds the columns that respond to an incomplete one in a curve or an interaction."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from weka_impute.algorithms.draws.models import ColumnModel, Equation
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.residuals import LocalResiduals
 from weka_impute.algorithms.draws.selection import by_strength
-from weka_impute.algorithms.draws.targets import Target, Targets
+from weka_impute.algorithms.draws.targets import DOUBT, Target, Targets
 from weka_impute.algorithms.draws.terms import State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.table import Floats, Ints
@@ -52,48 +53,64 @@ class Found(NamedTuple):
 
 
 class OutcomeSearch:
-    """Among the `free` columns, for which the user and the rules have settled nothing."""
+    """Among the `free` columns, for which the user and the rules have settled nothing.
+
+    `models` has those of the incomplete columns, and `rng` gives the same generator for the same columns.
+    """
 
     def __init__(
-        self, targets: Targets, free: Sequence[int], models: Mapping[int, Any], rng: np.random.Generator
-    ) -> None:
-        self._targets, self._state, self.free = targets, targets.state, free
-        self._with_forest = {at for at, model in models.items() if model.has_forest}
-        self._nonlinear: dict[int, set[int]] = {}
-        for at in free:
-            model = models.get(at) or choose_model(self._state, targets(at)._replace(simple=True), rng)
-            is_regression = isinstance(model, ColumnModel)
-            self._nonlinear[at] = (
-                set.union(*model.nonlinear_in(self._state.basis)) if is_regression else set()
-            )
-
-    def find(
         self,
-        x: Target,
-        model: ColumnModel,
-        taken: Collection[int],
-        is_irregular: bool,
-        rng: np.random.Generator,
-    ) -> Found | None:
+        targets: Targets,
+        free: Sequence[int],
+        models: Mapping[int, Any],
+        rng: Callable[..., np.random.Generator],
+    ) -> None:
+        self.free, self._targets, self._state, self._models, self._rng = (
+            free,
+            targets,
+            targets.state,
+            models,
+            rng,
+        )
+        # Each draw may ask again.
+        self._nonlinear_in, self._trial, self._proposal = map(
+            cache, (self._find_curves, self._try, self._propose)
+        )
+
+    def find(self, x: Target, model: ColumnModel, taken: Collection[int], is_irregular: bool) -> Found | None:
         """The best outcome for a column that has this model so far, other than those `taken`."""
         state = self._state
-        own = state.terms[state.basis.span(x.column)]
+        own, margin = state.terms[state.basis.span(x.column)], state.basis.margins[x.column]
+        if len(margin.spikes):
+            return None
         related = state.basis.owners[x.terms[by_strength(state.terms[x.terms], own)]]
         others = [at for at in dict.fromkeys(related.tolist()) if at in self.free and at not in taken]
-        tried = [at for at in others if x.column in self._nonlinear[at]][:_MOST_TRIED]
+        tried = [at for at in others if x.column in self._nonlinear_in(at)][:_MOST_TRIED]
         # Where donors can stand in, only a whole parametric account is worth giving them up for.
         has_donors = model.flexible is not None and is_irregular
-        if not (tried or model.has_forest or state.basis.margins[x.column].scale.power or has_donors):
+        if not (tried or model.has_forest or margin.scale.power or has_donors):
             tried = others[:_MOST_TRIED]
         if model.flexible:
-            tried = [at for at in tried if at not in self._with_forest]
-        results = (_as_outcome(state, x, self._targets(at), model.is_plain, rng) for at in tried)
-        if not (found := [result for result in results if result]):
+            tried = [at for at in tried if not (at in self._models and self._models[at].has_forest)]
+        if has_donors:
+            tried = [at for at in tried if not self._proposal(x.column, at).is_curved]
+        trials = [trial for at in tried if (trial := self._trial(x.column, at, model.is_plain))]
+        gain, outcome = max(trials, key=lambda trial: trial[0], default=(-np.inf, None))
+        if outcome is None or gain < x.doubt():
             return None
-        outcome = max(found, key=lambda result: result[0])[1]
-        proposal = choose_model(state, self._targets.proposing(x.column, [outcome.column]), rng)
-        assert isinstance(proposal, ColumnModel)
-        return None if has_donors and proposal.is_curved else Found(outcome, proposal)
+        return Found(outcome, self._proposal(x.column, outcome.column))
+
+    def _find_curves(self, y: int) -> set[int]:
+        """The columns in which this one is curved, or that it crosses."""
+        simple = self._targets(y)._replace(simple=True)
+        model = self._models.get(y) or choose_model(self._state, simple, self._rng(y))
+        return set.union(*model.nonlinear_in(self._state.basis)) if isinstance(model, ColumnModel) else set()
+
+    def _propose(self, x: int, y: int) -> Any:
+        return choose_model(self._state, self._targets.proposing(x, [y]), self._rng(x, y))
+
+    def _try(self, x: int, y: int, is_plain: bool) -> tuple[float, Outcome] | None:
+        return _as_outcome(self._state, self._targets(x), self._targets(y), is_plain, self._rng(x, y))
 
 
 def _as_outcome(
@@ -101,12 +118,10 @@ def _as_outcome(
 ) -> tuple[float, Outcome] | None:
     """By how much the rows that have both fit better with y as a response to x than the other way round.
 
-    None if they do not, or if y does not follow a plain parametric model, which the draws would rest on.
-    `is_plain` says that a plain regression fits x.
+    That is net of the evidence that it needs. None if they clearly do not, or if y does not follow a plain
+    parametric model, which the draws would rest on. `is_plain` says that a plain regression fits x.
     """
     margin = state.basis.margins[x.column]
-    if len(margin.spikes):
-        return None
     rows = np.intersect1d(x.rows, y.rows, assume_unique=True)
     rows = rows[spread_rows(len(rows), _TRIAL_ROWS)]
     for target in (x, y):
@@ -116,7 +131,7 @@ def _as_outcome(
             return None
 
     def model_of(target: Target, without: Target | None = None, simple: bool = True) -> Any:
-        target = target._replace(rows=rows, simple=simple, restricted=True, chance=None)
+        target = target._replace(rows=rows, simple=simple, restricted=True)
         return choose_model(state, target.without(state, without.column) if without else target, rng)
 
     forward, basis = model_of(y), state.basis
@@ -134,10 +149,10 @@ def _as_outcome(
         isinstance(regression, LocalResiduals) and not regression.is_mild
     ):
         return None
-    bar = _EVIDENCE + curved * _CURVE_EVIDENCE * len(rows) + x.doubt()
+    bar = _EVIDENCE + curved * _CURVE_EVIDENCE * len(rows)
     others = model_of(y, x).deviance - forward.deviance - model_of(x, y).deviance
     for simple in (True, False):  # a forest can only lower the gain, and is slow
-        if not (gain := others + model_of(x, simple=simple).deviance) > bar:
+        if not (gain := others + model_of(x, simple=simple).deviance - bar) > -DOUBT:
             return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
     equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))

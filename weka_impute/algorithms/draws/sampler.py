@@ -68,6 +68,8 @@ def _derived(rules: Rules) -> dict[int, set[int]]:
     """The columns that are computed or looked up from others, with those. None is its own input."""
     derived: dict[int, set[int]] = {}
     for rule in rules.rules:
+        if not rule.constrains:
+            continue
         columns = [column.at for column in rule.columns]
         if isinstance(rule, Lookup):
             inputs, results = columns[: len(rule.key.columns)], columns[len(rule.key.columns) :]

@@ -69,13 +69,15 @@ class LeafMates:
     """Picks, by weight, one of the donors in a leaf. `leaves` has a line for each tree."""
 
     def __init__(self, leaves: Ints, weights: Floats) -> None:
-        # NumPy sorts keys of 16 bits in linear time.
-        orders = [np.argsort((line - line.min()).astype(np.uint16), kind="stable") for line in leaves]
-        self._donors = np.concatenate(orders)
-        self._starts = np.append(0, np.bincount(leaves.ravel()).cumsum())
-        self._mass = np.append(0, weights[self._donors].cumsum())
+        from weka_impute.algorithms.draws.donor_kernels import sort_by_leaf
+
+        starts = np.append(np.bincount(leaves.ravel()).cumsum(), leaves.size)
+        self._lists = starts, np.empty(leaves.size, np.intp), np.empty(leaves.size)
+        sort_by_leaf(leaves, weights, *self._lists)
 
     def __call__(self, leaves: Ints, uniforms: Floats) -> Ints:
-        low, high = self._starts[leaves], self._starts[leaves + 1]
-        aims = self._mass[low] + uniforms * (self._mass[high] - self._mass[low])
-        return self._donors[np.minimum(np.searchsorted(self._mass, aims, "right"), high) - 1]
+        from weka_impute.algorithms.draws.donor_kernels import pick_in_leaves
+
+        picked = np.empty(leaves.size, np.intp)
+        pick_in_leaves(*self._lists, leaves.ravel(), uniforms.ravel(), picked)
+        return picked.reshape(leaves.shape)

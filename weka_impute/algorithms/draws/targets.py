@@ -12,7 +12,7 @@ from weka_impute.algorithms.draws.terms import State
 from weka_impute.table import Attribute, Floats, Ints, Table
 
 _FOREST_ROWS_IF_WIDE = 300
-_DOUBT = 4  # of deviance: evidence so near its bar does not settle a choice
+DOUBT = 4  # of deviance: evidence so near its bar does not settle a choice
 
 
 class Target(NamedTuple):
@@ -36,7 +36,7 @@ class Target(NamedTuple):
 
     def doubt(self, size: int | None = None) -> Any:
         """Deviance to add to bars, so that each draw may settle a near thing in its own way."""
-        return 0.0 if self.chance is None else self.chance.uniform(-_DOUBT, _DOUBT, size)
+        return 0.0 if self.chance is None else self.chance.uniform(-DOUBT, DOUBT, size)
 
     def without(self, state: State, *columns: int) -> "Target":
         owners = state.basis.owners.take(self.terms, mode="wrap")
