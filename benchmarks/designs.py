@@ -302,6 +302,12 @@ def growing(rng, n=500, hidden="y"):
     return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), hidden, log_odds)
 
 
+def levelling(rng, n=500):
+    x, z = rng.normal(size=(2, n))
+    y = 1.5 * np.tanh(x) + 0.3 * z + 0.7 * rng.normal(size=n)
+    return hide(rng, pd.DataFrame({"x": x, "z": z, "y": y}), "y", -0.8 + x)
+
+
 def shares(rng, n=400):
     x = rng.normal(size=n)
     y = rng.beta(8 * expit(x), 8 * expit(-x))
@@ -379,6 +385,7 @@ DESIGNS = {
     "growing-covariate": Design(
         lambda rng: growing(rng, hidden="x"), lambda d: linear(d.y, np.exp(0.6 * d.x), d.z), 1.0, tuned="cart"
     ),
+    "levelling": Design(levelling, lambda d: linear(d.y, np.tanh(d.x), d.z), 1.5, tuned="cart"),
     "shares": Design(shares, lambda d: mean(d.y), 0.5),
     "exposure": Design(exposure, lambda d: logistic(d.y, d.x, d.z), 0.8),
     "interaction-unsaid": Design(interaction, lambda d: linear(d.y, d.x * d.g, d.x, d.g), 0.6, tuned="by g"),

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.draws.choice import effective, with_random_effects
 from weka_impute.algorithms.draws.formula import Formula, Read
 from weka_impute.algorithms.draws.linear import Linear, least_squares
 from weka_impute.algorithms.draws.logistic import Ordinal
 from weka_impute.algorithms.draws.margins import BoxCox
 from weka_impute.algorithms.draws.multilevel import Multilevel, random_effects
+from weka_impute.algorithms.draws.predictors import effective, with_random_effects
 from weka_impute.algorithms.draws.regression import Likelihood, Rows, Sample, Visit, combine, gram, maximize
 from weka_impute.algorithms.draws.sampling import Uniforms
 from weka_impute.algorithms.draws.selection import choose_terms

@@ -205,10 +205,7 @@ class Equations:
 
     def _settle(self, columns: Sequence[int], chance: np.random.Generator | None = None) -> None:
         """Give these columns what only the models of all can decide: an outcome, or donors from a forest."""
-        numbers = [model for model in self._own.values() if isinstance(model, ColumnModel) and model.amount]
-        # Where many columns defy a plain regression, that the others pass is rather a lack of evidence.
-        n_irregular = sum(not model.is_plain for model in numbers)
-        n_irregular *= n_irregular >= _IRREGULAR_SHARE * len(numbers)
+        n_irregular = _count_irregular([m for m in self._own.values() if isinstance(m, ColumnModel)])
         for column in columns:
             model, responding = self._own[column], {outcome.column for outcome in self.outcomes.values()}
             if column in responding or not isinstance(model, ColumnModel):
@@ -221,3 +218,13 @@ class Equations:
                 self.outcomes[column], self.models[column] = found
                 if found.outcome.column not in responding:
                     self.models[found.outcome.column] = found.outcome.model
+
+
+def _count_irregular(models: Sequence[ColumnModel]) -> int:
+    """The columns that defy a plain regression, or 0 if chance explains them.
+
+    Where several do, that the others pass is rather a lack of evidence.
+    """
+    numbers = [not model.is_plain for model in models if model.amount]
+    clear = sum(numbers) >= 1 + _IRREGULAR_SHARE * len(numbers)
+    return max(sum(numbers) * clear, sum(model.has_forest for model in models))

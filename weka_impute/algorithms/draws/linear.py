@@ -51,7 +51,7 @@ def least_squares(sample: Sample, penalties: Floats | float) -> LeastSquares:
 
 def penalties_of(sample: Sample, unexplained: float) -> Floats:
     """The ridge, and a prior so weak that it only tames directions in which the rows hardly vary."""
-    penalties = sample.ridge + 0.1 * unexplained
+    penalties = sample.ridge + 0.01 * unexplained
     penalties[0] = 0
     return penalties
 

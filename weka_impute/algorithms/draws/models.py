@@ -33,6 +33,8 @@ class Equation:
     forest: Forest | None = None
     n_categories: int = 0
     deviance: float = 0.0  # of the rows that it was chosen on, with a penalty for each predictor
+    gaps_per_donor: float = 0.0
+    flexible: Callable[[], "Equation"] | None = None  # its form with a forest, if there are donors enough
 
     def sample(self, state: State, rng: np.random.Generator) -> tuple[Sample, Callable[[State, Ints], Rows]]:
         """The rows to learn from, and a function that puts other rows in the same form."""
@@ -79,10 +81,6 @@ class ColumnModel:
     log_odds: float = 0.0
     delta: float = 0.0
     reach: tuple[float, float] = (-np.inf, np.inf)  # of an amount
-    gaps_per_donor: float = 0.0  # among the rows that are like its gaps
-    flexible: Equation | None = (
-        None  # for the amount, if it turns out that the table's relations are not plain
-    )
 
     def fit(self, state: State, visit: Visit) -> Draw:
         choose = self.choice and self.choice.fit(state, visit, self.log_odds)
@@ -98,7 +96,18 @@ class ColumnModel:
         return draw
 
     def made_flexible(self) -> Self:
-        return replace(self, amount=self.flexible or self.amount)
+        choice, amount = (p.flexible() if p and p.flexible else p for p in (self.choice, self.amount))
+        return replace(self, choice=choice, amount=amount)
+
+    @property
+    def has_donors(self) -> bool:
+        """Whether like donors can stand in for its gaps."""
+        return any(part and part.flexible for part in (self.choice, self.amount))
+
+    @property
+    def gaps_per_donor(self) -> float:
+        """Of the part that is drawn first."""
+        return next(part.gaps_per_donor for part in (self.choice, self.amount) if part)
 
     @property
     def deviance(self) -> float:

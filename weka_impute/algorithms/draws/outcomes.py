@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.draws.choice import choose_model, effective
+from weka_impute.algorithms.draws.choice import choose_model
 from weka_impute.algorithms.draws.compatible import LogDensity
 from weka_impute.algorithms.draws.logistic import Multinomial
 from weka_impute.algorithms.draws.models import ColumnModel, Equation
+from weka_impute.algorithms.draws.predictors import effective
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.residuals import LocalResiduals
 from weka_impute.algorithms.draws.selection import by_strength
@@ -87,10 +88,10 @@ class OutcomeSearch:
         others = [at for at in dict.fromkeys(related.tolist()) if at in self.free and at not in taken]
         tried = [at for at in others if x.column in self._nonlinear_in(at)][:_MOST_TRIED]
         # Where donors can stand in, only a whole parametric account is worth giving them up for.
-        has_donors = model.flexible is not None and is_irregular
+        has_donors = model.has_donors and is_irregular
         if not (tried or model.has_forest or margin.scale.power or has_donors):
             tried = others[:_MOST_TRIED]
-        if model.flexible:
+        if model.has_donors:
             tried = [at for at in tried if not (at in self._models and self._models[at].has_forest)]
         if has_donors:
             tried = [at for at in tried if not self._proposal(x.column, at).is_curved]
@@ -155,7 +156,9 @@ def _as_outcome(
         if not (gain := others + model_of(x, simple=simple).deviance - bar) > -DOUBT:
             return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
-    equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
+    equation = replace(
+        equation, flexible=None, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows])
+    )
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
     model = replace(model, reach=model.margin.widened(1))
     return gain, Outcome(y.column, model, equation, curved)

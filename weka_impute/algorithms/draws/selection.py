@@ -119,7 +119,7 @@ def choose_curves(
     given, stepped = design.matrix(state, rows) * roots, curved[:_MOST_STEPPED]
     thresholds = _thresholds(state.terms[stepped].take(rows, axis=1), given, residuals / roots, roots)
     bent = np.repeat(curved, len(_KNOTS))
-    candidates = Design(terms[:0], design.column, None, pairs, bent, knots, stepped, thresholds)
+    candidates = Design(terms[:0], design.column, None, pairs, bent, knots, terms[:0], stepped, thresholds)
     chosen = np.zeros(candidates.width, bool)
     bars = np.full(len(chosen), bar_for(len(chosen), len(rows), 3))
     squares, bends, steps = np.split(chosen, np.cumsum([len(pairs), len(bent)]))
@@ -140,15 +140,18 @@ def choose_curves(
     ] = True
     # The data seldom tell one curve from another. Taking only the best would hide that doubt from the draws.
     curving = squares | bends.any(axis=1)
+    cubed = terms[:0]
     if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 25:
         winding = squares + bends.sum(axis=1) > 1
-        bends[curving & ~winding, 1::2] = bends[winding] = True
+        bends[curving & ~winding, len(_KNOTS) // 2] = bends[winding] = True
         squares |= curving
+        cubed = curved[curving & ~winding]
     return replace(
         design,
         products=pairs[chosen[: len(pairs)]],
         bent=bent[bends.ravel()],
         knots=knots[bends.ravel()],
+        cubed=cubed,
         stepped=stepped[steps],
         thresholds=thresholds[steps],
     )

@@ -172,7 +172,7 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The predictors of one regression: terms, then any principal components, products, bends and steps."""
+    """The predictors of one regression: terms, then any principal components, products, bends, cubes and steps."""
 
     terms: Ints
     column: int  # the one that is predicted
@@ -180,13 +180,21 @@ class Design:
     products: Ints = field(default_factory=lambda: np.empty((0, 2), np.intp))  # pairs of terms
     bent: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     knots: Floats = field(default_factory=lambda: np.empty(0))
+    cubed: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     stepped: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     thresholds: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
     def width(self) -> int:
         components = 0 if self.loadings is None else self.loadings.shape[1]
-        return len(self.terms) + components + len(self.products) + len(self.bent) + len(self.stepped)
+        return (
+            len(self.terms)
+            + components
+            + len(self.products)
+            + len(self.bent)
+            + len(self.cubed)
+            + len(self.stepped)
+        )
 
     @property
     def is_curved(self) -> bool:
@@ -205,9 +213,16 @@ class Design:
             parts.append(read(self.products[:, 0]) * read(self.products[:, 1]))
         if len(self.bent):
             parts.append(bend(read(self.bent) - self.knots[:, None]))
+        if len(self.cubed):
+            parts.append(_cube(read(self.cubed)))
         if len(self.stepped):
             parts.append(2.0 * (read(self.stepped) > self.thresholds[:, None]))
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+
+def _cube(scores: Floats) -> Floats:
+    """Far out it goes on straight, so that a wild value does not explode."""
+    return np.minimum(scores * scores, 16) * scores
 
 
 def bend(offsets: Floats) -> Floats:
