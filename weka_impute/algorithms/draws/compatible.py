@@ -15,7 +15,7 @@ from weka_impute.algorithms.draws.sampling import Stream
 from weka_impute.algorithms.draws.terms import State
 from weka_impute.table import Floats, Ints
 
-_CANDIDATES, _MORE_CANDIDATES = 10, 64
+_CANDIDATES, _MORE_CANDIDATES, _FEW_USEFUL = 10, 64, 1.5
 
 LogDensity = Callable[[State, int, Ints, Floats], Floats]
 """Of the outcome in these rows, had this column these values."""
@@ -37,7 +37,7 @@ def draw_compatibly(
     def step(units: Units, present: Floats, count: int) -> tuple[Floats, Floats]:
         leaders, rows, owners = units
         lines = np.tile(leaders, (count, 1))
-        proposed = propose(state, lines.ravel(), lambda: stream(lines).ravel()).reshape(lines.shape)
+        proposed = propose(state, leaders, lambda: stream(lines))
         candidates = np.vstack([present, proposed])
         densities = log_density(state, column, np.tile(rows, count + 1), candidates[:, owners].ravel())
         densities = np.where(np.isnan(densities), -1e100, densities).reshape(-1, len(rows))
@@ -49,8 +49,8 @@ def draw_compatibly(
         return candidates[chosen, np.arange(len(leaders))], useful
 
     values, useful = step(units, state.cells[units.leaders, column], _CANDIDATES)
-    if len(hard := np.flatnonzero(useful < 1.5)):
-        own = np.isin(units.owners, hard)
+    if len(hard := np.flatnonzero(useful < _FEW_USEFUL)):
+        own = (useful < _FEW_USEFUL)[units.owners]
         part = Units(units.leaders[hard], units.rows[own], np.searchsorted(hard, units.owners[own]))
         values[hard] = step(part, values[hard], _MORE_CANDIDATES)[0]
     return values

@@ -23,7 +23,8 @@ class _CountFit(NamedTuple):
         """By summing the chances of 0, 1, 2 and so on, until they pass a row's uniform number."""
         means, size = _means(combine(rows.x, self.coefficients)), 1 / self.dispersion
         ratios = means / (means + size)
-        chances, left, counts = np.exp(size * np.log1p(-ratios)), uniforms(), np.zeros(len(means))
+        chances, left = np.exp(size * np.log1p(-ratios)), uniforms()
+        counts = np.zeros_like(left)
         for count in range(2 * MOST_COUNT):
             left = left - chances
             if not (beyond := left > 0).any():

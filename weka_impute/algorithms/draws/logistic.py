@@ -137,7 +137,7 @@ class _MultinomialFit(NamedTuple):
                 total = np.logaddexp(total, scores)
             else:
                 taken = fit.draw(_with_votes(rows, order, rank), uniforms) == 1
-            drawn[taken] = order[rank]
+            drawn = np.where(taken, order[rank], drawn)
         return drawn
 
 

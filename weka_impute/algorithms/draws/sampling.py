@@ -7,7 +7,7 @@ import numpy as np
 from weka_impute.table import Floats, Ints
 
 Uniforms = Callable[[], Floats]
-"""Each call gives a new number in (0, 1) for each of the rows that are being drawn."""
+"""Each call gives a new number in (0, 1) for each row that is being drawn, or a line of them per candidate."""
 
 Stream = Callable[[Ints], Floats]
 """The same for any rows, which may repeat."""
@@ -78,6 +78,6 @@ class LeafMates:
     def __call__(self, leaves: Ints, uniforms: Floats) -> Ints:
         from weka_impute.algorithms.draws.donor_kernels import pick_in_leaves
 
-        picked = np.empty(leaves.size, np.intp)
-        pick_in_leaves(*self._lists, leaves.ravel(), uniforms.ravel(), picked)
-        return picked.reshape(leaves.shape)
+        picked = np.empty(uniforms.size, np.intp)
+        pick_in_leaves(*self._lists, np.resize(leaves, uniforms.size), uniforms.ravel(), picked)
+        return picked.reshape(uniforms.shape)

@@ -172,7 +172,7 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The predictors of one regression: terms, then any principal components, products, bends, cubes and steps."""
+    """The predictors of one regression: terms, then any principal components and curves."""
 
     terms: Ints
     column: int  # the one that is predicted
