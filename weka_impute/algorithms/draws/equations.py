@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -123,10 +123,10 @@ class Equations:
     def rng(self, *key: int) -> np.random.Generator:
         return np.random.default_rng([*self._seed, len(key), *key])
 
-    @property
+    @cached_property
     def mixes_slowly(self) -> bool:
         """With groups, with gaps in the outcome of the analysis, or with columns that are mostly gaps."""
-        mostly_gaps = np.count_nonzero(self.gaps.mean(axis=0) > 0.5)
+        mostly_gaps = int(np.count_nonzero(self.gaps.mean(axis=0) > 0.5))
         return (
             self.grouping.groups is not None or mostly_gaps > 1 or any(map(self.is_outcome, self.incomplete))
         )

@@ -74,9 +74,8 @@ class OutcomeSearch:
             rng,
         )
         # Each draw may ask again.
-        self._nonlinear_in, self._trial, self._proposal = map(
-            cache, (self._find_curves, self._try, self._propose)
-        )
+        self._nonlinear_in = cache(self._find_curves)
+        self._trial, self._proposal = cache(self._try), cache(self._propose)
 
     def find(self, x: Target, model: ColumnModel, taken: Collection[int], is_irregular: bool) -> Found | None:
         """The best outcome for a column that has this model so far, other than those `taken`."""

@@ -7,7 +7,7 @@ import numpy as np
 from weka_impute.table import Floats, Ints
 
 Uniforms = Callable[[], Floats]
-"""Each call gives a new number in (0, 1) for each row that is being drawn, or a line of them per candidate."""
+"""Each call gives a new number in (0, 1) for each row being drawn, or a line of them per candidate."""
 
 Stream = Callable[[Ints], Floats]
 """The same for any rows, which may repeat."""

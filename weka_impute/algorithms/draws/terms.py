@@ -216,7 +216,7 @@ class Design:
         if len(self.cubed):
             parts.append(_cube(read(self.cubed)))
         if len(self.stepped):
-            parts.append(2.0 * (read(self.stepped) > self.thresholds[:, None]))
+            parts.append(np.where(read(self.stepped) > self.thresholds[:, None], 2.0, 0.0))
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
