@@ -8,9 +8,9 @@ import pytest
 
 from tests.auto.frames import auto, hide, panel
 from weka_impute.algorithms.series.finding import find_keys
-from weka_impute.algorithms.series.keys import Keys
+from weka_impute.algorithms.series.keys import Keys, label_numbers
 from weka_impute.io.containers import to_table
-from weka_impute.table import Kind
+from weka_impute.table import Attribute, Kind
 
 
 def test_a_number_that_another_column_puts_in_bands_is_no_group():
@@ -96,3 +96,11 @@ def test_a_tiny_table_is_taken_by_its_layout():
     values = [10, None, 12, 13, 100, 102, None, 106, 50, 49, 48, 47]
     grid = pd.DataFrame({"id": list("aaaabbbbcccc"), "t": [1, 2, 3, 4] * 3, "v": values})
     assert auto().fit_transform(grid).v[[1, 6]].tolist() == [11, 104]
+
+
+@pytest.mark.parametrize(
+    ("labels", "numbers"), [(("Sept.", "march", "MAY"), [9, 3, 5]), (("married", "decreed"), None)]
+)
+def test_only_names_of_months_are_months(labels, numbers):
+    found = label_numbers(Attribute("month", "nominal", labels))
+    assert (found if found is None else found.tolist()) == numbers

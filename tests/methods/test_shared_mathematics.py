@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from sklearn import linear_model
 
 from tests.support import table_of
 from weka_impute.learners.centres import centres, median
 from weka_impute.learners.encoding import Encoding
-from weka_impute.learners.linear_models import Ridge
 
 TABLE = table_of(x=[1, 2, None, 4, 900], c=["a", "b", "b", None, "c"], d=list("uuvuv"), y=[5, 3, 3, 1, 0])
 ENCODINGS = {
@@ -48,18 +46,6 @@ def test_affinities_find_related_columns_and_not_chance():
     assert affinities[0, 2] > 0.5
     assert affinities[0, 1] == 0
     np.testing.assert_allclose(encoding.affinities(table.cells, [2, 0]), affinities[[2, 0]], atol=1e-6)
-
-
-def test_the_ridge_predicts_each_row_as_a_fit_without_it_does():
-    rng = np.random.default_rng(0)
-    inputs, weights = rng.normal(size=(30, 4)), rng.uniform(0.5, 2, 30)
-    outputs, weights = inputs[:, :2] + rng.normal(size=(30, 2)), weights / weights.mean()
-    ridge, left_out, _ = Ridge.fit(inputs, outputs, weights, np.array([3.0, 1e6]))
-    theirs = linear_model.Ridge(3.0)
-    np.testing.assert_allclose(ridge.predict(inputs), theirs.fit(inputs, outputs, weights).predict(inputs))
-    np.testing.assert_allclose(
-        left_out[:1], theirs.fit(inputs[1:], outputs[1:], weights[1:]).predict(inputs[:1])
-    )
 
 
 def test_centres_skip_gaps():

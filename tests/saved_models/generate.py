@@ -3,6 +3,7 @@
     python -m tests.saved_models.generate
 
 Run it once for a new format version or method. It leaves existing files alone: they stand for users' files.
+For a new recipe, first rename the method's files, as in `auto.recipe2.model`.
 """
 
 from pathlib import Path

@@ -34,7 +34,7 @@ def test_a_committed_model_fills_as_it_did_or_says_that_it_learns_again(path):
     if caught:
         assert path.stem.startswith(("auto", "irssi-native"))
         assert ["save it again" in str(warning.message) for warning in caught] == [True]
-        expected = cases()[path.stem]().fit(mixed_table(rows=24)).transform(table)
+        expected = cases()[path.name.partition(".")[0]]().fit(mixed_table(rows=24)).transform(table)
     # Other processors and library builds may round the last digits otherwise.
     remedy = "a method that learns from its stored rows needs a higher recipe number when its fills change"
     np.testing.assert_allclose(filled.cells, expected.cells, rtol=1e-9, err_msg=remedy)

@@ -1,8 +1,8 @@
 """The default method: rules, neighbours, mixture models and forests, stacked for each column."""
 
 import math
-from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -29,8 +29,32 @@ from weka_impute.learners.sampling import sample_rows
 from weka_impute.options import option
 from weka_impute.table import Floats, Mask, Table
 
-RECIPE = 2  # raise it with any change that moves the fills of a saved model
-_FEW_GROUPS, _LARGE_GROUP, _WIDE = 40, 500, 200
+RECIPE = 3  # raise it with any change that moves the fills of a saved model
+
+
+@dataclass(eq=False)
+class _Learnt:
+    """What is learnt from a model's rows, each part on first need."""
+
+    rows: Table
+    settings: Settings
+    _pipeline: Pipeline | None = None
+    _filler: Pipeline | Backtest | None = None
+
+    @one_blas_thread()
+    def pipeline(self, jobs: int) -> Pipeline:
+        self._pipeline = self._pipeline or Pipeline(self.rows, self.settings, jobs)
+        return self._pipeline
+
+    def filler(self, jobs: int) -> Pipeline | Backtest:
+        if self._filler is None:
+            whole = self.pipeline(jobs)
+            self._filler = Backtest(self.rows, self.settings, whole) if self.settings.past_only else whole
+        return self._filler
+
+    def given(self, batch: Table, alone: bool, jobs: int) -> "_Learnt":
+        filler = self.filler(jobs).given(batch, alone)
+        return replace(self, _filler=filler)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +76,17 @@ class AutoModel(Model):
     inapplicable: str = "fill"
 
     def predict(self, table: Table, jobs: int) -> Floats:
-        return self._filler(jobs).fill(table, jobs)
+        return self._learnt.filler(jobs).fill(table, jobs)
 
     def confidence(self, table: Table, tolerance: float, jobs: int) -> Floats:
-        return self._filler(jobs).confidence(table, tolerance, jobs)
+        return self._learnt.filler(jobs).confidence(table, tolerance, jobs)
 
     @property
     def reads_batch(self) -> bool:
         return self.named
 
     def given(self, batch: Table, jobs: int) -> "AutoModel":
-        filler, model = self._filler(jobs).given(batch, alone=self.time == (ROW,)), copy(self)
-        vars(model).update(_pipeline=self._learnt(jobs), _fills_by=filler)
-        return model
+        return self._knowing(self._learnt.given(batch, self.time == (ROW,), jobs))
 
     @property
     def clips(self) -> bool:
@@ -72,26 +94,29 @@ class AutoModel(Model):
 
     @property
     def deduces(self) -> bool:
-        return bool(self._learnt(1).rules) and not self.past_only  # whose rules are those of each row's past
+        # With `past_only`, the rules are those of each row's past.
+        return bool(self._learnt.pipeline(1).rules) and not self.past_only
 
     def deduce(self, table: Table) -> Floats:
-        return self._learnt(1).rules.deduce(table.cells)
+        return self._learnt.pipeline(1).rules.deduce(table.cells)
 
     @property
     def leaves_gaps(self) -> bool:
         return self.inapplicable == "leave"
 
     def leaves(self, table: Table) -> Mask:
-        filler, cells = self._filler(1), self._learnt(1).inapplicable(table)
+        filler, cells = self._learnt.filler(1), self._learnt.pipeline(1).inapplicable(table)
         return cells | filler.without_past(table) if isinstance(filler, Backtest) else cells
 
     def findings(self, has_gaps: Mask, jobs: int) -> Training:
-        pipeline, filler, names = self._learnt(jobs), self._filler(jobs), self.rows.names
+        pipeline, filler, names = self._learnt.pipeline(jobs), self._learnt.filler(jobs), self.rows.names
         conditions: dict[str, list[str]] = {}
         for condition in sorted(pipeline.conditions):
             conditions.setdefault(names[condition.column], []).append(condition.text)
         if isinstance(filler, Backtest):
-            for column in np.flatnonzero(filler.without_past(self.rows).any(axis=0) & self._settings.wanted):
+            for column in np.flatnonzero(
+                filler.without_past(self.rows).any(axis=0) & self._learnt.settings.wanted
+            ):
                 conditions.setdefault(names[column], []).append("it has no earlier value")
         return Training(
             chosen={"further groups": ", ".join(self.clusters)} if self.clusters else {},
@@ -102,33 +127,28 @@ class AutoModel(Model):
             inapplicable={name: " or ".join(texts) for name, texts in conditions.items()},
         )
 
-    @property
-    def _settings(self) -> Settings:
+    def with_findings(self, has_gaps: Mask, jobs: int) -> "AutoModel":
+        return self._knowing(self._learnt, training=self.findings(has_gaps, jobs))
+
+    @cached_property
+    def _learnt(self) -> _Learnt:
         keys = (Keys(self.time, self.group), *(Keys(group=(name,)) for name in self.clusters))
-        wanted, plausible = np.isin(self.rows.names, self.columns), self.fills == "plausible"
-        return Settings(
-            wanted,
-            tuple(filter(None, keys)),
-            self.past_only,
-            self.rules,
-            plausible,
-            self.effort == "high",
-            self.seed,
+        settings = Settings(
+            wanted=np.isin(self.rows.names, self.columns),
+            keys=tuple(filter(None, keys)),
+            past_only=self.past_only,
+            rules=self.rules,
+            plausible=self.fills == "plausible",
+            high=self.effort == "high",
+            seed=self.seed,
         )
+        return _Learnt(self.rows, settings)
 
-    @one_blas_thread()
-    def _learnt(self, jobs: int) -> Pipeline:
-        if "_pipeline" not in vars(self):
-            vars(self)["_pipeline"] = Pipeline(self.rows, self._settings, jobs)
-        pipeline: Pipeline = vars(self)["_pipeline"]
-        return pipeline
-
-    def _filler(self, jobs: int) -> Pipeline | Backtest:
-        if "_fills_by" not in vars(self):
-            whole = self._learnt(jobs)
-            vars(self)["_fills_by"] = Backtest(self.rows, self._settings, whole) if self.past_only else whole
-        filler: Pipeline | Backtest = vars(self)["_fills_by"]
-        return filler
+    def _knowing(self, learnt: _Learnt, **changes: Any) -> "AutoModel":
+        """A copy that need not learn again."""
+        model = replace(self, **changes)
+        object.__setattr__(model, "_learnt", learnt)
+        return model
 
 
 class AutoImputer(Keyed, Drawing):
@@ -136,9 +156,9 @@ class AutoImputer(Keyed, Drawing):
 
     1. A cell that follows from a rule, such as a sum or a key that determines a column, gets that value.
     2. Mixtures of multivariate t distributions, fitted by EM, complete each row with one column hidden, and
-       extremely randomised trees learn the column from these completions.
+       extremely randomised trees learn the column from these completions, and so does a ridge regression.
     3. Where there is a time or a group, kriging adds the column's own neighbours, its seasons, and the
-       changes of related columns and entities.
+       changes of related columns and entities. In a factorial design, a row gets a combination that is free.
     4. These get the weights with the least squared error on cells that they did not see (stacking). That
        error is reported in `summary_.training.errors`.
     5. A row's fills are made to agree with the rules, and to look like their columns.
@@ -206,10 +226,8 @@ class AutoImputer(Keyed, Drawing):
 
     def _learn(self, table: Table) -> Model:
         check_rules(table, self.rules or ())
-        keys, clusters = find_keys(table, *self._given_keys(table))
-        if not keys.time and not self._named_keys():
-            groups = tuple(group for group in (keys, *clusters) if _is_worth_a_panel(group, table))
-            keys, clusters = groups[0] if groups else Keys(), groups[1:]
+        found = find_keys(table, *self._given_keys(table))
+        keys, clusters = found if self._named_keys() else found.worth_panels(table)
         if self.past_only and not (keys.time and len(order_rows(keys.places(table)))):
             raise ImputeError(
                 "past_only needs a time, and none was found: name it with --time, which "
@@ -224,27 +242,11 @@ class AutoImputer(Keyed, Drawing):
             self._seed,
             time=keys.time,
             group=keys.group,
-            clusters=()
-            if self.past_only
-            else tuple(other.group[0] for other in clusters),  # they have no past
+            clusters=tuple(other.group[0] for other in clusters if not self.past_only),  # they have no past
             named=bool(self._named_keys()),
             past_only=self.past_only,
             rules=tuple(self.rules or ()),
             fills=self.fills,
             inapplicable=self.inapplicable,
         )
-        fitted = replace(model, training=model.findings(table.has_gaps, self._jobs))
-        vars(fitted).update(vars(model) | vars(fitted))  # with all that was learnt on the way
-        return fitted
-
-
-def _is_worth_a_panel(keys: Keys, table: Table) -> bool:
-    """A few groups are used as plain labels where a panel costs most: in a long or a wide table."""
-    if (
-        not keys
-        or keys.group[0] not in table.names
-        or not table.attributes[table.names.index(keys.group[0])].is_nominal
-    ):
-        return bool(keys)
-    count = table.label_counts[table.names.index(keys.group[0])]
-    return bool(count > _FEW_GROUPS or (len(table) < _LARGE_GROUP * count and len(table.names) < _WIDE))
+        return model.with_findings(table.has_gaps, self._jobs)

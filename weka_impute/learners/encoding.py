@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from weka_impute.learners.rowwise import row_sums
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -43,7 +44,7 @@ class Encoding(Stored):
 
     def __post_init__(self) -> None:
         if self.remainder is not None and not (
-            self.remainder.shape == (self.full.width,) and np.diff(self.starts).all()
+            self.remainder.shape == (self.full.width,) and (self.starts[1:] > self.starts[:-1]).all()
         ):
             raise ValueError("its coordinates do not fit its columns")
 
@@ -118,28 +119,27 @@ class Encoding(Stored):
             spans = (slice(starts[column], starts[column + 1]) for column in columns)
             return None if values is None else np.concatenate([values[:0], *(values[at] for at in spans)])
 
-        own = list(columns)
-        remainder, centre = pick(self.remainder, self.full.starts), pick(self.centre, self.starts)
-        return Encoding(
-            self.label_counts[own], self.shift[own], self.scale[own], remainder, centre, self.limit
-        )
+        own = np.asarray(columns, np.intp)
+        counts, centre = self.label_counts[own], pick(self.centre, self.starts)
+        remainder = pick(self.remainder, self.full.starts) if np.count_nonzero(counts) else None
+        return Encoding(counts, self.shift[own], self.scale[own], remainder, centre, self.limit)
 
     @cached_property
     def full(self) -> "Encoding":
         """With a dummy for every label, and no centre."""
-        return replace(self, remainder=None, centre=None)
+        return Encoding(self.label_counts, self.shift, self.scale, limit=self.limit)
 
     @cached_property
     def kept(self) -> Ints:
         """Each coordinate's position among those of `full`."""
-        return np.arange(self.width) if self.remainder is None else np.flatnonzero(self.remainder == 0)
+        return np.arange(self.width) if self.remainder is None else (self.remainder == 0).nonzero()[0]
 
     @cached_property
     def starts(self) -> Ints:
         """Column j of the table is coordinates `starts[j]:starts[j + 1]`."""
         if self.remainder is None:
-            return np.concatenate([[0], np.cumsum(np.maximum(self.label_counts, 1))])
-        return np.searchsorted(self.kept, self.full.starts)
+            return np.concatenate([[0], np.maximum(self.label_counts, 1).cumsum()])
+        return self.kept.searchsorted(self.full.starts)
 
     @property
     def width(self) -> int:
@@ -148,7 +148,7 @@ class Encoding(Stored):
     @cached_property
     def owners(self) -> Ints:
         """For each coordinate, the column of the table that it comes from."""
-        return np.repeat(np.arange(len(self.label_counts)), np.diff(self.starts))
+        return np.arange(len(self.label_counts)).repeat(self.starts[1:] - self.starts[:-1])
 
     @cached_property
     def dummies(self) -> Mask:
@@ -166,8 +166,9 @@ class Encoding(Stored):
         half, shift, scale = self._halved
         with np.errstate(over="ignore"):
             scaled = (cells * half - shift) / scale
-        limits = np.where(self.label_counts, np.inf, self.limit)
-        return scaled if self.limit == np.inf else scaled.clip(-limits, limits, out=scaled)
+        if self.limit == np.inf:
+            return scaled
+        return np.minimum(np.maximum(scaled, -self._limits, out=scaled), self._limits, out=scaled)
 
     def unscaled(self, scaled: Floats) -> Floats:
         half, shift, scale = self._halved
@@ -186,8 +187,11 @@ class Encoding(Stored):
         matrix = matrix if self.centre is None else matrix + self.centre
         if self.remainder is None or self.width == self.full.width:
             return matrix
-        left = 1 - np.add.reduceat(matrix, self.starts[:-1], axis=1)
-        expanded = np.take(left, self.full.owners, axis=1) * self.remainder
+        if len(self.label_counts) == 1:
+            expanded = (1 - row_sums(matrix)) * self.remainder
+        else:
+            left = 1 - np.add.reduceat(matrix, self.starts[:-1], axis=1)
+            expanded = np.take(left, self.full.owners, axis=1) * self.remainder
         expanded[:, self.kept] = matrix
         return expanded
 
@@ -223,6 +227,10 @@ class Encoding(Stored):
             squares = np.maximum.reduceat(squares, np.cumsum([0, *map(len, spans[:-1])]), axis=0)
             found.append(np.maximum.reduceat(squares, self.starts[:-1], axis=1))
         return np.maximum(np.concatenate(found) - np.float32(2 * np.log(self.width) / len(matrix)), 0)
+
+    @cached_property
+    def _limits(self) -> Floats:
+        return np.where(self.label_counts, np.inf, self.limit)
 
     @cached_property
     def _halved(self) -> tuple[Floats, Floats, Floats]:

@@ -14,6 +14,7 @@ BLOCK = 32  # the kernel tries this many lanes at once
 _DUMMIES = 8  # the commonest labels of a column get a lane each
 _SHUFFLES = 6  # more labels also get lanes in random orders, in which a cut is a random subset
 _STEPS = 254
+_PLACES = (np.arange(_STEPS - 1) + 0.5) * (2 / (_STEPS - 1))
 
 
 def pad_lanes(n_lanes: int) -> int:
@@ -31,9 +32,10 @@ def cut_points(observed: Floats) -> Floats:
     distinct, counts = np.unique(observed, return_counts=True)
     rank = (np.cumsum(counts) - counts / 2 - counts[0] / 2) / len(observed)
     halves = distinct / 2  # the full range may overflow
-    with np.errstate(invalid="ignore"):
-        place = np.nan_to_num(rank / rank[-1] + (halves - halves[0]) / (halves[-1] - halves[0]))
-    return np.interp((np.arange(_STEPS - 1) + 0.5) * (2 / (_STEPS - 1)), place, halves) * 2
+    if halves[0] == halves[-1]:
+        return np.full(_STEPS - 1, halves[-1] * 2)
+    place = rank / rank[-1] + (halves - halves[0]) / (halves[-1] - halves[0])
+    return np.interp(_PLACES, place, halves) * 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from weka_impute.common.parallel import thread_map
 from weka_impute.learners.forest_bins import BLOCK, Codes
+from weka_impute.learners.rowwise import row_sums
 from weka_impute.stored import Stored
 from weka_impute.table import Floats, Ints
 
@@ -180,21 +181,22 @@ def _checked(codes: Codes, width: int) -> Codes:
 
 def _sample(codes: Codes, target: Floats, n_labels: int, weights: Floats | None) -> tuple[Any, Indices]:
     """The kernel's view of the rows, and those to learn from in order of label."""
-    used = ~np.isnan(target)
-    if len(target) != len(codes) or not used.any():
+    order = (target == target).nonzero()[0]
+    if len(target) != len(codes) or not len(order):
         raise ValueError("a forest needs one target for each row, and at least one that is known")
-    scaled = np.ones(len(target), np.float32)
-    if weights is not None and weights[used].max() > 0:
-        used &= weights > 0
-        scaled[used] = np.maximum(weights[used] / weights[used].mean(), 1e-6)
-    order = np.flatnonzero(used).astype(np.uint32)
-    labels, values = np.zeros(len(target), np.uint32), np.ones(len(target), np.float32)
+    scaled, labels = np.ones(len(target), np.float32), np.zeros(len(target), np.uint32)
+    if weights is not None and len(weighty := order[weights[order] > 0]):
+        order, own = weighty, weights[weighty]
+        scaled[order] = np.maximum(own / (own.sum() / len(own)), 1e-6)
     if not n_labels:
-        return (codes, labels, target.astype(np.float32), scaled), order
-    if not 0 <= target[order].min() <= target[order].max() < n_labels:
+        return (codes, labels, target.astype(np.float32), scaled), order.astype(np.uint32)
+    known = target[order]
+    if not 0 <= known.min() <= known.max() < n_labels:
         raise ValueError(f"a target is not one of the {n_labels} labels")
-    labels[order] = target[order]
-    return (codes, labels, values, scaled), order[np.argsort(labels[order], kind="stable")]
+    labels[order] = known
+    # NumPy sorts small whole numbers by counting.
+    order = order[known.astype(np.min_scalar_type(n_labels)).argsort(kind="stable")]
+    return (codes, labels, np.ones(len(target), np.float32), scaled), order.astype(np.uint32)
 
 
 def _join(width: int, n_outputs: int, *parts: tuple[Any, ...]) -> Trees:
@@ -210,7 +212,7 @@ def _join(width: int, n_outputs: int, *parts: tuple[Any, ...]) -> Trees:
 
 
 def _votes(sums: Floats, counts: Ints) -> Votes:
-    with np.errstate(invalid="ignore", divide="ignore"):
-        means = sums / counts[:, None]
-        scatter = (means[:, -1] - np.square(means[:, :-1]).sum(axis=1)) * counts / (counts - 1)
-    return Votes(means[:, :-1], counts, np.where(counts > 1, np.maximum(scatter, 0), 0.0))
+    means = sums / np.maximum(counts, 1)[:, None]
+    scatter = (means[:, -1] - row_sums(np.square(means[:, :-1]))[:, 0]) * counts / np.maximum(counts - 1, 1)
+    means[counts == 0] = np.nan
+    return Votes(means[:, :-1], counts, np.maximum(scatter, 0) * (counts > 1))

@@ -1,17 +1,13 @@
-"""Linear, ridge and logistic regression on matrices. Coefficients have the intercept as their last row."""
-
-from dataclasses import dataclass
+"""Linear and logistic regression on matrices. Coefficients have the intercept as their last row."""
 
 import numpy as np
 
 from weka_impute.learners.blas import one_blas_thread
-from weka_impute.learners.rowwise import ordered_product
 from weka_impute.table import Floats, Ints
 
 _MOST_STEPS = 100
 _SMALLEST_SHARE = 1e-9
 _SMALLEST_RIDGE = 1e-10
-_RIDGES = 10.0 ** np.arange(-2, 4.1, 0.5)  # in rows' worth of noise
 
 
 def fit_linear(predictors: Floats, target: Floats, weights: Floats, ridge: float) -> Floats:
@@ -23,39 +19,6 @@ def fit_linear(predictors: Floats, target: Floats, weights: Floats, ridge: float
     penalty = max(ridge, 1e-10 * weights.sum()) * np.eye(len(centre))
     slopes = np.linalg.solve(weighted @ centred + penalty, weighted @ (target - level))
     return np.append(slopes, level - centre @ slopes)[:, None]
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    """A regression of several outputs, with the penalty whose leave-one-out error is least."""
-
-    centre: Floats
-    slopes: Floats
-    level: Floats
-
-    @classmethod
-    def fit(
-        cls, inputs: Floats, outputs: Floats, weights: Floats, penalties: Floats = _RIDGES
-    ) -> tuple["Ridge", Floats, Floats]:
-        """Also gives each row's leave-one-out predictions, and its leverage."""
-        weights = weights / weights.mean()
-        centre, level = weights @ inputs / len(weights), weights @ outputs / len(weights)
-        centred, wanted = inputs - centre, outputs - level
-        weighted = centred.T * weights
-        variances, axes = np.linalg.eigh(weighted @ centred)
-        turned, pulls = centred @ axes, axes.T @ (weighted @ wanted)
-        inverses = 1 / (variances.clip(0) + penalties[:, None])
-        leverages = np.minimum(weights * (inverses @ np.square(turned).T + 1 / len(weights)), 1 - 1e-9)
-
-        def errors(at: int) -> Floats:
-            return (turned @ (pulls * inverses[at, :, None]) - wanted) / (1 - leverages[at, :, None])
-
-        best = min(range(len(penalties)), key=lambda at: weights @ np.square(errors(at)).sum(axis=1))
-        slopes = axes @ (pulls * inverses[best, :, None])
-        return cls(centre, slopes, level), outputs + errors(best), leverages[best]
-
-    def predict(self, inputs: Floats) -> Floats:
-        return ordered_product(inputs - self.centre, self.slopes) + self.level
 
 
 def fit_logistic(predictors: Floats, labels: Ints, count: int, weights: Floats, ridge: float) -> Floats:

@@ -157,9 +157,11 @@ def expect(bank: Any, n_mixtures: int, sample: Any, members: Array, sums: Any, w
     rows, weights, folds = sample
     counts, firsts, seconds = sums
     places, _, vectors, inverse = work
-    width = rows.shape[1]
+    width, done = rows.shape[1], 0
     for index in range(len(rows)):
-        gaps, distance, scale = _condition(bank, rows[index], work, False)
+        if not lane_of(sum_across(get(members, folds[index]), 1), 0):
+            continue
+        gaps, distance, scale = _condition(bank, rows[index], work, width < 0)  # a literal compiles again
         share, trust = _shares(distance, scale, width - gaps, n_mixtures, 1.0)
         share = share * get(members, folds[index]) * weights[index]
         put(get(counts, 0) + share, counts, 0)
@@ -167,18 +169,20 @@ def expect(bank: Any, n_mixtures: int, sample: Any, members: Array, sums: Any, w
         _solve(gaps, work)
         for step in range(gaps):
             put(get(vectors, _SCRATCH, step), vectors, _CENTRED, places[step])
-        slot = _KEPT + index % _AT_ONCE
+        slot, done = _KEPT + done % _AT_ONCE, done + 1
         for place in range(width):
             value = get(vectors, _CENTRED, place) + get(bank[0], place)
             put(value, vectors, slot, place)
             put(value * share * trust, vectors, slot + _AT_ONCE, place)
-        if (index + 1) % _AT_ONCE == 0 or index + 1 == len(rows):
+        if done % _AT_ONCE == 0:
             _add_products(vectors, firsts, seconds)
         _invert(gaps, work, inverse)
         for step in range(gaps):
             for before in range(step + 1):
                 place, other = places[step], places[before]
                 put(get(seconds, place, other) + share * get(inverse, step, before), seconds, place, other)
+    if done % _AT_ONCE:
+        _add_products(vectors, firsts, seconds)
 
 
 @kernel(_nrt=False)
@@ -222,6 +226,8 @@ def complete(
     places, _, vectors, _ = work
     for index in range(len(rows)):
         row = rows[index]
+        if not lane_of(sum_across(get(voters, folds[index]), 1), 0):
+            continue
         gaps, distance, scale = _condition(bank, row, work, spans[0, 1] > 0)
         for span in range(len(spans)):
             start, stop = spans[span, 0], spans[span, 1]
@@ -245,12 +251,22 @@ def complete(
 
 
 @kernel(_nrt=False)
-def to_bins(values: Array, rows: Array, edges: Array, span: Array, codes: Array) -> None:
-    """At the rows' gaps and in the span, write how many of the place's 255 edges lie below the value."""
-    for index in range(len(rows)):
-        for place in range(rows.shape[1]):
-            if rows[index, place] != rows[index, place] or span[0] <= place < span[1]:
-                code, value = uint64(0), values[index, place]
-                for step in (128, 64, 32, 16, 8, 4, 2, 1):
-                    code += uint64(step) * uint64(edges[place, code + uint64(step - 1)] < value)
-                codes[index, place] = code
+def fill_in(rows: Array, completion: Array, span: Array, picked: Array, edges: Array, out: Any) -> None:
+    """The picked rows, with their gaps and the span from the completion: as coordinates, and in their codes.
+
+    A code is the number of the place's 255 edges below the value. As coordinates, the span is 0.
+    """
+    completed, codes, places = out
+    for at in range(len(picked)):
+        row, guesses, count = rows[picked[at]], completion[picked[at]], 0
+        for place in range(uint64(len(row))):  # without a branch, so that the searches below overlap
+            places[count] = place
+            completed[at, place] = row[place]
+            count += (row[place] != row[place]) | ((span[0] <= place) & (place < span[1]))
+        for place in places[:count]:
+            code, value = uint64(0), guesses[place]
+            for step in (128, 64, 32, 16, 8, 4, 2, 1):
+                code += uint64(step) * uint64(edges[place, code + uint64(step - 1)] < value)
+            codes[at, place], completed[at, place] = code, value
+        for place in range(span[0], span[1]):
+            completed[at, place] = 0

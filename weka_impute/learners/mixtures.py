@@ -117,9 +117,13 @@ def _schedule(n_rows: int, settings: MixtureSettings) -> list[tuple[slice, float
 
 
 def _members(number: int, settings: MixtureSettings) -> Mask:
-    """For each fold, the lanes of a bank that learn from it."""
+    """For each fold, the lanes of a bank that learn from it.
+
+    A bank leaves out as few different folds as can be, since it is spared the rows that no lane needs.
+    """
     n_mixtures, n_folds = BLOCK // settings.n_components, settings.n_folds
-    return (np.arange(BLOCK) % n_mixtures + number * n_mixtures) % n_folds != np.arange(n_folds)[:, None]
+    mixtures = np.arange(BLOCK) % n_mixtures + number * n_mixtures
+    return mixtures * n_folds // (n_mixtures * settings.n_banks) != np.arange(n_folds)[:, None]
 
 
 def _start(rows: Singles, folds: Ints, dummies: Mask, members: Mask, random: np.random.Generator) -> Bank:

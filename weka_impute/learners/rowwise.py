@@ -1,6 +1,7 @@
 """Work on rows whose result must not depend on the rows beside them."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from weka_impute.common.parallel import thread_map
 from weka_impute.table import Floats
+
+_FEW_COLUMNS = 6
 
 
 def row_blocks(count: int, size: int = 1024) -> list[slice]:
@@ -32,6 +35,13 @@ def ordered_product(left: Floats, right: Floats) -> Floats:
     for column, row in zip(np.ascontiguousarray(left.T), right, strict=True):
         product += row[:, None] * column
     return product.T
+
+
+def row_sums(matrix: Floats) -> Floats:
+    """As a column. Over a few columns, `sum` spends most of its time on starting each row."""
+    if matrix.shape[1] > _FEW_COLUMNS:
+        return np.ascontiguousarray(matrix).sum(axis=1, keepdims=True)
+    return reduce(np.add, matrix.T)[:, None]
 
 
 class ChangedRows:

@@ -37,10 +37,8 @@ class Signals:
         """All signals or the picked ones, for rows at these steps."""
         picked = np.arange(len(self.owners)) if picked is None else picked
         columns = np.unique(np.append(self.owners[picked], 0).clip(0))
-        parts, known = (
-            [self.encoding.select(columns).encode(cells[:, columns])],
-            np.isin(self.owners, [-1, *columns]),
-        )
+        parts = [self.encoding.select(columns).encode(cells[:, columns])]
+        known = np.isin(self.owners, [-1, *columns])
         if self.clock:
             angles = at[:, None] * (2 * np.pi / self._periods)
             parts += [(at - self._middle)[:, None], np.sin(angles), np.cos(angles)]

@@ -31,7 +31,7 @@ from weka_impute.algorithms.series.likeness import (
     semivariances,
     serial_test,
 )
-from weka_impute.algorithms.support import spread_rows
+from weka_impute.algorithms.support import spread_rows, tally
 from weka_impute.learners.repeats import all_cells, row_hashes
 from weka_impute.table import Attribute, Floats, Ints, Kind, Table
 
@@ -46,11 +46,24 @@ _MANY = 15  # groups; fewer are told apart as labels
 _SIGNIFICANT = 4.2  # standard errors
 _SEASONS = 4, 7, 12, 24  # in steps
 _MORE_GROUPS = 2
+_FEW_GROUPS, _LARGE_GROUP, _WIDE = 40, 500, 200
 
 
 class Found(NamedTuple):
     keys: Keys
     clusters: tuple[Keys, ...]  # further columns with many labels whose rows are alike
+
+    def worth_panels(self, table: Table) -> "Found":
+        """Without the groups that are few enough to be plain labels, in a long or wide table without a time.
+
+        There a panel costs most.
+        """
+        if self.keys.time or not self.keys:
+            return self
+        counts = dict(zip(table.names, table.label_counts.tolist(), strict=True))
+        most = _FEW_GROUPS if len(table.names) >= _WIDE else min(_FEW_GROUPS, len(table) // _LARGE_GROUP)
+        kept = [keys for keys in (self.keys, *self.clusters) if not 0 < counts.get(keys.group[0], 0) <= most]
+        return Found(kept[0] if kept else Keys(), tuple(kept[1:]))
 
 
 def find_keys(
@@ -82,11 +95,15 @@ class _Candidate:
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Ints]:
-        return np.unique(self.values[~np.isnan(self.values)], return_counts=True)
+        return tally(self.values)
 
     @property
     def counts(self) -> Ints:
         return self._distinct[1]
+
+    @cached_property
+    def gap_share(self) -> float:
+        return np.count_nonzero(np.isnan(self.values)) / len(self.values)
 
     @cached_property
     def commonest(self) -> int:
@@ -114,7 +131,7 @@ class _Candidate:
 
     @property
     def rank(self) -> tuple[bool, bool, float]:
-        return not self.is_date, not self.is_named, round(float(np.isnan(self.values).mean()), 1)
+        return not self.is_date, not self.is_named, round(self.gap_share, 1)
 
 
 class _Search:
@@ -201,7 +218,7 @@ class _Search:
                 is_named = name in self._levels or bool(_GROUP_WORDS.intersection(words_of(name)))
                 who = _Candidate((name,), values, attribute.is_nominal, is_named=is_named)
                 recurs = len(who.counts) <= 0.75 * len(seen) or len(self._table) > _SAMPLE
-                if recurs and len(who.counts) > 1 and who.counts.max() < 0.8 * len(seen):
+                if recurs and len(who.counts) > 1 and who.commonest < 0.8 * len(seen):
                     found.append(who)
         found.sort(key=lambda who: (len(who.counts) < _MANY, not (who.is_label or who.is_named), who.rank))
         few = [who for who in found if len(who.counts) < _MANY]
@@ -217,8 +234,9 @@ class _Search:
                 values = self._values(Keys((name,)))
             is_code = not is_named and _GROUP_WORDS.intersection(words) and attribute.kind is not Kind.DATE
             is_named = is_named or name in self._levels
-            if np.isnan(values).mean() < 0.5 and not is_code:
-                found.append(_Candidate((name,), values, False, attribute.kind is Kind.DATE, is_named))
+            when = _Candidate((name,), values, False, attribute.kind is Kind.DATE, is_named)
+            if when.gap_share < 0.5 and not is_code:
+                found.append(when)
         parts = {
             part: when.names[0]
             for when in found
@@ -227,7 +245,9 @@ class _Search:
         for coarse, fine in (("quarter", "month"), ("week", "day"), ("week", "month")):
             parts = {part: name for part, name in parts.items() if part != coarse or fine not in parts}
         if len(parts) > 1:
-            found.append(self._given_time(tuple(parts[part] for part in DATE_PARTS if part in parts)))
+            names = tuple(parts[part] for part in DATE_PARTS if part in parts)
+            # The day alone orders nothing where there are months.
+            found = [when for when in found if when.names[0] not in names[1:]] + [self._given_time(names)]
         return sorted(found, key=lambda when: when.rank)[:_CANDIDATES]
 
     def _given_time(self, names: Names) -> _Candidate:

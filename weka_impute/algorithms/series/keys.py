@@ -1,6 +1,5 @@
 """The columns that place a row in time and in a group."""
 
-import calendar
 import re
 from dataclasses import dataclass
 from itertools import compress
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from weka_impute.errors import ImputeError
+from weka_impute.io.dates import MONTHS
 from weka_impute.learners.repeats import row_hashes
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
 
@@ -39,7 +39,7 @@ _STAGES = {
     "during": 1,
 }
 _STAGES |= {"post": 2, "posttest": 2, "after": 2, "followup": 3}
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+_MONTHS = {name.lower()[:length]: at + 1 for at, name in enumerate(MONTHS) for length in (3, 4, len(name))}
 
 
 class Places(NamedTuple):
@@ -149,7 +149,7 @@ def label_numbers(attribute: Attribute) -> Floats | None:
     >>> label_numbers(Attribute("visit", Kind.NOMINAL, ("week 12", "Baseline", "week 4"))).tolist()
     [12.0, 0.0, 4.0]
     """
-    months = [_MONTHS.get(label[:3].lower()) for label in attribute.labels[:13]]
+    months = [_MONTHS.get(label.lower().strip(". ")) for label in attribute.labels[:13]]
     if len(attribute.labels) <= 12 and all(months):
         return np.array(months, dtype=np.float64)
     stages = np.array(

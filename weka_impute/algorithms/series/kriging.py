@@ -1,7 +1,7 @@
 """How one column follows its neighbours: the weights that suit it, and what moves with their misses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ _CANDIDATES, _RELATED, _ENTITY_MEANS = 48, 16, 4
 _ECHOES, _FEW_ECHOES, _LONG = 12, 3, 200_000  # places of an echo, and in a panel of so many rows
 _EXPLORED, _EXPLORED_WITHOUT_GAPS = 0.04, 0.5  # of the training cells, for gaps that are longer than any yet
 _LEAST_SKILL = 0.02
+_NONE: Ints = np.empty(0, np.intp)
 
 
 class KrigingFit(NamedTuple):
@@ -60,45 +61,44 @@ class Kriging:
         tuning = np.argsort(explored, kind="stable")[: min(size, max((~explored).sum(), 10))]
         tuning = tuning[: 2**19 // (1 if shares is None else len(shares))]
         sample = near.take(tuning)
-        exact = (
-            truth[tuning, None] - centre if shares is None else truth[tuning, None] == np.arange(len(shares))
-        )
+        known = truth[tuning, None]
+        exact = known - centre if shares is None else known == np.arange(len(shares))
 
         def loss(variogram: Variogram) -> float:
             weighed = sample.weighed(variogram)
-            return float(
-                np.square(
-                    exact - (weighed.estimates[:, None] if shares is None else weighed.votes(shares))
-                ).sum()
-            )
+            scores = weighed.estimates[:, None] if shares is None else weighed.votes(shares)
+            return float(np.square(exact - scores).sum())
 
         variogram, least = _best_variogram(loss, bool(series.panel.clock))
         is_skilled = least < (1 - _LEAST_SKILL) * np.square(exact - (0 if shares is None else shares)).sum()
-        related: Ints = np.empty(0, np.intp)
-        described = related
-        echoes: list[tuple[Echo, Ints]] = []
+        kriging = cls(column, centre, variogram, _NONE, _NONE, ())
         if shares is None:
-            sample = sample.weighed(variogram)
-            residuals = exact[:, 0] - sample.estimates
-            for echo in find_echoes(series, _ECHOES if len(series.panel.rows) < _LONG else _FEW_ECHOES):
-                outputs = np.flatnonzero(np.array([0, 1, 4]) < echo.size)
-                if (_significance(echo.misses(sample), residuals) > 3).any():
-                    echoes.append((echo, outputs))
-            candidates, most = surroundings.likest(column, _CANDIDATES), max(2, len(rows) // 12)
-            signals = surroundings.signals.of(context.cells[rows[tuning]], sample.spots.at, candidates)
-            related = _strongest(
-                candidates,
-                _significance(sample.changes(candidates, signals), residuals),
-                0,
-                min(_RELATED, most),
+            most = max(2, len(rows) // 12)
+            kriging = kriging._with_features(
+                context, rows[tuning], sample.weighed(variogram), exact[:, 0], most
             )
-            if not series.panel.past_only:
-                means = _significance(_entity_means(sample, candidates), residuals)
-                described = _strongest(candidates, means, 3, min(_ENTITY_MEANS, most))
-        if not (is_skilled or echoes or (len(described) and (gaps.levels == ALONE).any())):
+        if not (is_skilled or kriging.echoes or (len(kriging.described) and (gaps.levels == ALONE).any())):
             return None
-        kriging = cls(column, centre, variogram, related, described, tuple(echoes))
         return KrigingFit(kriging, near.weighed(variogram), gaps.weighed(variogram), gap_rows)
+
+    def _with_features(
+        self, context: Context, rows: Ints, near: Neighbours, truth: Floats, most: int
+    ) -> "Kriging":
+        """With the echoes, and at most so many signals of each kind, that go with its misses."""
+        surroundings, panel, residuals = context.surroundings, near.series.panel, truth - near.estimates
+        echoes = tuple(
+            (echo, np.flatnonzero(np.array([0, 1, 4]) < echo.size))
+            for echo in find_echoes(near.series, _ECHOES if len(panel.rows) < _LONG else _FEW_ECHOES)
+            if (_significance(echo.misses(near), residuals) > 3).any()
+        )
+        candidates = surroundings.likest(self.column, _CANDIDATES)
+        signals = surroundings.signals.of(context.cells[rows], near.spots.at, candidates)
+        changes = _significance(near.changes(candidates, signals), residuals)
+        related, described = _strongest(candidates, changes, 0, min(_RELATED, most)), _NONE
+        if not panel.past_only:
+            means = _significance(_entity_means(near, candidates), residuals)
+            described = _strongest(candidates, means, 3, min(_ENTITY_MEANS, most))
+        return replace(self, related=related, described=described, echoes=echoes)
 
     def around(self, context: Context, rows: Ints) -> Neighbours:
         return (
@@ -178,10 +178,8 @@ def _entity_means(near: Neighbours, signals: Ints) -> Floats:
 
 def _significance(features: Floats, residuals: Floats) -> Floats:
     """Correlations in standard errors, of roots, so that a few large values do not decide."""
-    roots, known = (
-        (np.sign(part) * np.sqrt(np.abs(part)) for part in (features, residuals[:, None])),
-        ~np.isnan(features),
-    )
+    roots = (np.sign(part) * np.sqrt(np.abs(part)) for part in (features, residuals[:, None]))
+    known = ~np.isnan(features)
     counts = known.sum(axis=0)
     x, y = (
         np.where(known, part - np.where(known, part, 0).sum(axis=0) / np.maximum(counts, 1), 0)

@@ -19,7 +19,7 @@ _LAGS = 64  # whole steps whose covariance is worked out once
 _NEAR = 0.51  # steps
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _after(times: Array, low: int, high: int, time: float) -> int:
     """The first entry that is later than `time`."""
     while low < high:
@@ -41,7 +41,7 @@ def _sum(values: Array, sums: Array, start: int, stop: int) -> float:
     return total
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _mean(values: Array, sums: Array, first: int, low: int, high: int, last: int) -> float:
     count = low - first + last - high
     if count > SHORT:
@@ -68,7 +68,7 @@ def find_spans(series: Any, entities: Array, at: Array, hidden: Array, past_only
         spans[cell, 0], spans[cell, 1], spans[cell, 2], spans[cell, 3] = first, low, high, last
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _covariance(lag: float, power: float, reach: float, known: Array) -> float:
     whole = int(min(lag, _LAGS) + 0.5)
     return known[whole] if whole < _LAGS and abs(lag - whole) < 1e-6 else np.exp(-((lag / reach) ** power))
@@ -158,7 +158,7 @@ def subtract(panel: Any, rows: Array, related: Array, smoother: Any, changes: Ar
                 out[at] -= pulls[cell] * row[related[at]] / (count if count <= SHORT else 1)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _interpolate(times: Array, values: Array, start: int, stop: int, near: int, time: float) -> float:
     """The series at a time that is close to entry `near`; NaN beyond its ends."""
     at = int(min(max(near + time - times[near], start), stop - 1))

@@ -19,10 +19,10 @@ from weka_impute.table import Floats, Ints, Mask, Table
 MOST_DUMMIES = 12
 _FARTHEST = 300  # scale units; float32 moments lose the bulk of a column beside anything farther out
 _TASK_VALUES = 2**18  # completed coordinates that one task holds
-_SPARSE = 0.5  # the share of gaps from which a column gets a regression of its own
+_MOSTLY = 0.5  # of the rows
 _EDGES = 255
-_NO_SPAN = np.zeros(2, np.int64)
 
+_View = tuple[Singles, Codes]  # rows as coordinates, and as the forests' codes
 Hints = Mapping[int, Singles]  # for a column of the whole table, the wide model's guess in each row
 
 
@@ -61,9 +61,6 @@ class Block:
         self._table, self._encoding = batch.table.select(columns), encoding.select(columns)
         self._spans = np.column_stack([self._encoding.starts[:-1], self._encoding.starts[1:]])
         self._rows, self._units = coordinates_of(self._encoding, self._table.cells), _renumbered(units)
-        self._sparse = self._table.gaps.mean(axis=0) > _SPARSE
-        self._linear = "coarse" if "coarse" in plan.mixtures else "fine"
-        self._sources = {forest.mixtures for forest in plan.forests}
         fit = partial(fit_bank, self._rows, self._table.row_weights, self._units, self._encoding.dummies)
         tasks = [
             (settings, number) for settings in plan.mixtures.values() for number in range(settings.n_banks)
@@ -99,17 +96,14 @@ class Block:
         targets, own = [self.targets.index(column) for column in columns], batch.table.cells[:, self.columns]
         asked = np.flatnonzero(np.isnan(own[:, targets]).any(axis=1))
         own = own[asked]
-        rows, observed = self._encode(own)
-        completions = {name: mixtures.complete(rows) for name, mixtures in self._mixtures.items()}
-        codes = {name: self._lanes.completed(observed, rows, completions[name]) for name in self._sources}
+        view = self._encode(own)
+        completions = {name: mixtures.complete(view[0]) for name, mixtures in self._mixtures.items()}
         for column, target in zip(columns, targets, strict=True):
-            gaps, place = np.flatnonzero(np.isnan(own[:, target])), slice(*self._spans[target])
-            if len(gaps):
-                guesses = {name: completion[gaps, place] for name, completion in completions.items()}
-                guesses |= {"wide": hints[column][asked[gaps]]} if column in hints else {}
-                completed = self._completed(target, rows, completions[self._linear], gaps)
-                picked = {name: lanes[gaps] for name, lanes in codes.items()}
-                yield column, Inputs(batch, asked[gaps], guesses, picked, completed, {})
+            if len(gaps := np.isnan(own[:, target]).nonzero()[0]):
+                inputs = self._inputs(target, view, completions, gaps, batch, asked[gaps])
+                if column in hints:
+                    inputs.guesses["wide"] = hints[column][inputs.rows]
+                yield column, inputs
 
     def forget_rows(self) -> None:
         """Free the training rows, once no more training sets are wanted."""
@@ -133,23 +127,29 @@ class Block:
             for name, mixtures in self._mixtures.items()
         }
         found = []
-        for at, (target, span, (rows, observed)) in enumerate(zip(targets, spans, views, strict=True)):
-            seen = np.flatnonzero(~np.isnan(cells[:, target]))
-            guesses = {name: completion[at, seen, slice(*span)] for name, completion in completions.items()}
-            codes = {
-                name: self._lanes.completed(observed, rows, completions[name][at], span)[seen]
-                for name in self._sources
-            }
-            completed = self._completed(target, rows, completions[self._linear][at], seen)
-            found.append(Inputs(self._batch, part.start + seen, guesses, codes, completed, {}))
+        for at, (target, view) in enumerate(zip(targets, views, strict=True)):
+            seen = (~np.isnan(cells[:, target])).nonzero()[0]
+            own = {name: completion[at] for name, completion in completions.items()}
+            found.append(self._inputs(target, view, own, seen, self._batch, part.start + seen))
         return found
 
-    def _completed(self, target: int, rows: Singles, completion: Singles, picked: Ints) -> Singles | None:
-        if not self._sparse[target]:
-            return None
-        completed = np.where(np.isnan(rows[picked]), completion[picked], rows[picked])
-        completed[:, slice(*self._spans[target])] = 0
-        return completed
+    def _inputs(
+        self,
+        target: int,
+        view: _View,
+        completions: dict[str, Singles],
+        picked: Ints,
+        batch: Batch,
+        rows: Ints,
+    ) -> Inputs:
+        """Of the `picked` rows of the view, which are these `rows` of the batch."""
+        span = self._spans[target]
+        guesses = {name: completion[picked, span[0] : span[1]] for name, completion in completions.items()}
+        filled = {
+            name: self._lanes.fill_in(view, completions[name], span, picked) for name in self._plan.sources
+        }
+        codes = {name: codes for name, (_, codes) in filled.items()}
+        return Inputs(batch, rows, guesses, codes, filled["fine"][0], {})
 
     def _seed_of(self, target: int) -> int:
         return ((self._seed << 32) + (int(self.columns[target]) << 4)) % 2**63
@@ -157,9 +157,12 @@ class Block:
     def _training_set(self, at: int, inputs: Inputs, further: Mask | None, hints: Hints) -> TrainingSet:
         column, seen, others = int(self.columns[at]), inputs.rows, np.arange(len(self.columns)) != at
         values, weights = self._table.cells[seen, at], self._table.row_weights[seen]
-        target = Target.of(self._encoding.select([at]), values, weights)
+        target = Target.of(self._encoding, at, values, weights)
         if column in hints:
             inputs.guesses["wide"] = hints[column][seen]
+        if further is not None:
+            # Held against the rest of its row, a guess shows which fold it lacked, and so that fold's values.
+            inputs.completed[:, (further[seen].mean(axis=0) > _MOSTLY)[self._encoding.owners]] = 0
         return TrainingSet(
             column,
             target,
@@ -176,7 +179,7 @@ class Block:
             self._seed_of(at),
         )
 
-    def _encode(self, cells: Floats) -> tuple[Singles, Codes]:
+    def _encode(self, cells: Floats) -> _View:
         rows = coordinates_of(self._encoding, cells)
         return rows, self._lanes.observed(cells, rows)
 
@@ -206,17 +209,22 @@ class _Lanes:
     def observed(self, cells: Floats, rows: Singles) -> Codes:
         """The codes of the observed cells; those of gaps mean nothing yet."""
         codes = np.zeros((len(rows), self._width), np.uint8)
-        self._bin(rows, rows, codes, np.array([0, rows.shape[1]]))
+        _, codes = self.fill_in((rows, codes), rows, np.array([0, rows.shape[1]]), np.arange(len(rows)))
         if self._n_extra:
             extra = self._bins.encode(cells[:, self._many])[:, : self._n_extra]
             codes[:, rows.shape[1] : rows.shape[1] + self._n_extra] = extra
         return codes
 
-    def completed(self, observed: Codes, rows: Singles, completion: Singles, span: Ints = _NO_SPAN) -> Codes:
-        """The codes with the rows' gaps, and the coordinates in `span`, taken from their completion."""
-        codes = observed.copy()
-        self._bin(completion, rows, codes, span)
-        return codes
+    def fill_in(self, view: _View, completion: Singles, span: Ints, picked: Ints) -> _View:
+        """The picked rows, with their gaps and the coordinates in `span` taken from their completion."""
+        from weka_impute.learners import mixture_kernels
+
+        rows, codes = view
+        out = np.empty((len(picked), rows.shape[1]), np.float32), codes[picked]
+        mixture_kernels.fill_in(
+            rows, completion, span, picked, self._edges, (*out, np.empty(rows.shape[1], np.uint32))
+        )
+        return out
 
     def chances(self, target: int) -> NDArray[np.float32]:
         chances, width = np.zeros(self._width, np.float32), len(self._edges)
@@ -225,11 +233,6 @@ class _Lanes:
             without = self._many.tolist().index(target) if target in self._many else None
             chances[width : width + self._n_extra] = self._bins.chances(2, without)[: self._n_extra]
         return chances
-
-    def _bin(self, values: Singles, rows: Singles, codes: Codes, span: Ints) -> None:
-        from weka_impute.learners.mixture_kernels import to_bins
-
-        to_bins(values, rows, self._edges, span, codes)
 
 
 def _renumbered(units: Ints) -> Ints:
@@ -242,12 +245,11 @@ def _joined(parts: list[Inputs]) -> Inputs:
     first = parts[0]
     if len(parts) == 1:
         return first
-    completed = [part.completed for part in parts if part.completed is not None]
     return Inputs(
         first.batch,
         np.concatenate([part.rows for part in parts]),
         {name: np.concatenate([part.guesses[name] for part in parts]) for name in first.guesses},
         {name: np.concatenate([part.codes[name] for part in parts]) for name in first.codes},
-        np.concatenate(completed) if completed else None,
+        np.concatenate([part.completed for part in parts]),
         {},
     )

@@ -7,6 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.algorithms.stacking.estimates import (
+    are_hits,
+    calibration,
+    estimate_errors,
+    log_odds,
+    misses_of,
+)
 from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Inputs, Prediction, TrainingSet
 from weka_impute.algorithms.stacking.stacker import ColumnStacker
@@ -14,9 +21,6 @@ from weka_impute.learners.forest_trees import Growth, grow_trees
 from weka_impute.table import Floats, Mask
 
 _EVENT_GROWTH = Growth(n_trees=48, min_split=30, min_leaf=8, row_share=0.6)
-_SUREST = 0.995  # a raw score beyond this says no more
-_PULL = 3.0  # how hard a calibration is held to leaving the first score as it is
-_STEPS = 12
 
 Answer = Callable[[Inputs], Floats]
 
@@ -57,15 +61,14 @@ class ColumnModel:
     @cached_property
     def errors(self) -> tuple[float, float]:
         """Estimated for the fills and for the mean or mode: the RMSE, or the share of wrong labels."""
-        stacker, target = self.stacker, self.stacker.target
-        if target.n_labels:
-            return self._mean(self._misses), self._mean(stacker.truth != target.mean.argmax())
-        unit = self._unit
-        ours = self._mean(np.square(self._misses / unit))
-        plain = self._mean(np.square(self._truth / unit - (self._truth / unit).mean()))
-        scaled = self._mean(np.square(self._out_of_fold.scores[:, 0] - stacker.truth))
-        ours *= max(1 - self._mean(stacker.spared(self.weights)) / (scaled + 1e-300), 0.5)
-        return ours**0.5 * unit, plain**0.5 * unit
+        stacker = self.stacker
+        shares = stacker.relevance / stacker.relevance.sum()
+        ours, plain = estimate_errors(stacker.target, self._truth, self._misses, shares)
+        if stacker.target.n_labels:
+            return ours, plain
+        squares = (np.square(self._out_of_fold.scores[:, 0] - stacker.truth) * shares).sum()
+        spared = (stacker.spared(self.weights) * shares).sum() / (squares + 1e-300)
+        return ours * max(1 - spared, 0.5) ** 0.5, plain
 
     def calibrator(self, training: TrainingSet, tolerance: float) -> Answer:
         """A function from new rows to the probability that their fills are right.
@@ -78,9 +81,9 @@ class ColumnModel:
             raw = log_odds(self._out_of_fold.scores.max(axis=1))
             calibrate = calibration([raw], self._misses == 0, stacker.relevance)
             return lambda new: calibrate([log_odds(stacker.predict(new, self.weights).scores.max(axis=1))])
-        hits = self._misses / self._unit <= tolerance * (self._truth / self._unit).std()
+        hits = are_hits(self._misses, self._truth, tolerance)
         forest, rates = _EventForest(training, hits, stacker.relevance), log_odds(self._by_level(hits, 1))
-        effects = (rates - log_odds(np.array(self._mean(hits)))) * (count > 1)
+        effects = (rates - log_odds(np.array(np.average(hits, weights=stacker.relevance)))) * (count > 1)
         calibrate = calibration(
             [log_odds(forest.out_of_bag), effects[stacker.levels]], hits, stacker.relevance
         )
@@ -148,24 +151,13 @@ class ColumnModel:
 
     @cached_property
     def _truth(self) -> Floats:
-        return self.form.natural(self.stacker.target.decode(self.stacker.truth[:, None]))
-
-    @cached_property
-    def _unit(self) -> float:
-        """In which no square overflows."""
-        return float(np.abs(self._truth).max() or 1)
+        target, truth = self.stacker.target, self.stacker.truth
+        return truth if target.n_labels else self.form.natural(target.decode(truth[:, None]))
 
     @cached_property
     def _misses(self) -> Floats:
-        """For each, 1 for a wrong label, or the distance to the true number."""
         fills = self._values(self._out_of_fold, self.zeros.out_of_bag if self.zeros else None)
-        if self.stacker.target.n_labels:
-            return (fills != self.stacker.truth).astype(np.float64)
-        fills = self.form.support.snap(fills) if self.form.is_plausible else fills
-        return np.asarray(np.abs(fills / 2 - self._truth / 2).clip(max=8e307) * 2)
-
-    def _mean(self, values: Floats | Mask) -> float:
-        return float((values * self.stacker.relevance).sum() / self.stacker.relevance.sum())
+        return misses_of(self.stacker.target, self.form, fills, self._truth)
 
     def _by_level(self, values: Floats | Mask, pull: float) -> Floats:
         """Their mean at each level, pulled to that of all by so many rows."""
@@ -195,25 +187,3 @@ class _EventForest:
 
     def predict(self, inputs: Inputs) -> Floats:
         return self._trees.predict(inputs.codes["fine"])[:, 0]
-
-
-def calibration(scores: list[Floats], hits: Mask, weights: Floats) -> Callable[[list[Floats]], Floats]:
-    """Platt scaling: a line in log odds, fitted by Newton's method with bounded steps."""
-
-    def chances(scores: list[Floats]) -> Floats:
-        return np.asarray(1 / (1 + np.exp(-line[0] - sum(map(np.multiply, line[1:], scores)))))
-
-    inputs = np.column_stack([np.ones(len(hits)), *scores])
-    line = identity = np.eye(inputs.shape[1])[1]
-    for _ in range(_STEPS):
-        now = chances(scores)
-        slope = np.einsum("r,ra->a", (now - hits) * weights, inputs) + _PULL * (line - identity)
-        curve = np.einsum("r,ra,rb->ab", now * (1 - now) * weights, inputs, inputs)
-        step = np.linalg.solve(curve + _PULL * np.eye(len(line)), slope)
-        line = line - step / max(1, 2 * np.abs(step).max())
-    return chances
-
-
-def log_odds(scores: Floats) -> Floats:
-    bounded = scores.clip(1 - _SUREST, _SUREST)
-    return np.log(bounded / (1 - bounded))

@@ -8,6 +8,7 @@ import numpy as np
 
 from weka_impute.algorithms.stacking.block import Block, Hints, encoding_of
 from weka_impute.algorithms.stacking.column import Answer, ColumnLearners, ColumnModel
+from weka_impute.algorithms.stacking.experiment import find_experiments
 from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Batch
 from weka_impute.algorithms.stacking.plan import make_plan
@@ -50,7 +51,6 @@ class Ensemble:
     ) -> None:
         table, self._forms = batch.table, forms
         encoding, has_gaps = encoding_of(table), table.has_gaps
-        jobs = jobs if table.cells.size > _THREAD_CELLS else 1
         self._wide, stacked = None, wanted
         if encoding.width > WIDEST:
             copies = np.arange(len(table)) if batch.contexts else related[0][0]
@@ -68,17 +68,24 @@ class Ensemble:
             if (stacked & columns).any()
             for split in split_columns(table, encoding, stacked & columns)
         ]
+        is_timed = any(context.surroundings.panel.clock for context in batch.contexts)
+        experiments = find_experiments(table, encoding)
         # Threads go to blocks if there are enough of them, and else to the work inside each.
         outer, inner = (jobs, 1) if len(parts) >= 2 * jobs else (1, jobs)
+        # The mixtures alone hold Python's lock so seldom that threads pay in any table.
+        column_jobs = inner if table.cells.size > _THREAD_CELLS else 1
         stages = ("Learning groups of columns", None) if len(parts) > 1 else (None, _LEARNING)
 
         def fit_block(part: tuple[Ints, Split]) -> Block:
             units, (targets, helpers) = part
             columns = np.array(targets + helpers)
             plan = make_plan(len(table), len(table.names), int(np.diff(encoding.starts)[columns].sum()), high)
-            plan = replace(plan, twins=not batch.contexts and has_twins(table.select(columns), units))
+            twins = not is_timed and has_twins(table.select(columns), units)
+            plan = replace(plan, twins=twins, experiments=experiments)
             block = Block(batch, encoding, columns, len(targets), units, plan, seed, inner)
-            learnt = self._train(block, [column for column in targets if has_gaps[column]], inner, stages[1])
+            learnt = self._train(
+                block, [column for column in targets if has_gaps[column]], column_jobs, stages[1]
+            )
             for names in {stacker.names for stacker, _ in learnt.values()}:
                 alike = [stacker for stacker, _ in learnt.values() if stacker.names == names]
                 self._priors[block, names] = prior_weights(alike)
@@ -157,10 +164,8 @@ class Ensemble:
         table, answers = batch.table, np.full(batch.table.cells.shape, np.nan, order="F")
         jobs = min(jobs, table.cells.size // _THREAD_CELLS + 1)
         share = -(-len(table) // jobs) or 1  # rows are independent, so any split will do
-        hints, tasks = (
-            self._wide.hints(table.cells, jobs) if self._wide and (questions or by_hints) else {},
-            [],
-        )
+        hints = self._wide.hints(table.cells, jobs) if self._wide and (questions or by_hints) else {}
+        tasks = []
         for column, question in by_hints.items():
             gaps = np.isnan(table.cells[:, column])
             answers[gaps, column] = question(hints[column][gaps])

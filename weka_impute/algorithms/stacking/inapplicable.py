@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weka_impute.algorithms.support import tally
 from weka_impute.common.recoding import number_label
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
@@ -36,55 +37,60 @@ def meeting(conditions: Sequence[Condition], cells: Floats) -> Mask:
 
 def find_conditions(table: Table, columns: Ints, exempt: Collection[str], units: Ints) -> list[Condition]:
     """The fewest that cover such gaps. Rows of one of the `units` count once."""
-    gaps = table.gaps[:, columns]
-    columns, gaps = columns[gaps.sum(axis=0) >= _SCREENED], gaps[:, gaps.sum(axis=0) >= _SCREENED]
-    gaps, width = np.ascontiguousarray(gaps), len(table.names)
-    candidates, tries = [], 0
-    causes = range(width) if width <= _MOST_CAUSES else np.r_[:_AT_EITHER_END, width - _AT_EITHER_END : width]
-    for cause in causes if len(columns) else ():
-        attribute, values = table.attributes[cause], table.cells[:, cause]
-        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        if attribute.name in exempt or len(order) <= _SCREENED:
-            continue
-        starts = np.flatnonzero(np.diff(values[order] / 2, prepend=-np.inf))
-        if len(starts) <= _MOST_VALUES and (attribute.is_nominal or len(order) > 10 * len(starts)):
-            tries += len(starts)
-            firsts = order.take(starts[:, None] + np.arange(_SCREENED), mode="clip")
-            likely = np.flatnonzero(gaps[firsts].all(axis=1).any(axis=0))
-            is_blank = np.logical_and.reduceat(gaps[:, likely][order], starts)
-            is_blank &= (np.diff(starts, append=len(order)) >= _SCREENED)[:, None] & ~is_blank.all(axis=0)
-            for place, at in np.argwhere(is_blank):
-                value = values[order[starts[place]]]
-                text = _text(attribute, "=", value)
-                candidates.append(Condition(columns[likely[at]], cause, value, value, text))
-        if attribute.is_quantity:
-            tries += 2
-            for sign, rows in (("<", order), (">", order[::-1])):
-                for at in np.flatnonzero(gaps[rows[:_SCREENED]].all(axis=0)):
-                    if not gaps[rows, at].all():
-                        edge = values[rows[gaps[rows, at].argmin()]]
-                        beyond = np.nextafter(edge, -np.inf if sign == "<" else np.inf)
-                        low, high = (-np.inf, beyond) if sign == "<" else (beyond, np.inf)
-                        candidates.append(
-                            Condition(columns[at], cause, low, high, _text(attribute, sign, edge))
-                        )
-
+    columns = columns[table.gaps[:, columns].sum(axis=0) >= _SCREENED]
+    candidates, tries = _candidates(table, columns, exempt) if len(columns) else ([], 0)
     found, covered = [], np.zeros(table.cells.shape, bool)
     for condition in sorted(
         candidates, key=lambda condition: -np.count_nonzero(condition.holds(table.cells))
     ):
         meets, open_rows = condition.holds(table.cells), ~covered[:, condition.column]
         # Gaps that go with those of the cause, or that another condition explains, are no evidence.
-        rate = np.isnan(table.cells[open_rows & ~np.isnan(table.cells[:, condition.cause]), condition.column])
-        count = len(np.unique(units[meets & open_rows]))
-        if (
-            count
-            and max(rate.mean(), _rate_beside(table, condition, meets)) ** count * tries * len(columns)
-            < _CHANCE
-        ):
-            found.append(condition)
-            covered[:, condition.column] |= meets
+        gaps = table.gaps[open_rows & ~table.gaps[:, condition.cause], condition.column]
+        if count := len(np.unique(units[meets & open_rows])):
+            rate = max(gaps.mean(), _rate_beside(table, condition, meets))
+            if rate**count * tries * len(columns) < _CHANCE:
+                found.append(condition)
+                covered[:, condition.column] |= meets
     return found
+
+
+def _candidates(table: Table, columns: Ints, exempt: Collection[str]) -> tuple[list[Condition], int]:
+    """Every value and every end of a range at which one of the columns is blank, and how many were tried."""
+    gaps, width = np.ascontiguousarray(table.gaps[:, columns]), len(table.names)
+    candidates, tries = [], 0
+    causes = range(width) if width <= _MOST_CAUSES else np.r_[:_AT_EITHER_END, width - _AT_EITHER_END : width]
+    for cause in causes:
+        attribute, values = table.attributes[cause], table.cells[:, cause]
+        distinct, counts = tally(values)
+        order = values.argsort()[: counts.sum()]
+        if attribute.name in exempt or len(order) <= _SCREENED:
+            continue
+        if len(counts) <= _MOST_VALUES and (attribute.is_nominal or len(order) > 10 * len(counts)):
+            tries += len(counts)
+            for place, at in _blank_runs(gaps, order, counts):
+                value = distinct[place]
+                candidates.append(Condition(columns[at], cause, value, value, _text(attribute, "=", value)))
+        if attribute.is_quantity:
+            tries += 2
+            for sign, rows in (("<", order), (">", order[::-1])):
+                for at in np.flatnonzero(gaps[rows[:_SCREENED]].all(axis=0)).tolist():
+                    if not gaps[rows, at].all():
+                        edge = values[rows[gaps[rows, at].argmin()]]
+                        beyond = np.nextafter(edge, -np.inf if sign == "<" else np.inf)
+                        low, high = (-np.inf, beyond) if sign == "<" else (beyond, np.inf)
+                        text = _text(attribute, sign, edge)
+                        candidates.append(Condition(columns[at], cause, low, high, text))
+    return candidates, tries
+
+
+def _blank_runs(gaps: Mask, order: Ints, counts: Ints) -> list[tuple[int, int]]:
+    """Of the runs of so many rows in this order, each with a column that is blank in it but not in all."""
+    starts, is_long = counts.cumsum() - counts, counts >= _SCREENED
+    firsts = order[starts[is_long, None] + np.arange(_SCREENED)]
+    if not len(likely := gaps[firsts].all(axis=1).any(axis=0).nonzero()[0]):
+        return []
+    is_blank = np.logical_and.reduceat(gaps[:, likely][order], starts)
+    return [(run, likely[at]) for run, at in np.argwhere(is_blank & is_long[:, None] & ~is_blank.all(axis=0))]
 
 
 def _rate_beside(table: Table, condition: Condition, meets: Mask) -> float:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from weka_impute.learners.encoding import Encoding
 from weka_impute.learners.forest_bins import Codes
 from weka_impute.learners.mixtures import Singles
+from weka_impute.learners.rowwise import row_sums
 from weka_impute.table import Floats, Ints, Mask, Table
 
 if TYPE_CHECKING:
@@ -32,32 +33,35 @@ class Target:
     """A column as its learners predict it: by scores, which are a scaled number or labels' probabilities."""
 
     encoding: Encoding  # of this column alone
+    n_labels: int  # 0 for a number
     mean: Floats  # the scores of a learner that knows nothing
     low: float  # the range of the scores
     high: float
 
     @classmethod
-    def of(cls, encoding: Encoding, values: Floats, weights: Floats) -> "Target":
-        if n_labels := int(encoding.label_counts[0]):
-            return cls(encoding, np.bincount(values.astype(np.intp), weights, n_labels) / weights.sum(), 0, 1)
-        scaled = encoding.scaled(values[:, None])[:, 0]
-        return cls(
-            encoding, (scaled * weights).sum(keepdims=True) / weights.sum(), scaled.min(), scaled.max()
-        )
-
-    @property
-    def n_labels(self) -> int:
-        return int(self.encoding.label_counts[0])
+    def of(cls, encoding: Encoding, column: int, values: Floats, weights: Floats) -> "Target":
+        own, total = encoding.select([column]), weights.sum()
+        if n_labels := int(own.label_counts[0]):
+            return cls(own, n_labels, np.bincount(values.astype(np.intp), weights, n_labels) / total, 0, 1)
+        scaled = own.scaled(values)
+        return cls(own, 0, (scaled * weights).sum(keepdims=True) / total, scaled.min(), scaled.max())
 
     def scaled(self, values: Floats) -> Floats:
         """Label codes, or scaled numbers."""
-        return self.encoding.scaled(values[:, None])[:, 0]
+        return values if self.n_labels else self.encoding.scaled(values)
 
     def scores(self, coordinates: Singles | Floats) -> Floats:
         if not self.n_labels:
-            return coordinates.astype(np.float64).clip(self.low, self.high)
+            return self.clipped(coordinates.astype(np.float64))
         scores = np.maximum(self.encoding.expand(coordinates.astype(np.float64)), 0)
-        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+        return np.asarray(scores / row_sums(scores))
+
+    def clipped(self, scores: Floats) -> Floats:
+        return np.minimum(np.maximum(scores, self.low), self.high)
+
+    def exact(self, truth: Floats) -> Floats | Mask:
+        """The scores of a learner that knows everything."""
+        return truth[:, None] == np.arange(self.n_labels) if self.n_labels else truth[:, None]
 
     def decode(self, scores: Floats) -> Floats:
         if self.n_labels:
@@ -79,7 +83,7 @@ class Inputs(NamedTuple):
     rows: Ints  # their positions in the batch
     guesses: dict[str, Singles]  # the column's coordinates, by each set of mixtures and any wide model
     codes: dict[str, Codes]  # whole rows as bytes, completed by the mixtures that feed a forest
-    completed: Singles | None  # whole rows from the coarse mixtures, if the column is mostly gaps
+    completed: Singles  # whole rows as coordinates, completed by the fine mixtures; the column's own are 0
     shared: dict[Any, Any]  # for what several learners work out of these rows
 
 

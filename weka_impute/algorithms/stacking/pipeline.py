@@ -68,35 +68,36 @@ class Pipeline:
         weights = None if table.weights is None else relative_weights(sample)
         modelled = replace(self._modelled(sample), weights=weights)
         copies = first_copies(all_cells(table)) if len(table) <= _MOST_COMPARED else np.arange(len(table))
-        cells, contexts = self._modelled(deduced).cells if settings.keys else modelled.cells, []
-        for keys in settings.keys:
-            places = self._neighbourly(keys.places(deduced), table, copies)
-            signals = Signals(
-                modelled, Clock.of(places, keys.is_dated(table), settings.past_only), places.times
-            )
-            if not np.isnan(places.entities + (0 if places.times is None else places.times)).all():
-                own = np.flatnonzero(np.isin(modelled.names, keys.time + keys.group))
-                self._around.append((keys, around := Surroundings(cells, places, signals, own)))
-                contexts.append(
-                    Context(around, modelled.cells, around.panel.locate(keys.places(sample), copies[rows]))
-                )
-        related = related_rows(contexts, copies[rows], modelled.gaps)
-        wanted = settings.wanted[usable]
-        batch = Batch(modelled, tuple(contexts))
+        batch = Batch(modelled, self._find_contexts(deduced, modelled, copies))
+        related, wanted = related_rows(batch.contexts, copies[rows], modelled.gaps), settings.wanted[usable]
         self._ensemble = Ensemble(batch, related, self._forms, wanted, settings.high, settings.seed, jobs)
-
         self._consensus = Consensus(deduced, self.rules, partial(self._guess, jobs=jobs))
+        self.conditions = self._find_conditions(batch.contexts, usable[wanted], related[0][0])
 
-        # Every gap lies in some entity and at some time, and an entity's rows are one piece of evidence.
-        exempt, entities = [name for keys in settings.keys for name in keys.time], None
+    def _find_contexts(self, deduced: Table, sample: Table, copies: Ints) -> tuple[Context, ...]:
+        """Set up the surroundings of each key, and place the modelled sample in them."""
+        settings, contexts = self._settings, []
+        cells = self._modelled(deduced).cells if settings.keys else sample.cells
+        for keys in settings.keys:
+            places = self._neighbourly(keys.places(deduced), self._table, copies)
+            if np.isnan(places.entities + (0 if places.times is None else places.times)).all():
+                continue
+            clock = Clock.of(places, keys.is_dated(self._table), settings.past_only)
+            own = np.flatnonzero(np.isin(sample.names, keys.time + keys.group))
+            around = Surroundings(cells, places, Signals(sample, clock, places.times), own)
+            self._around.append((keys, around))
+            spots = around.panel.locate(keys.places(self._sample), copies[self._rows])
+            contexts.append(Context(around, sample.cells, spots))
+        return tuple(contexts)
+
+    def _find_conditions(self, contexts: tuple[Context, ...], columns: Ints, units: Ints) -> list[Condition]:
+        """Every gap lies in some entity and at some time, and an entity's rows are one piece of evidence."""
+        exempt, entities = [name for keys in self._settings.keys for name in keys.time], []
         for (keys, around), context in zip(self._around, contexts, strict=True):
             if len(around.panel.entities) >= _MANY_ENTITIES:
-                exempt, entities = (
-                    [*exempt, *keys.group],
-                    context.spots.entities if entities is None else entities,
-                )
-        units = related[0][0] if entities is None else entities
-        self.conditions = find_conditions(sample, usable[wanted], exempt, units)
+                exempt += keys.group
+                entities.append(context.spots.entities)
+        return find_conditions(self._sample, columns, exempt, entities[0] if entities else units)
 
     def given(self, batch: Table, alone: bool) -> Self:
         """With the batch's rows as neighbours too, or instead."""
@@ -204,11 +205,8 @@ class Pipeline:
         """How far off the observed cells would be deduced, and the error of the mean or mode."""
         rows = self._table.take(self._rows[: max(_CHECKED_ROWS, len(self._rows) // 4)])
         values, centre = rows.cells[:, column], centres(rows.select([column]))[0]
-        misses, plain = (
-            np.abs(self.rules.deduce_left_out(rows.cells, column) - values),
-            (values - centre)[~np.isnan(values)],
-        )
-        misses = misses[~np.isnan(misses)]
+        misses = np.abs(self.rules.deduce_left_out(rows.cells, column) - values)
+        misses, plain = misses[~np.isnan(misses)], (values - centre)[~np.isnan(values)]
         if rows.label_counts[column]:
             return np.sign(misses), np.count_nonzero(plain) / max(len(plain), 1)
         return misses, float(np.hypot.reduce(plain, initial=0) / max(len(plain), 1) ** 0.5)

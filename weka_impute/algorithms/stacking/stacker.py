@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from weka_impute.table import Floats, Ints, Mask
 # say little.
 _LEVEL_PULL, _COLUMN_PULL, _PRIOR_PULL = 30.0, 70.0, 4.0
 _LEAST_WEIGHT, _FEWEST_FOR_LEEWAY = 0.02, 8
+_ONE_LEVEL = np.ones(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +41,18 @@ class ColumnStacker:
         target, size = training.target, training.n_compared
         learners = [learner for learn in members() for learner in learn(training)]
         scores = np.array([learner.out_of_fold.scores[:size] for learner in learners])
-        levels = _levels([learner.out_of_fold for learner in learners])
-        levels, shares = (
-            levels[:size],
-            next((b.level_shares for b in learners if b.is_contextual), np.ones(1)),
-        )
-        truth, weights = training.truth[:size], training.weights[:size]
-        # Estimates are for rows like those to be filled. Weights gain more from counting every row.
-        relevance = weights * training.relevance[:size]
-        relevance *= ((shares + 1e-9) / (np.bincount(levels, relevance, len(shares)) + 3 * relevance.mean()))[
-            levels
-        ]
-        relevance *= relevance.sum() / np.square(relevance).sum()
-
-        errors = scores - (
-            truth[:, None] == np.arange(target.n_labels) if target.n_labels else truth[:, None]
-        )
-        excess = np.array([learner.excess for learner in learners])
-        weights = (training.weights * importance)[:size]
+        levels = _levels([learner.out_of_fold for learner in learners])[:size]
+        shares = next((learner.level_shares for learner in learners if learner.is_contextual), _ONE_LEVEL)
         parts = [levels == level for level in range(len(shares))] if len(shares) > 1 else [slice(None)]
+
+        # Estimates are for rows like those to be filled. Weights gain more from counting every row.
+        relevance = _relevance((training.weights * training.relevance)[:size], levels, shares)
+        truth, weights = training.truth[:size], (training.weights * importance)[:size]
+        errors, excess = scores - target.exact(truth), np.array([learner.excess for learner in learners])
         products = np.array([_error_products(errors[:, rows], weights[rows], excess) for rows in parts])
+
         is_contextual, leeway = np.array([learner.is_contextual for learner in learners]), None
-        if is_contextual.any() and not target.n_labels:
+        if not target.n_labels and is_contextual.any():
             strays = np.abs(scores - scores[is_contextual.argmax()])[:, :, 0]
             leeway = np.array([strays[:, rows].max(axis=1, initial=0) for rows in parts])
             leeway[np.bincount(levels, minlength=len(parts)) < _FEWEST_FOR_LEEWAY] = np.inf
@@ -90,6 +82,8 @@ class ColumnStacker:
         return np.array([*found[1:], _best_weights(self.products[-1], alone / alone.sum(), _LEVEL_PULL)])
 
     def out_of_fold(self, weights: Floats) -> Prediction:
+        if len(weights) == 1:
+            return Prediction(np.einsum("lro,l->ro", self.scores, weights[0]), self.levels)
         return Prediction(np.einsum("lro,rl->ro", self.scores, weights[self.levels]), self.levels)
 
     def spared(self, weights: Floats) -> Floats:
@@ -97,6 +91,10 @@ class ColumnStacker:
         return np.asarray((np.square(weights) * self.excess).sum(axis=1)[self.levels])
 
     def predict(self, inputs: Inputs, weights: Floats) -> Prediction:
+        if not self.is_contextual.any():
+            pairs = zip(self.predictors, weights[0].tolist(), strict=True)
+            total = reduce(np.add, [predict(inputs).scores * weight for predict, weight in pairs if weight])
+            return Prediction(total, np.zeros(len(total), np.intp))
         first = int(self.is_contextual.argmax())
         anchor = self.predictors[first](inputs)
         levels = _levels([anchor])
@@ -132,6 +130,14 @@ def _levels(predictions: list[Prediction]) -> Ints:
     """The first that a learner gives."""
     given = (found.levels for found in predictions if found.levels is not None)
     return next(given, np.zeros(len(predictions[0].scores), np.intp))
+
+
+def _relevance(weights: Floats, levels: Ints, shares: Floats) -> Floats:
+    """The weights, moved towards these shares of the levels, and summing to the effective number of rows."""
+    if len(shares) > 1:
+        totals = np.bincount(levels, weights, len(shares)) + 3 * weights.mean()
+        weights = weights * ((shares + 1e-9) / totals)[levels]
+    return np.asarray(weights * (weights.sum() / np.square(weights).sum()))
 
 
 def _error_products(errors: Floats, weights: Floats, excess: Floats) -> Floats:

@@ -11,7 +11,13 @@ from itertools import pairwise
 import numpy as np
 
 from weka_impute.algorithms.stacking.block import Hints, coordinates_of
-from weka_impute.algorithms.stacking.column import calibration, log_odds
+from weka_impute.algorithms.stacking.estimates import (
+    are_hits,
+    calibration,
+    estimate_errors,
+    log_odds,
+    misses_of,
+)
 from weka_impute.algorithms.stacking.form import Form
 from weka_impute.algorithms.stacking.member import Target
 from weka_impute.common.parallel import thread_map
@@ -95,7 +101,7 @@ class WideModel:
     def column(self, column: int, form: Form) -> "LinearColumn":
         seen = ~np.isnan(self._table.cells[:, column])
         values, weights = self._table.cells[seen, column], self._table.row_weights[seen]
-        target = Target.of(self._encoding.select([column]), values, weights)
+        target = Target.of(self._encoding, column, values, weights)
         return LinearColumn(target, form, values, weights, self.training_hints[column][seen])
 
     def _by_column(self, coordinates: Singles) -> dict[int, Singles]:
@@ -119,10 +125,7 @@ class LinearColumn:
             order = np.argsort(sizes, kind="stable")
             lead = np.cumsum(np.where(values == 0, weights, -weights)[order])  # of the zeros, up to each size
             self._zero_below = np.append(sizes[order[:-1]], np.inf)[lead.argmax()]
-        fills = self.fill(left_out)
-        fills = form.support.snap(fills) if form.is_plausible else fills
-        self._unit = float(np.abs(self._truth).max() or 1)  # in which no square overflows
-        self._misses = np.abs(fills / self._unit - self._truth / self._unit)
+        self._misses = misses_of(target, form, self.fill(left_out), self._truth)
 
     def fill(self, hints: Singles) -> Floats:
         scores = self._target.scores(hints)
@@ -134,11 +137,7 @@ class LinearColumn:
     @cached_property
     def errors(self) -> tuple[float, float]:
         """Estimated for the fills and for the mean or mode: the RMSE, or the share of wrong labels."""
-        if self._target.n_labels:
-            return float((self._misses > 0) @ self._weights), 1 - float(self._target.mean.max())
-        ours, truth = np.square(self._misses) @ self._weights, self._truth / self._unit
-        plain = np.square(truth - truth @ self._weights) @ self._weights
-        return float(ours**0.5 * self._unit), float(plain**0.5 * self._unit)
+        return estimate_errors(self._target, self._truth, self._misses, self._weights)
 
     def calibrator(self, tolerance: float) -> Callable[[Singles], Floats]:
         """From hints to the probability that their fills are right; for numbers the column's rate."""
@@ -147,5 +146,5 @@ class LinearColumn:
                 [log_odds(self._sureness)], self._misses == 0, self._weights * len(self._weights)
             )
             return lambda hints: calibrate([log_odds(self._target.scores(hints).max(axis=1))])
-        rate = (self._misses <= tolerance * (self._truth / self._unit).std()) @ self._weights
+        rate = are_hits(self._misses, self._truth, tolerance) @ self._weights
         return lambda hints: np.full(len(hints), rate)

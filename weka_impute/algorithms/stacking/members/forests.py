@@ -5,7 +5,7 @@ import numpy as np
 from weka_impute.algorithms.stacking.member import BaseLearner, Inputs, Prediction, TrainingSet
 from weka_impute.algorithms.stacking.plan import ForestSettings
 from weka_impute.learners.forest_trees import grow_trees
-from weka_impute.learners.mixtures import Singles
+from weka_impute.table import Floats
 
 
 def learn(training: TrainingSet) -> list[BaseLearner]:
@@ -15,15 +15,14 @@ def learn(training: TrainingSet) -> list[BaseLearner]:
 def _forest(training: TrainingSet, settings: ForestSettings, number: int) -> BaseLearner:
     target, size, source = training.target, training.n_compared, settings.mixtures
 
-    def base(inputs: Inputs) -> Singles:
-        """What the votes are added to."""
-        is_residual = settings.residual and not target.n_labels
-        return inputs.guesses[source] if is_residual else np.zeros((len(inputs.rows), 1), np.float32)
+    is_residual = settings.residual and not target.n_labels
 
-    offsets = base(training.inputs)
+    def scores_of(votes: Floats, inputs: Inputs) -> Floats:
+        return target.clipped(votes + inputs.guesses[source][: len(votes)]) if is_residual else votes
+
     trees, votes = grow_trees(
         training.inputs.codes[source],
-        training.truth - offsets[:, 0],
+        training.truth - training.inputs.guesses[source][:, 0] if is_residual else training.truth,
         target.n_labels,
         training.chances * (0.3 if target.n_labels else 0.5),
         settings.growth,
@@ -32,14 +31,14 @@ def _forest(training: TrainingSet, settings: ForestSettings, number: int) -> Bas
         units=training.units,
         n_voted=size,
     )
-    scores = (votes.means + offsets[:size]).clip(target.low, target.high)
-    if len(unvoted := np.flatnonzero(votes.counts == 0)):
+    scores = scores_of(votes.means, training.inputs)
+    if len(unvoted := (votes.counts == 0).nonzero()[0]):
         scores[unvoted] = target.scores(training.inputs.guesses[source][unvoted])
     # Only a few trees vote on a training row, and their disagreement adds to its error.
     spared = votes.scatter * (1 / np.maximum(votes.counts, 1) - 1 / settings.growth.n_trees)
     excess = float((spared * training.weights[:size]).sum() / training.weights[:size].sum())
 
     def predict(inputs: Inputs) -> Prediction:
-        return Prediction((trees.predict(inputs.codes[source]) + base(inputs)).clip(target.low, target.high))
+        return Prediction(scores_of(trees.predict(inputs.codes[source]), inputs))
 
     return BaseLearner(f"forest {number}", Prediction(scores), predict, excess)

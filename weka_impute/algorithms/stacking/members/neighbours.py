@@ -5,13 +5,14 @@ leaves: how far related columns, other seasons and other entities lie from the s
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from weka_impute.algorithms.series.kriging import Kriging
+from weka_impute.algorithms.series.kriging import Kriging, KrigingFit
 from weka_impute.algorithms.series.panel import ALONE, Neighbours
 from weka_impute.algorithms.stacking.block import Block, encoding_of, varying
-from weka_impute.algorithms.stacking.member import BaseLearner, Batch, Inputs, Prediction, TrainingSet
+from weka_impute.algorithms.stacking.member import BaseLearner, Batch, Inputs, Prediction, Target, TrainingSet
 from weka_impute.algorithms.stacking.plan import residual_plan
 from weka_impute.algorithms.stacking.stacker import ColumnStacker
 from weka_impute.table import Attribute, Floats, Ints, Table
@@ -23,52 +24,61 @@ _PRIOR_ROWS = 3
 
 
 def learn(training: TrainingSet) -> list[BaseLearner]:
-    return [
-        learner for key in range(len(training.inputs.batch.contexts)) for learner in _learn(training, key)
-    ]
+    target, rows, learners = training.target, training.inputs.rows, []
+    for key, context in enumerate(training.inputs.batch.contexts):
+        shares = target.mean if target.n_labels else None
+        if fit := Kriging.fit(context, training.column, rows, training.truth, shares, training.seed):
+            interpolator = _Interpolator(target, fit.kriging, key)
+            learners.append(plain := _kriging(training, fit, interpolator))
+            if not target.n_labels and len(rows) >= _FEWEST_ROWS:
+                learners += _cokriging(training, fit, interpolator, plain)
+    return learners
 
 
-def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
-    target, batch, rows = training.target, training.inputs.batch, training.inputs.rows
-    context, shares = batch.contexts[key], target.mean if target.n_labels else None
-    fit = Kriging.fit(context, training.column, rows, training.truth, shares, training.seed)
-    if fit is None:
-        return []
-    kriging, near, gaps, gap_rows = fit
+class _Interpolator(NamedTuple):
+    target: Target
+    kriging: Kriging
+    key: int  # among the batch's contexts
 
-    def around(inputs: Inputs) -> Neighbours:
-        if key not in inputs.shared:
-            inputs.shared[key] = kriging.around(inputs.batch.contexts[key], inputs.rows)
-        near: Neighbours = inputs.shared[key]
+    def around(self, inputs: Inputs) -> Neighbours:
+        if self.key not in inputs.shared:
+            inputs.shared[self.key] = self.kriging.around(inputs.batch.contexts[self.key], inputs.rows)
+        near: Neighbours = inputs.shared[self.key]
         return near
 
-    def interpolate(near: Neighbours, residuals: Floats | float = 0.0) -> Prediction:
-        if shares is not None:
-            return Prediction(near.votes(shares), near.levels)
+    def __call__(self, near: Neighbours, residuals: Floats | float = 0.0) -> Prediction:
+        target = self.target
+        if target.n_labels:
+            return Prediction(near.votes(target.mean), near.levels)
         # A series may have left the range that was learnt from.
-        adjacent = near.adjacent + kriging.centre
-        low, high = (
-            np.fmin.reduce(adjacent, 1, initial=target.low),
-            np.fmax.reduce(adjacent, 1, initial=target.high),
-        )
+        adjacent = near.adjacent + self.kriging.centre
+        low = np.fmin.reduce(adjacent, 1, initial=target.low)
+        high = np.fmax.reduce(adjacent, 1, initial=target.high)
         if near.series.panel.past_only:  # and may then go on, though not through zero
             zero = target.scaled(np.zeros(1))
             low = np.where(adjacent[:, 0] < target.low - 1e-6, np.where(low >= zero, zero, -np.inf), low)
             high = np.where(adjacent[:, 0] > target.high + 1e-6, np.inf, high)
-        scores = (near.estimates + kriging.centre + residuals).clip(low, high)
+        scores = (near.estimates + self.kriging.centre + residuals).clip(low, high)
         return Prediction(scores[:, None], near.levels)
 
-    levels = np.bincount((gaps if len(gap_rows) else near).levels, minlength=ALONE + 1)
-    plain = BaseLearner(
-        f"kriging {key}",
-        interpolate(near if shares is None else near.take(np.arange(training.n_compared))),
-        lambda inputs: interpolate(around(inputs)),
+
+def _kriging(training: TrainingSet, fit: KrigingFit, interpolate: _Interpolator) -> BaseLearner:
+    near = fit.training
+    levels = np.bincount((fit.gaps if len(fit.gap_rows) else near).levels, minlength=ALONE + 1)
+    return BaseLearner(
+        f"kriging {interpolate.key}",
+        interpolate(near.take(np.arange(training.n_compared)) if training.target.n_labels else near),
+        lambda inputs: interpolate(interpolate.around(inputs)),
         level_shares=levels / levels.sum(),
         is_contextual=True,
     )
-    if target.n_labels or len(rows) < _FEWEST_ROWS:
-        return [plain]
 
+
+def _cokriging(
+    training: TrainingSet, fit: KrigingFit, interpolate: _Interpolator, plain: BaseLearner
+) -> list[BaseLearner]:
+    (kriging, near, gaps, gap_rows), key, rows = fit, interpolate.key, training.inputs.rows
+    context = training.inputs.batch.contexts[key]
     # Far from its neighbours everything strays more, so each level has a unit of its own.
     residuals = training.truth - kriging.centre - near.estimates
     units = _root_mean_squares(residuals, near.levels)
@@ -80,7 +90,7 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
     cells = np.column_stack([wanted, np.vstack([known, unknown])])[order]
     used = varying(cells)
     if len(used) < 2 or used[0]:
-        return [plain]
+        return []
     attributes = tuple(Attribute(str(column)) for column in used)
     table = Table(cells[:, used], attributes, np.append(training.weights, np.ones(len(unknown)))[order])
     folds = _folds(near, gaps)[order]
@@ -95,7 +105,7 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
     left_out[order[order < len(rows)]] = stacker.target.decode(stacker.out_of_fold(weights).scores)
 
     def predict(inputs: Inputs) -> Prediction:
-        near = around(inputs)
+        near = interpolate.around(inputs)
         features = kriging.features(inputs.batch.contexts[key], inputs.rows, near, units)
         cells = np.column_stack([np.full(len(features), np.nan), features[:, used[1:] - 1]])
         ((_, own),) = block.inputs(Batch(Table(cells, attributes)), {}, [0])
@@ -104,7 +114,7 @@ def _learn(training: TrainingSet, key: int) -> list[BaseLearner]:
         )
 
     out_of_fold = interpolate(near, left_out * units[near.levels])
-    return [plain, replace(plain, name=f"cokriging {key}", out_of_fold=out_of_fold, predict=predict)]
+    return [replace(plain, name=f"cokriging {key}", out_of_fold=out_of_fold, predict=predict)]
 
 
 def _root_mean_squares(residuals: Floats, levels: Ints) -> Floats:
@@ -118,10 +128,8 @@ def _root_mean_squares(residuals: Floats, levels: Ints) -> Floats:
 
 def _folds(near: Neighbours, gaps: Neighbours) -> Ints:
     """A cell's features hold its neighbours' values, so whole entities or stretches are left out together."""
-    entities, at = (
-        np.append(near.spots.entities, gaps.spots.entities),
-        np.append(near.spots.at, gaps.spots.at),
-    )
+    entities = np.append(near.spots.entities, gaps.spots.entities)
+    at = np.append(near.spots.at, gaps.spots.at)
     series, count = near.series, np.count_nonzero(np.diff(near.series.starts))
     is_short = count > 2 and len(series.times) < _LONG_ENTITY * count
     is_lacking = count > 1 and np.mean((near.levels == ALONE) & (near.spots.entities >= 0)) > _LACKING

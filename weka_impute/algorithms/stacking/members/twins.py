@@ -33,7 +33,7 @@ def learn(training: TrainingSet) -> list[BaseLearner]:
 
     size, tuning = training.n_compared, slice(min(_TUNING_ROWS, training.n_compared))
     guesses = target.scores(training.inputs.guesses["fine"][:size])
-    exact = truth[tuning, None] == np.arange(target.n_labels) if target.n_labels else truth[tuning, None]
+    exact = target.exact(truth[tuning])
     least, best = (1 - _LEAST_GAIN) * np.square(guesses[tuning] - exact).sum(), None
     for tolerance in _TOLERANCES:
         tried = Twins(donors, table.label_counts[predictors], units, tolerance)

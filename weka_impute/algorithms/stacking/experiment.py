@@ -1,0 +1,58 @@
+"""A table as a designed experiment: some columns are its factors, and the others its responses."""
+
+import numpy as np
+
+from weka_impute.algorithms.factorial.design import Design
+from weka_impute.algorithms.factorial.finding import Grid, find_grids
+from weka_impute.algorithms.stacking.block import coordinates_of
+from weka_impute.algorithms.stacking.member import Target
+from weka_impute.learners.encoding import Encoding
+from weka_impute.learners.rowwise import row_blocks
+from weka_impute.table import Floats, Ints, Mask, Table
+
+_MOST_COLUMNS, _MOST_RESPONSES = 64, 24  # the latter in coordinates
+_MOST_VALUES = 2**22  # choices times responses, in all training rows and in a block of others
+
+
+def find_experiments(table: Table, encoding: Encoding) -> tuple["Experiment", ...]:
+    grids = find_grids(table.cells) if len(table.names) <= _MOST_COLUMNS else []
+    return tuple(
+        Experiment(grid, table, encoding)
+        for grid in grids
+        if np.where(table.gaps[:, grid.columns], grid.shape, 1).prod(axis=1).sum() * 4 <= _MOST_VALUES
+    )
+
+
+class Experiment:
+    def __init__(self, grid: Grid, table: Table, encoding: Encoding) -> None:
+        others = np.setdiff1d(np.arange(len(table.names)), grid.columns)
+        self.responses = others[np.cumsum(np.diff(encoding.starts)[others]) <= _MOST_RESPONSES].tolist()
+        self.factors = grid.columns.tolist()
+        self._encoding = encoding.select(self.responses)
+        self.design = Design(grid, table.cells, self._coordinates(table.cells))
+
+    def scores(self, cells: Floats, numbers: Ints, is_inside: Mask, column: int, target: Target) -> Floats:
+        """For rows that lack the column; `numbers` and `is_inside` are as in `Design.place`."""
+        size = _MOST_VALUES // (self.design.grid.size * (self._encoding.width + 1)) + 1
+        parts = row_blocks(len(cells), size)
+        return np.concatenate(
+            [self._scores(cells[part], numbers[part], is_inside[part], column, target) for part in parts]
+        )
+
+    def _scores(self, cells: Floats, numbers: Ints, is_inside: Mask, column: int, target: Target) -> Floats:
+        grid = self.design.grid
+        rows, choices, chances, responses = self.design.place(
+            cells, self._coordinates(cells), numbers, is_inside
+        )
+
+        def mean(values: Floats) -> Floats:
+            return np.column_stack([np.bincount(rows, chances * part, len(cells)) for part in values.T])
+
+        if column in self.responses:
+            return target.scores(mean(responses[:, self._encoding.owners == self.responses.index(column)]))
+        axis = self.factors.index(column)
+        values = target.scaled(grid.levels[axis])[np.unravel_index(choices, grid.shape)[axis], None]
+        return mean(values == np.arange(target.n_labels) if target.n_labels else values)
+
+    def _coordinates(self, cells: Floats) -> Floats:
+        return coordinates_of(self._encoding, cells[:, self.responses]).astype(np.float64)
