@@ -22,6 +22,7 @@ from weka_impute.table import Floats, Ints
 
 _FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
 _MOST_TRIED = 2
+_OVERWHELMING = 15
 _EVIDENCE, _CURVE_EVIDENCE = (
     3,
     0.005,
@@ -96,9 +97,11 @@ class OutcomeSearch:
             tried = [at for at in tried if not self._proposal(x.column, at).is_curved]
         trials = [trial for at in tried if (trial := self._trial(x.column, at, model.is_plain))]
         gain, outcome = max(trials, key=lambda trial: trial[0], default=(-np.inf, None))
-        if outcome is None or gain < x.doubt():
+        if outcome is None or (gain := gain - x.doubt()) < 0:
             return None
-        return Found(outcome, self._proposal(x.column, outcome.column))
+        proposal = self._proposal(x.column, outcome.column)
+        # A proposal learns from its own draws, so one that must follow curves drifts.
+        return None if proposal.is_curved and gain < _OVERWHELMING else Found(outcome, proposal)
 
     def _find_curves(self, y: int) -> set[int]:
         """The columns in which this one is curved, or that it crosses."""
