@@ -17,7 +17,7 @@ from weka_impute.learners.forest_bins import Bins, Codes, pad_lanes
 from weka_impute.learners.forest_trees import Growth, Trees, grow_trees
 from weka_impute.table import Floats, Ints
 
-_N_TREES, _DONOR_TREES = 24, 8
+_N_TREES, _DONOR_TREES = 16, 6
 _ROW_SHARE = 0.55
 _MOST_TREE_ROWS = 3000
 _LANE_SHARE = 1.0
