@@ -91,3 +91,19 @@ def test_a_flag_for_zero_is_named_once():
     pay = rng.lognormal(3, 0.8, 1000) * (rng.random(1000) < 0.7)
     rules = fill(holed(pd.DataFrame({"pay": pay, "idle": (pay == 0) * 1.0})))[1]
     assert rules == ("idle = 1 if pay <= 0", "idle = 0 if pay > 0")
+
+
+def test_a_column_that_only_some_rows_record_does_not_tie_the_others():
+    rng = np.random.default_rng(0)
+    football, spring = rng.random(800) < 0.3, np.arange(800) % 2 == 1
+    change = np.where(football, -1, rng.integers(0, 2, 800))
+    truth = pd.DataFrame(
+        {
+            "football": football * 1.0,
+            "spring": spring * 1.0,
+            "in_season": np.where(spring, change >= 0, football) * 1.0,
+            "change": np.where(spring, change, np.nan),
+        }
+    )
+    filled, _ = fill(truth.assign(in_season=truth.in_season.mask(rng.random(800) < 0.2)))
+    assert filled.in_season.equals(truth.in_season)

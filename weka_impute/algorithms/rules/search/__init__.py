@@ -11,6 +11,7 @@ from weka_impute.algorithms.rules.rule import Rule
 from weka_impute.algorithms.rules.rule_set import Rules
 from weka_impute.algorithms.rules.sample import Sample
 from weka_impute.algorithms.rules.search.bands import find_bands
+from weka_impute.algorithms.rules.search.clashes import clashing_columns
 from weka_impute.algorithms.rules.search.forcings import find_forcings
 from weka_impute.algorithms.rules.search.formulas import find_formulas
 from weka_impute.algorithms.rules.search.lookups import find_lookups
@@ -47,6 +48,9 @@ def find_rules(table: Table, supports: Sequence[Support], stated: Sequence[str] 
     orders = list(find_orders(sample, equations))
     banded = [rule.positions for rule in bands if rule.text]
     forcings = list(find_forcings(sample, blocks, equations, determined, banded))
+    if clashing := clashing_columns(lookups, forcings, sample.cells):
+        lookups = [lookup for lookup in lookups if clashing.isdisjoint(lookup.key.columns)]
+        forcings = list(find_forcings(sample, blocks, equations, determined, banded, without=clashing))
     # Of two rules that give a cell the earlier wins, and a formula outranks a list of its results.
     leading = [lookup for lookup in lookups if lookup.constrains]
     trailing = [lookup for lookup in lookups if not lookup.constrains]

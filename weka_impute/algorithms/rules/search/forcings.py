@@ -1,7 +1,7 @@
 """Finds a label, or a zero, that forces a value on another column: who never smoked has no pack-years."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,10 +48,13 @@ def find_forcings(
     equations: Sequence[set[int]],
     determined: set[tuple[int, int]],
     banded: Sequence[set[int]],
+    without: Collection[Column] = (),
 ) -> Iterator[Clause]:
     """Those between a number and its band, the `banded` pairs, are not named again."""
     forcings: dict[frozenset[Among], Forcing] = {}
     for (cause, outcome), states in _proposals(sample, blocks, equations, determined).items():
+        if cause in without or outcome[0] in without:
+            continue
         if states := _sharp(sample, cause, states, *outcome):
             forcing = Forcing(cause, states, outcome)
             forcings.setdefault(frozenset(forcing.tests), forcing)  # "B if A" and "not A if not B" are one
