@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from weka_impute import ImputeError, draw, pool, stack_draws
+from weka_impute import ImputeError, draw, pool, stack_draws, to_frame
+from weka_impute.io.containers import to_table
 
 
 def holed_and_draws():
@@ -94,3 +95,18 @@ def test_a_stacked_frame_keeps_its_types_and_named_index():
     assert stacked.groupby(".imp")["x"].count().tolist() == [3, 4, 4]
     with pytest.raises(ImputeError, match=r"has a column '\.id'"):
         stack_draws(stacked, [stacked])
+
+
+MARKED = {"dose": [1, -999, 5, 3, 2, 4], "size": ["1", "4", "?", "2.5", "3", "1"], "ward": [*"aab-bb"]}
+MARKERS = {"na_values": {"dose": -999, "size": "?", "ward": "-"}, "types": {"size": "numeric"}}
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, dict, to_table])
+def test_named_gaps_are_drawn_and_are_gaps_in_the_stacked_data(kind):
+    draws = draw(kind(MARKED), 3, **MARKERS)
+    for drawn in map(to_frame, draws):
+        assert -10 < drawn["dose"][1] < 20
+        assert drawn["ward"][3] in ("a", "b")
+        assert float(drawn["size"][2]) > -10
+    stacked = to_frame(stack_draws(kind(MARKED), draws))
+    assert np.argwhere(stacked[list(MARKED)].isna()).tolist() == [[1, 0], [2, 1], [3, 2]]

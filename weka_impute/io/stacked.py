@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from weka_impute.common.recoding import label_codes, recode
 from weka_impute.errors import ImputeError
 from weka_impute.io import containers, sources
+from weka_impute.io.named_gaps import with_named_gaps
 from weka_impute.table import Attribute, Ints, Source, Table
 
 _DRAW, _ROW = ".imp", ".id"
@@ -18,7 +20,8 @@ def stack_draws(data: Any, draws: Iterable[Any]) -> Any:
     """`data` with its gaps, and below it each draw. A Table gives a Table, and all else a pandas frame.
 
     Two columns come first: `.imp` is 0 for `data` and then the number of the draw, and `.id` numbers the rows
-    from 1. Columns that only the draws have, such as indicators, are left out.
+    from 1. Columns that only the draws have, such as indicators, are left out. A cell that the draws have
+    replaced, as they do those of `na_values`, is a gap in `data` too.
 
     >>> stack_draws([[1.0], [None]], [[[1.0], [2.0]]]).to_numpy().tolist()
     [[0, 1, 1.0], [0, 2, nan], [1, 1, 1.0], [1, 2, 2.0]]
@@ -26,19 +29,21 @@ def stack_draws(data: Any, draws: Iterable[Any]) -> Any:
     table = containers.to_table(data)
     if taken := {_DRAW, _ROW} & set(table.names):
         raise ImputeError(f"cannot stack a table that has a column {min(taken)!r}: rename it")
-    copies = [data, *draws]
-    if any(len(containers.to_table(copy)) != len(table) for copy in copies[1:]):
-        raise ImputeError("every draw must have the rows of the data: give the table that was drawn for")
-    numbers = np.indices((len(copies), len(table))).reshape(2, -1) + np.array([[0], [1]])
+    draws = list(draws)
+    drawn = list(map(containers.to_table, draws))
+    if any(len(copy) != len(table) or not set(table.names) <= set(copy.names) for copy in drawn):
+        raise ImputeError("a draw lacks rows or columns of the data: give the table that was drawn for")
+    table = reduce(with_named_gaps, drawn, table)
+    numbers = np.indices((len(drawn) + 1, len(table))).reshape(2, -1) + np.array([[0], [1]])
     if containers.is_frame(data):
         import pandas as pd
 
-        frame = pd.concat([copy[data.columns] for copy in copies])
+        frame = pd.concat([data.mask(table.gaps), *(copy[data.columns] for copy in draws)])
         frame = frame.reset_index(drop=not any(data.index.names))
         frame.insert(0, _ROW, numbers[1])
         frame.insert(0, _DRAW, numbers[0])
         return frame
-    stacked = _stack_tables([table, *map(containers.to_table, copies[1:])], numbers)
+    stacked = _stack_tables([table, *drawn], numbers)
     return stacked if isinstance(data, Table) else containers.to_frame(stacked)
 
 

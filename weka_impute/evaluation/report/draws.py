@@ -9,11 +9,12 @@ from weka_impute.algorithms.draws.stratum import Trace
 from weka_impute.common.svg import COLOURS, render
 from weka_impute.common.wording import count, listed, printable
 from weka_impute.evaluation.report import markup
-from weka_impute.evaluation.report.pages import Path, beside_observed, with_named_gaps, write_page
+from weka_impute.evaluation.report.pages import Path, beside_observed, write_page
 from weka_impute.evaluation.report.table_plots import distribution_plot
 from weka_impute.evaluation.results import Sheet
 from weka_impute.imputers.base.drawing import Draws
 from weka_impute.io import containers
+from weka_impute.io.named_gaps import with_named_gaps
 from weka_impute.io.stacked import stack_draws
 from weka_impute.table import Table
 

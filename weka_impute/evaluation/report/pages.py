@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from weka_impute.algorithms.series.keys import date_part, key_column
-from weka_impute.common.recoding import label_codes, number_label, recode
+from weka_impute.common.recoding import number_label
 from weka_impute.common.svg import BLUE, FAINT, LIGHT_BLUE, ORANGE
 from weka_impute.common.wording import count, printable
 from weka_impute.core.keys import ROW
@@ -22,6 +22,7 @@ from weka_impute.evaluation.results import Result, Sheet, value_text
 from weka_impute.evaluation.series import Timeline
 from weka_impute.io import containers
 from weka_impute.io.atomic import replacing
+from weka_impute.io.named_gaps import with_named_gaps
 from weka_impute.learners.outliers import wild_cells
 from weka_impute.table import Attribute, Floats, Kind, Table
 
@@ -100,22 +101,6 @@ def write_comparison_report(
         _gap_map(table),
     ]
     write_page(path, f"Methods compared on {name or table.relation}", "Which method suits this table", parts)
-
-
-def with_named_gaps(holed: Table, filled: Table) -> Table:
-    """With gaps also where a cell was replaced, as one that `na_values` names is."""
-    cells, positions = holed.cells.copy(), {name: at for at, name in enumerate(filled.names)}
-    for index, before in enumerate(holed.attributes):
-        at = positions.get(before.name)
-        if (
-            at is not None
-            and len(holed) == len(filled)
-            and (after := filled.attributes[at]).kind is before.kind
-        ):
-            own = cells[:, index]
-            old = own if before.is_quantity else recode(own, label_codes(before.labels, after.labels))
-            own[old != filled.cells[:, at]] = np.nan
-    return holed.with_cells(cells)
 
 
 def write_page(path: Path, title: str, subtitle: str, parts: list[str]) -> None:
