@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.table import Table as ExcelTable
 from openpyxl.xml.constants import XLSM, XLSX
 
@@ -262,3 +263,14 @@ def test_a_formula_that_stays_a_gap_is_named():
     workbook(["a", "b"], [1, 2], [2, "=NA()"], [3, 4])
     with pytest.warns(ImputeWarning, match="keeps 1 gap in formulas"):
         write(MeanModeImputer().fit_transform(read("in.xlsx")), "out.xlsx")
+
+
+def test_no_fill_goes_into_the_results_of_an_array_formula():
+    book = openpyxl.Workbook()
+    for row in [("x", "y"), (1, None), (2, "#N/A"), (3, 6), (4, 8)]:
+        book.active.append(row)
+    book.active["B2"] = ArrayFormula("B2:B3", "=A2:A3*2")
+    book.save("t.xlsx")
+    with pytest.warns(ImputeWarning, match="keeps 2 gaps in formulas"):
+        write(MeanModeImputer().fit_transform(read("t.xlsx")), "t.xlsx")
+    assert openpyxl.load_workbook("t.xlsx").active["B3"].value == "#N/A"

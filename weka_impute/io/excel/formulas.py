@@ -29,6 +29,9 @@ class Area(NamedTuple):
             sheet, range(top or 1, (bottom or MOST_ROWS) + 1), range(left or 1, (right or MOST_COLUMNS) + 1)
         )
 
+    def places(self) -> list[Place]:
+        return list(product([self.sheet], self.rows, self.columns))
+
 
 class Formula(NamedTuple):
     place: Place
@@ -104,8 +107,7 @@ def outdated(formulas: list[Formula], changed: Iterable[Place]) -> list[Place]:
             if formula.uses is not None and not any(map(is_changed, formula.uses)):
                 current.append(formula)
                 continue
-            places = list(product([formula.results.sheet], formula.results.rows, formula.results.columns))
-            note(places)
+            note(places := formula.results.places())
             found += places
         if len(current) == len(waiting):
             return found

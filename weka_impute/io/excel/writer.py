@@ -58,7 +58,7 @@ def _refill(
 ) -> None:
     sheet: Sheet = source.sheet
     layout, first, width = source.layout, sheet.first_column, len(source.layout.names)
-    computed = {formula.place for formula in sheet.formulas}
+    computed = {place for formula in sheet.formulas for place in formula.results.places()}
     has_notes = any(value is not None for row in source.rows for value in row[width:])
     free = first + (len(source.rows[0]) if has_notes else width)
     changed, kept = [], set()
