@@ -106,3 +106,22 @@ def test_statas_short_floats_have_the_digits_that_it_shows():
     assert column_of(read("t.dta"), "x") == [1.1, 1.1, None]
     write(MeanModeImputer().fit_transform(read("t.dta")), "t.dta")
     assert pd.read_stata("t.dta").x.value_counts().tolist() == [3]
+
+
+@pytest.mark.parametrize(("shown", "start", "end"), [("%tm", 720, "2020-05-01"), ("%tq", 240, "2021-01-01")])
+def test_statas_months_and_quarters_are_dates(shown, start, end):
+    frame = pd.DataFrame({"when": [start, None, start + 4]})
+    pyreadstat.write_dta(frame, "t.dta", variable_format={"when": shown})
+    write(table := read("t.dta"), "t.csv")
+    assert Path("t.csv").read_text().split()[1::2] == ["2020-01-01", end]
+    write(MeanModeImputer().fit_transform(table), "t.dta")
+    assert pyreadstat.read_dta("t.dta")[0].when.tolist() == [start, start + 2, start + 4]
+
+
+def test_spss_stays_weighted_by_the_same_variable_when_a_text_column_shrinks():
+    frame = pd.DataFrame({"town": ["a" * 20, "b"], "x": [1, None], "w": [0.5, 2]})
+    pyreadstat.write_sav(frame, "t.sav", column_labels={"x": "odd"}, missing_ranges={"x": [8, 9]})
+    data = Path("t.sav").read_bytes().replace(b"a" * 20, b"a".ljust(20))
+    Path("t.sav").write_bytes(data[:76] + b"\5" + data[77:])  # w's record follows three of town and one of x
+    write(MeanModeImputer().fit_transform(read("t.sav")), "t.sav")
+    assert Path("t.sav").read_bytes()[76] == 3

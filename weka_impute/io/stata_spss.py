@@ -16,11 +16,12 @@ from weka_impute.common.recoding import number_label
 from weka_impute.common.wording import listed
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
-from weka_impute.io import sources
+from weka_impute.io import sources, spss_weight
 from weka_impute.io.adjusting import adjust
+from weka_impute.io.dates import format_dates
 from weka_impute.io.labels import labels_for
 from weka_impute.io.read_options import ReadOptions, as_number
-from weka_impute.io.times import date_attribute
+from weka_impute.io.times import date_attribute, time_cells
 from weka_impute.table import DAY, Attribute, Floats, Kind, Table
 
 try:
@@ -32,6 +33,8 @@ _ERRORS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError)
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS"}
 _EPOCHS = {"dta": -3653 * DAY, "sav": -141_428 * DAY}  # 1960, and the eve of the Gregorian calendar
 _DATE_UNITS = {r"%-?t?d": DAY, r"%-?t[cC]": 1, r"[AEJS]?DATE|YMDHMS|MOYR|QYR": 1000}  # by display format
+_MONTH = 30.436875 * DAY  # on average
+_MONTHS_IN_UNIT = {"%-?tm": 1, "%-?tq": 3, "%-?th": 6}
 
 # The unit and the display format of a new column of days, and of one with times.
 _NEW_DATES = {"dta": ((DAY, "%td"), (1, "%tc")), "sav": ((1000, "SDATE10"), (1000, "DATETIME20"))}
@@ -47,6 +50,7 @@ _RESERVED = {
 class _Source(sources.TableSource):
     frame: Any  # with the codes, the missing codes too, and dates as the file counts them
     metadata: Any
+    weight: str | None  # the variable of SPSS's WEIGHT BY
 
 
 def read_table(data: bytes, name: str, format: str, options: ReadOptions) -> Table:
@@ -73,14 +77,18 @@ def read_table(data: bytes, name: str, format: str, options: ReadOptions) -> Tab
     cells = np.array([values for _, values in columns]).reshape(len(columns), len(frame)).T
     table = Table(cells, tuple(attribute for attribute, _ in columns), relation=sources.relation_name(name))
     table = adjust(table, options)
-    return replace(table, source=_Source(table, frame, metadata, format=format))
+    weight = spss_weight.weight_of(data, metadata) if format == "sav" else None
+    return replace(table, source=_Source(table, frame, metadata, weight, format=format))
 
 
 def _column(values: Any, metadata: Any, format: str, like: Attribute | None) -> tuple[Attribute, Floats]:
     name = values.name
     if is_string := metadata.readstat_variable_types[name] == "string":
         values = values.mask(values == "")
-    elif unit := _date_unit(metadata, name):
+    elif months := _date_unit(metadata, name, _MONTHS_IN_UNIT):
+        cells = time_cells((values.to_numpy(np.float64) * months - 120).astype("datetime64[M]"))  # from 1960
+        return date_attribute(name, cells), cells
+    elif unit := _date_unit(metadata, name, _DATE_UNITS):
         cells = values.to_numpy(np.float64) * unit + _EPOCHS[format]
         return date_attribute(name, cells), cells
     labels, seen = _value_labels(metadata, name), values.dropna().unique().tolist()
@@ -112,9 +120,9 @@ def _value_labels(metadata: Any, name: str) -> dict[Any, str]:
     return dict(zip(labels, labels_for(labels.values()), strict=True))
 
 
-def _date_unit(metadata: Any, name: str) -> int:
+def _date_unit(metadata: Any, name: str, units: dict[str, int]) -> int:
     shown = metadata.original_variable_types.get(name) or ""
-    return next((unit for start, unit in _DATE_UNITS.items() if re.match(start, shown)), 0)
+    return next((unit for start, unit in units.items() if re.match(start, shown)), 0)
 
 
 def write_table(table: Table, stream: BinaryIO, format: str, decimals: int | None) -> None:
@@ -145,7 +153,11 @@ def write_table(table: Table, stream: BinaryIO, format: str, decimals: int | Non
             raise ImputeError(
                 f"{_PROGRAMS[format]} cannot hold the table: {error}. Correct that, or write CSV"
             ) from None
-        stream.write(path.read_bytes())
+        data = path.read_bytes()
+    if source and source.weight:
+        written = pyreadstat.read_sav(io.BytesIO(data), metadataonly=True)[1]
+        data = spss_weight.weighted_by(source.weight, data, written)
+    stream.write(data)
 
 
 def _legal_name(name: str, format: str, taken: set[str]) -> str:
@@ -189,13 +201,16 @@ def _refilled(source: _Source, attribute: Attribute, cells: Floats, value_labels
     rows = source.changed_rows(attribute, cells)
     values[rows] = "" if stored == "string" else np.nan
     rows = rows[~np.isnan(cells[rows])]
-    if attribute.is_quantity:
-        unit = _date_unit(metadata, name)
-        numbers = (cells[rows] - _EPOCHS[source.format]) / unit if unit else cells[rows]
+    is_spelled = attribute.kind is Kind.DATE and not _date_unit(metadata, name, _DATE_UNITS | _MONTHS_IN_UNIT)
+    if attribute.is_quantity and not is_spelled:
+        numbers = _as_counted(cells[rows], source, name)
         fills = numbers.astype(np.float32 if stored == "float" else np.float64).tolist()  # to equal its like
         values[rows] = list(map(number_label, fills)) if stored == "string" else fills
     else:
-        labels = [attribute.labels[int(code)] for code in cells[rows]]
+        if is_spelled:  # text that was typed as dates
+            labels = format_dates(cells[rows], attribute.date_format or "")
+        else:
+            labels = [attribute.labels[int(code)] for code in cells[rows]]
         codes = {label: code for code, label in _value_labels(metadata, name).items()}
         for label in dict.fromkeys(labels):
             if stored != "string" and label not in codes and as_number(label) is None:  # a label from a model
@@ -209,6 +224,14 @@ def _refilled(source: _Source, attribute: Attribute, cells: Floats, value_labels
     elif stored != "string":
         values[:] = [float(x) if isinstance(x, int) else x for x in values]
     return pd.Series(values, dtype=object)
+
+
+def _as_counted(cells: Floats, source: _Source, name: str) -> Floats:
+    """A column's dates as the file counts them, and other numbers as they are."""
+    elapsed = cells - _EPOCHS[source.format]
+    if months := _date_unit(source.metadata, name, _MONTHS_IN_UNIT):
+        return np.rint(elapsed / (months * _MONTH))
+    return elapsed / unit if (unit := _date_unit(source.metadata, name, _DATE_UNITS)) else cells
 
 
 def _free_code(used: list[Any]) -> int:
