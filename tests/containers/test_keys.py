@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from weka_impute import InterpolationImputer
 from weka_impute.core.view import Scope
 from weka_impute.imputers.base import Imputer, Model
 from weka_impute.table import DAY, Attribute, Kind, Table
@@ -87,3 +88,11 @@ def test_text_that_recurs_is_seen_as_labels_but_not_filled():
     filled = Keyed().fit_transform(table)
     assert filled.attributes == table.attributes
     assert filled.gaps.sum(axis=0).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(("frequency", "time"), [("Y", "when"), *((unit, None) for unit in "QMWDh")])
+def test_a_column_of_periods_is_a_time(frequency, time):
+    frame = pd.DataFrame({"when": pd.period_range("1990-01-01", periods=120, freq=frequency), "x": VALUES})
+    filled = InterpolationImputer(time=time).fit_transform(frame.sample(frac=1, random_state=0)).sort_index()
+    assert filled.x.tolist() == pytest.approx(np.arange(120) / 7, abs=0.01)
+    assert filled.when.equals(frame.when)

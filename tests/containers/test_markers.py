@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.base import clone
 
-from weka_impute import ImputeError, MeanModeImputer, from_bytes, read, write
+from weka_impute import ImputeError, MeanModeImputer, from_bytes, read, to_frame, write
 
 RAW = {"dose": [1, -999, 5, 3], "size": ["1", "?", "4", "2.5"], "ward": [1.0, 7, 7, None]}
 FILLED = {"dose": [1, 3, 5, 3], "size": ["1", "2.5", "4", "2.5"], "ward": [1, 7, 7, 7]}
@@ -66,3 +66,29 @@ def test_a_date_is_a_marker_as_an_arff_file_writes_it(tmp_path):
 @pytest.mark.parametrize("markers", [["<=5"], {"size": "<=5"}, ["size=<=5"]])
 def test_a_marker_may_hold_an_equals_sign(markers):
     assert MeanModeImputer(na_values=markers).fit_transform({"size": ["<=5", "big"]}) == {"size": ["big"] * 2}
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+@pytest.mark.parametrize("layout", ["2020-01-{}", "{}/01/2020", "2020-01-{} 10:30:00", "Jan {}, 2020"])
+def test_text_that_is_typed_as_dates_is_filled_in_its_own_layout(kind, layout):
+    first, middle, last, early = map(layout.format, ("11", "15", "19", "02"))
+    imputer = MeanModeImputer(types={"day": "date"})
+    filled = imputer.fit_transform(kind({"day": [first, None, last]}))
+    assert pa.table(filled).to_pydict() == {"day": [first, middle, last]}
+    later = from_bytes(imputer.to_bytes()).transform(kind({"day": [early, None]}))
+    assert pa.table(later).to_pydict() == {"day": [early, middle]}
+
+
+@pytest.mark.parametrize("ending", ["arff", "parquet", "dta"])
+def test_a_files_text_can_be_typed_as_dates(tmp_path, ending):
+    write({"day": ["13.01.2020", None, "15.01.2020"], "x": [1, 2, 3]}, path := tmp_path / f"t.{ending}")
+    write(MeanModeImputer().fit_transform(read(path, types={"day": "date"})), path)
+    assert str(to_frame(read(path, types={"day": "date"})).day[1].date()) == "2020-01-14"
+
+
+@pytest.mark.parametrize(
+    ("days", "problem"), [(["01/02/2020"], "which number is the day"), (["2020-01-02", "soon"], "not all")]
+)
+def test_text_is_not_guessed_to_be_dates(days, problem):
+    with pytest.raises(ImputeError, match=problem):
+        MeanModeImputer(types={"day": "date"}).fit({"day": days})

@@ -187,3 +187,14 @@ def test_a_key_that_a_served_row_lacks_is_a_gap_unless_another_may_misspell_it()
     assert imputer.transform([{"town": "b"}]) == [{"town": "b", "age": 40}]
     with pytest.raises(ImputeError, match="'town'"):
         imputer.transform({"age": 20, "twon": "b"})
+
+
+def test_a_dictionary_of_arrow_arrays_holds_columns():
+    data = {"x": pa.array([1.0, None, 3]), "c": pa.chunked_array([["a", None], ["a"]])}
+    assert MeanModeImputer().fit_transform(data) == {"x": [1, 2, 3], "c": ["a"] * 3}
+
+
+@pytest.mark.parametrize("data", [[[10**400], [None]], {"x0": [10**400, 1.5]}])
+def test_a_number_beyond_floats_is_refused_by_its_column(data):
+    with pytest.raises(ImputeError, match="'x0' has a number above 1e308"):
+        MeanModeImputer().fit(data)

@@ -17,7 +17,7 @@ from weka_impute.io.adjusting import adjust
 from weka_impute.io.read_options import ReadOptions
 from weka_impute.io.times import Duration
 from weka_impute.io.values import FixedPoint
-from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Table
+from weka_impute.table import Attribute, Floats, Ints, Kind, Mask, Notation, Table
 
 
 class Alignment:
@@ -129,7 +129,7 @@ def adjusted(table: Table, options: ReadOptions) -> Table:
 
 
 def read_like(table: Table, like: Sequence[Attribute]) -> Table:
-    """The table with these fitted columns' gap markers and numeric types, unless its reader gave it those."""
+    """The table with these fitted columns' gap markers and types, unless its reader gave it those."""
     fitted, markers, types = {attribute.name: attribute for attribute in like}, {}, {}
     for position, own in enumerate(table.attributes):
         if (known := fitted.get(own.name)) is not None:
@@ -137,7 +137,10 @@ def read_like(table: Table, like: Sequence[Attribute]) -> Table:
                 markers[position] = new
             if known.kind is Kind.NUMERIC and own.is_nominal:
                 types[position] = "integer" if known.integer else "numeric"
-    options: dict[str, Any] = {"na_values": markers, "types": types}
+            elif known.kind is Kind.DATE and own.labels:
+                types[position] = "date"
+    formats = [replace(known, notation=Notation()) for known in like if known.kind is Kind.DATE]
+    options: dict[str, Any] = {"na_values": markers, "types": types, "like": formats}
     return adjusted(table, ReadOptions(**options)) if markers or types else table
 
 

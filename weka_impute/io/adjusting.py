@@ -9,7 +9,7 @@ from weka_impute.common.recoding import label_codes, number_codes, number_label,
 from weka_impute.errors import ImputeError
 from weka_impute.io.dates import parse_dates
 from weka_impute.io.read_options import KINDS, ColumnOptions, ReadOptions, as_number
-from weka_impute.io.times import text_dates
+from weka_impute.io.times import date_attribute, text_dates
 from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
 
 
@@ -20,7 +20,9 @@ def adjust(table: Table, options: ReadOptions) -> Table:
     cells, attributes = table.cells.copy(order="F"), list(table.attributes)
     for index, own in enumerate(options.by_column(table.names)):
         attribute, values = attributes[index], _blanked(attributes[index], cells[:, index], own)
-        if own.type:
+        if own.type == "date" and attribute.kind in (Kind.NOMINAL, Kind.STRING):
+            attribute, values = _as_dates(attribute, values, own)
+        elif own.type:
             attribute, values = _retype(attribute, values, own.type, table.source)
         if own.type == "ordinal":
             attribute, values = in_order(attribute, values, own.order, table.attributes[index].is_nominal)
@@ -85,6 +87,36 @@ def _retype(attribute: Attribute, values: Floats, wanted: str, source: Source) -
         return replace(attribute, kind=kind), values
     labels, codes = _as_labels(values, source.exact_text(attribute.name))
     return Attribute(attribute.name, kind, labels, weight=attribute.weight), codes
+
+
+def _as_dates(attribute: Attribute, codes: Floats, own: ColumnOptions) -> tuple[Attribute, Floats]:
+    """Texts of one layout, which becomes the column's format."""
+    from weka_impute.io.arrow_arrays import to_texts
+    from weka_impute.io.delimited.dates import order_of, readings
+
+    used, positions = number_codes(codes)
+    texts = [str(attribute.labels[int(code)]) for code in used]
+    if not texts:
+        return date_attribute(attribute.name, codes), codes
+    layouts = {
+        order: dates
+        for order, dates in readings(to_texts(texts)).items()
+        if dates.valid.all() and (parse_dates(texts, dates.style.java_pattern) == dates.values).all()
+    }
+    fitted_order = order_of(own.like.date_format or "") if own.like else ""
+    if (order := own.notation.date_order or fitted_order) in layouts:
+        layouts = {order: layouts[order]}
+    if len(layouts) != 1:
+        problem = "do not show which number is the day" if layouts else "are not all full dates of one layout"
+        raise ImputeError(
+            f"--type {attribute.name}=date: its texts, such as {texts[0]!r}, {problem}: convert the column "
+            "where the table is made, as with pandas.to_datetime"
+        )
+    (dates,) = layouts.values()
+    dated = Attribute(
+        attribute.name, Kind.DATE, date_format=dates.style.java_pattern, weight=attribute.weight
+    )
+    return dated, recode(positions, dates.values)
 
 
 def _as_numbers(labels: tuple[str, ...], codes: Floats, flag: str) -> Floats:

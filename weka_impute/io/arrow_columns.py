@@ -12,10 +12,11 @@ from pyarrow import types
 from weka_impute.errors import ImputeError
 from weka_impute.io import arrow_arrays as arrays
 from weka_impute.io import sources
+from weka_impute.io.dates import format_dates
 from weka_impute.io.labels import BOOLEANS
 from weka_impute.io.times import Duration, date_attribute, is_zoned
 from weka_impute.io.values import FixedPoint
-from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Table
+from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
@@ -213,6 +214,8 @@ def _convert(attribute: Attribute, values: Floats, kind: Any) -> Any:
         return pa.nulls(len(values), kind)
     if not attribute.is_quantity:
         return arrays.take_cells(arrays.to_texts(attribute.labels), values).cast(kind)
+    if attribute.kind is Kind.DATE and _is_text(kind):
+        return _spelled(format_dates(np.nan_to_num(values), attribute.date_format or ""), gaps, kind)
     if attribute.kind is Kind.DATE:
         return _dates(values, kind)
     if _is_clock(kind):
@@ -224,9 +227,12 @@ def _convert(attribute: Attribute, values: Floats, kind: Any) -> Any:
         whole_numbers = np.rint(np.where(values == np.nextafter(top, np.inf), top, values))
         return arrays.to_arrow(whole_numbers, gaps).cast(kind)
     if types.is_decimal(kind):
-        texts = arrays.to_texts([f"{value:.{max(kind.scale, 0)}f}" for value in _decimals(values)])
-        return arrays.take_cells(texts, np.where(gaps, np.nan, np.arange(len(values)))).cast(kind)
+        return _spelled([f"{value:.{max(kind.scale, 0)}f}" for value in _decimals(values)], gaps, kind)
     return arrays.to_arrow(values, gaps).cast(kind)
+
+
+def _spelled(texts: list[str], gaps: Mask, kind: Any) -> Any:
+    return arrays.take_cells(arrays.to_texts(texts), np.where(gaps, np.nan, np.arange(len(texts)))).cast(kind)
 
 
 def _decimals(values: Floats) -> list[Decimal]:

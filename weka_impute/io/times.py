@@ -18,8 +18,9 @@ _MONTHS = [month[:3].lower() for month in MONTHS]
 _YEAR, _DAY, _QUARTER = r"(?P<y>\d{4})", r"(?P<d>\d\d?)", r"q(?P<q>[1-4])"
 _MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(_MONTHS)})[a-z]*)"
 _CLOCK = r"(?:[ T](?P<h>\d\d?)(?P<rest>:.*))?"
+_END = r"(?:/\d{4}-\d\d-\d\d)?"  # pandas writes a week as its first and last day
 _TEXT_DATES = {
-    "ymd": rf"(?i){_YEAR}(?:[- ]?{_QUARTER}|[- ]?w(?P<w>\d\d?)|[-/ m]{_MONTH}(?:[-/ ]{_DAY}{_CLOCK})?)",
+    "ymd": rf"(?i){_YEAR}(?:[- ]?{_QUARTER}|[- ]?w(?P<w>\d\d?)|[-/ m]{_MONTH}(?:[-/ ]{_DAY}{_CLOCK}{_END})?)",
     "dmy": rf"(?i){_DAY}[-/. ]{_MONTH}[-/. ]{_YEAR}{_CLOCK}",
     "mdy": rf"(?i)(?:{_QUARTER}|{_MONTH}(?:[-/. ]{_DAY},?)?)[-/. ]{_YEAR}{_CLOCK}",
 }

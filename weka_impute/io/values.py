@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weka_impute.common.recoding import number_label
+from weka_impute.errors import ImputeError
 from weka_impute.io import times
+from weka_impute.io.dates import format_dates
 from weka_impute.io.labels import BOOLEANS, labels_for, value_of
 from weka_impute.table import Attribute, Floats, Ints, Kind, Source, Table
 
@@ -56,6 +58,8 @@ class Change:
             if isinstance(like, bytes):
                 values = [value.encode() if isinstance(value, str) else value for value in values]
             return as_objects(values)[codes]
+        if attribute.kind is Kind.DATE and isinstance(like, str):  # dates held as text
+            return as_objects(format_dates(self.fills, attribute.date_format or ""))
         if attribute.kind is Kind.DATE:
             return as_objects(times.date_values(self.fills, attribute, like))
         numbers = self.fills.tolist()
@@ -73,7 +77,12 @@ def read_values(name: str, values: Values) -> tuple[Attribute, Floats]:
     """The column's type and cells. The cells may share memory with `values`."""
     kind = values.dtype.kind
     if kind not in "fiubMm":
-        return _read_objects(name, values.tolist())
+        try:
+            return _read_objects(name, values.tolist())
+        except OverflowError:
+            raise ImputeError(
+                f"column {name!r} has a number above 1e308, which no float holds: give the column as text"
+            ) from None
     plain = np.ma.getdata(values)
     cells = times.time_cells(plain) if kind in "Mm" else plain.astype(np.float64, copy=False)
     if np.ma.is_masked(values):

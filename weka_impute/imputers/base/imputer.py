@@ -67,7 +67,8 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         default=(), help="What else stands for a gap: -999 or a list for all columns, or a dict by column."
     )
     types: Mapping[str, str] | Sequence[str] = parameter(
-        default=(), help="A dict from column to numeric, integer, nominal or string, to overrule its dtype."
+        default=(),
+        help="A dict from column to a type such as numeric, nominal or date, to overrule its dtype.",
     )
     add_indicator: bool = option(
         default=False, help="Add a 0/1 column NAME_filled for each column that had gaps filled at fit."

@@ -1,5 +1,6 @@
 """NumPy arrays and lists of rows, to and from a Table."""
 
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Real
 from types import NoneType
@@ -84,10 +85,10 @@ def _from_rows(rows: Any) -> NDArray[Any]:
     objects = np.array(rows, dtype=object)
     types = set(map(type, objects.flat)) - {NoneType}
     if all(issubclass(found, Real) and found not in (bool, np.timedelta64) for found in types):
-        floats = objects.astype(np.float64)
-        large = np.abs(floats) >= EXACT_LIMIT
-        if all(isinstance(number, float) for number in objects[large]):
-            return floats
+        with suppress(OverflowError):  # reading the column names such a number
+            floats = objects.astype(np.float64)
+            if all(isinstance(number, float) for number in objects[np.abs(floats) >= EXACT_LIMIT]):
+                return floats
     return objects
 
 

@@ -80,8 +80,19 @@ def _is_columns(data: Any) -> bool:
     """Whether it is a dictionary of columns rather than one row."""
     values = data.values() if isinstance(data, Mapping) else [None]
     return bool(values) and all(
-        isinstance(v, list | tuple | range) or len(getattr(v, "shape", ())) == 1 for v in values
+        isinstance(v, list | tuple | range) or len(getattr(v, "shape", ())) == 1 or _is_arrow(v)
+        for v in values
     )
+
+
+def _is_arrow(column: Any) -> bool:
+    return hasattr(column, "to_pylist")
+
+
+def _values(column: Any) -> Values:
+    if isinstance(column, np.ndarray):
+        return column
+    return as_objects(column.to_pylist() if _is_arrow(column) else list(column))
 
 
 def _columns(data: Any) -> dict[Any, Values]:
@@ -92,9 +103,7 @@ def _columns(data: Any) -> dict[Any, Values]:
             "a dictionary must hold one row's cells, or a list for each column: try pandas.DataFrame(it)"
         )
     if _is_columns(data):
-        return {
-            name: own if isinstance(own, np.ndarray) else as_objects(list(own)) for name, own in data.items()
-        }
+        return {name: _values(column) for name, column in data.items()}
     rows = [
         row if isinstance(row, Mapping) else row._asdict()
         for row in ([data] if isinstance(data, Mapping) else data)
