@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from numpy.typing import NDArray
 
@@ -28,8 +28,15 @@ from weka_impute.saving import container, version1
 from weka_impute.saving.codec import Record, build, decode, map_records, unknown_part
 from weka_impute.stored import Stored
 
+if TYPE_CHECKING:
 
-def load(path: str | os.PathLike[str], trusted: bool = False) -> Imputer:
+    class AnyImputer(Imputer):
+        """Only the file tells its method, so a type checker must allow what some have, such as `draw`."""
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def load(path: str | os.PathLike[str], trusted: bool = False) -> "AnyImputer":
     """The fitted imputer that `save` wrote to a file.
 
     The file may name only WEKA learners on the allow-list, unless it is `trusted`: some of WEKA's classes
@@ -42,7 +49,7 @@ def load(path: str | os.PathLike[str], trusted: bool = False) -> Imputer:
     return _read(content, trusted, os.fspath(path))
 
 
-def from_bytes(content: bytes, trusted: bool = False) -> Imputer:
+def from_bytes(content: bytes, trusted: bool = False) -> "AnyImputer":
     """The fitted imputer that `to_bytes` gave; see `load`.
 
     >>> saved = methods()["mean-mode"]().fit([[1.0], [3.0]]).to_bytes()
@@ -67,7 +74,7 @@ def injector_from_bytes(content: bytes) -> Injector:
     return injector
 
 
-def _read(content: bytes, trusted: bool, name: str) -> Imputer:
+def _read(content: bytes, trusted: bool, name: str) -> "AnyImputer":
     def build_safely(record: Record) -> Stored:
         part = build(record)
         if isinstance(part, WekaSpec) and not trusted:
@@ -94,7 +101,7 @@ def _read(content: bytes, trusted: bool, name: str) -> Imputer:
             stacklevel=3,
         )
     origins[imputer.fitted_] = name
-    return imputer
+    return cast("AnyImputer", imputer)
 
 
 @contextmanager
