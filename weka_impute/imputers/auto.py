@@ -22,7 +22,6 @@ from weka_impute.core.summary import Training
 from weka_impute.errors import ImputeError
 from weka_impute.imputers.base import Fitted, Model
 from weka_impute.imputers.base.drawing import Drawing
-from weka_impute.imputers.base.keyed import Keyed
 from weka_impute.io import containers
 from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.sampling import sample_rows
@@ -151,7 +150,7 @@ class AutoModel(Model):
         return model
 
 
-class AutoImputer(Keyed, Drawing):
+class AutoImputer(Drawing):
     """Finds a table's time, groups and rules, and blends models by their errors on unseen cells.
 
     1. A cell that follows from a rule, such as a sum or a key that determines a column, gets that value.

@@ -8,6 +8,7 @@ import numpy as np
 from weka_impute.core.cost import Cost, search_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.base.options import max_donors_option
 from weka_impute.learners.neighbours import Donors, Neighbours, vote
 from weka_impute.learners.rowwise import map_rows
 from weka_impute.options import option
@@ -64,9 +65,7 @@ class KNNImputer(Imputer):
     weights: Literal["uniform", "distance"] = option(
         default="uniform", help="Weigh the neighbours alike, or by the inverse of their distance."
     )
-    max_donors: int | None = option(
-        default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
-    )
+    max_donors: int | None = max_donors_option()
 
     def _cost(self, table: Table) -> Cost:
         return search_cost(table, self.max_donors)

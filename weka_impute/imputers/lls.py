@@ -8,6 +8,7 @@ import numpy as np
 from weka_impute.core.cost import Cost, covariance_cost, search_cost
 from weka_impute.core.summary import Training
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.base.options import max_donors_option
 from weka_impute.learners.gaussian import Gaussian, fit_gaussian
 from weka_impute.learners.linear_models import block_size, combine
 from weka_impute.learners.neighbours import Donors
@@ -88,9 +89,7 @@ class LLSImputer(Imputer):
     ridge: float = option(
         default=1.0, minimum=0, help="Strength of the ridge, relative to the neighbours' spread."
     )
-    max_donors: int | None = option(
-        default=None, minimum=1, help="Search a random sample of about this many rows, to save time."
-    )
+    max_donors: int | None = max_donors_option()
 
     def _cost(self, table: Table) -> Cost:
         costs = search_cost(table, self.max_donors), covariance_cost(table, 20, conditions=True)

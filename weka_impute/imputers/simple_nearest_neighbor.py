@@ -14,6 +14,7 @@ from weka_impute.core.cost import Cost
 from weka_impute.core.layout import IGNORED, NESTED, TEXT
 from weka_impute.core.view import Scope, View
 from weka_impute.imputers.base import Imputer, Model
+from weka_impute.imputers.base.options import as_original_option
 from weka_impute.options import option
 from weka_impute.table import Attribute, Floats, Ints, Table
 
@@ -115,9 +116,7 @@ class SimpleNearestNeighborImputer(Imputer):
         role="search",
         help="WEKA's neighbour search, with its options and distance.",
     )
-    as_original: bool = option(
-        default=False, help="Give the cells of the original WEKA package, with its faults."
-    )
+    as_original: bool = as_original_option()
 
     def _scope(self) -> Scope:
         return Scope.RAW if self.as_original else Scope.HEADER

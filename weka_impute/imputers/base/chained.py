@@ -16,6 +16,7 @@ from weka_impute.errors import ImputeError, ImputeWarning
 from weka_impute.imputers.base import Model
 from weka_impute.imputers.base.engines import ColumnModels, LearnerImputer
 from weka_impute.imputers.base.learner_costs import committee_cost
+from weka_impute.imputers.base.options import as_original_option
 from weka_impute.learners.committee import ColumnModel
 from weka_impute.options import option
 from weka_impute.table import Floats, Table
@@ -107,9 +108,7 @@ class ChainedImputer(LearnerImputer):
         help="A column is stable once a visit changes its fills by less than this sum of squares, in "
         "standard deviations or label positions.",
     )
-    as_original: bool = option(
-        default=False, help="Give the cells of the original WEKA package, with its faults."
-    )
+    as_original: bool = as_original_option()
 
     @property
     def recipe(self) -> int | None:

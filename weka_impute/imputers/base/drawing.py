@@ -42,7 +42,7 @@ class FittedWithDonors(Fitted):
     group: Names | None = None
 
 
-class Drawing(Imputer):
+class Drawing(Keyed):
     """An imputer that also keeps donor rows at fit, and so can `draw`."""
 
     rules: Sequence[str] | None = option(
@@ -79,7 +79,6 @@ class Drawing(Imputer):
             return FittedWithDonors(
                 *parts, inner.donors, Fitted(view, Model(), inner.summary, by_name), inner.time, inner.group
             )
-        assert isinstance(self, Keyed)
         rows = sample_rows(table, _MOST_DONORS, self._seed) if len(table) else np.arange(0)
         # A sample tells neither the keys nor the rows' positions.
         whole, keys = self._whole_view(table, fitted) if len(rows) < len(table) else (table, Keys())
@@ -93,12 +92,11 @@ class Drawing(Imputer):
 
     def _whole_view(self, table: Table, fitted: Fitted) -> tuple[Table, Keys]:
         """A view of the table, with all its rows if it has keys, and these keys."""
-        assert isinstance(self, Keyed)
         seen = _view_of(table, fitted.view, by_name=False)
         return seen, choose_keys(seen, *self._given_keys(seen))
 
 
-class DrawsOnly(Keyed, Drawing):
+class DrawsOnly(Drawing):
     """Draws as `AutoImputer` does, without fitting the models of its single fill."""
 
     name = "draws"
@@ -120,13 +118,14 @@ class Draws(Iterator[Any]):
         from weka_impute.algorithms.support import supports_of
 
         check_count(n_draws)
-        if getattr(imputer, "past_only", False):
+        if imputer.past_only:
             raise ImputeError("draws learn from all rows, also later ones: leave out past_only")
         fitted = imputer._fitted
         assert isinstance(fitted, FittedWithDonors)
         own, donors = fitted.for_draws or fitted, fitted.donors
         self._imputer = copy(imputer)
-        self._imputer.fitted_ = Fitted(own.view, _Drawn(fitted.model, fitted.view), own.summary, own.by_name)
+        drawn = _Drawn(fitted.model, tuple(attribute.name for attribute in fitted.view.attributes))
+        self._imputer.fitted_ = Fitted(own.view, drawn, own.summary, own.by_name)
         self._data, self._table, self._n_draws, self._jobs = X, imputer._read(X), n_draws, imputer._jobs
         request = options.resolve(own.names, donors)
         with blaming_the_file(fitted), one_blas_thread():
@@ -211,14 +210,12 @@ def check_count(n_draws: Any) -> None:
         raise ImputeError(f"the number of draws must be a whole number of at least 1, not {n_draws!r}")
 
 
+@dataclass(frozen=True, eq=False)
 class _Drawn(Model):
     """Lets draws leave the observed range, and leaves empty the gaps that the single fill does."""
 
-    def __init__(self, single: Model, view: View) -> None:
-        vars(self).update(training=Training(), single=single, names=[a.name for a in view.attributes])
-
     single: Model
-    names: list[str]
+    names: tuple[str, ...]  # of the columns that it sees
 
     @property
     def clips(self) -> bool:
