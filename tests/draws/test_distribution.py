@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
+from benchmarks import designs
+from benchmarks.draws import calibration
+from benchmarks.yardstick import hide
 from tests.support import table_of
 from weka_impute import draw
+from weka_impute.io.containers import to_table
 
 
 @pytest.fixture
@@ -28,6 +32,30 @@ def test_noise_stays_where_it_belongs(rng):
     x, y = drawn_gaps(np.column_stack([x, np.where(x > 0, 1, 0.05) * error]), [1]).T
     assert np.std(y[x < -0.3]) < 0.2
     assert np.std(y[x > 0.3]) == pytest.approx(1, abs=0.2)
+
+
+def test_no_draw_falls_between_two_clumps(rng):
+    x, upper = rng.uniform(0, 1, 900), rng.random(900) < 0.5
+    y = np.sin(12 * x) * np.sign(x - 0.5) + 8 * upper + 0.2 * rng.normal(size=900)
+    rows = np.column_stack([x, y, np.where(upper, x, -x) * (x > 0.5) + 0.05 * rng.normal(size=900)])
+    y = drawn_gaps(rows, [1])[:, 1]
+    assert np.mean(abs(y - 4) < 2) < 0.03
+    assert np.mean(y > 4) == pytest.approx(0.5, abs=0.08)
+
+
+def test_draws_from_leaves_vary_as_much_as_they_err(rng):
+    true = to_table(designs.clumps(np.random.default_rng(1), 1200).dropna())
+    totals = sum(
+        calibration(true, [table.cells for table in draw(hide(true, seed=seed), 5, n_jobs=1)])
+        for seed in range(8)
+    )
+    assert 0.6 < totals[0] / totals[1] < 1.5
+
+
+def test_a_step_stays_sharp(rng):
+    x = rng.uniform(-1, 1, 900)
+    x, y = drawn_gaps(np.column_stack([x, (x > 0.2) + 0.5 * rng.normal(size=900)]), [1]).T
+    assert y[(x > 0.22) & (x < 0.4)].mean() - y[(x > 0) & (x < 0.18)].mean() > 0.8
 
 
 def test_an_interaction_is_kept(rng):

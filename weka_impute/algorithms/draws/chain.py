@@ -12,6 +12,7 @@ from weka_impute.algorithms.draws.terms import State
 from weka_impute.table import Floats, Ints
 
 _FEWEST_ITERATIONS, _FEWEST_IF_SLOW, _MOST_ITERATIONS = 4, 10, 40
+_FEW_GAPS = 0.15
 _FOREST_ITERATIONS = 2  # for which one forest serves
 
 
@@ -36,6 +37,10 @@ class Chain:
             fewest = most = equations.request.iterations
         elif len(sizes) < 2 and not (len(sizes) and (equations.analysis or equations.outcomes)):
             fewest = most = 1  # a lone incomplete column is learnt from complete rows, whatever the start
+        elif (
+            equations.basis.is_very_wide and not equations.mixes_slowly and equations.gaps.mean() < _FEW_GAPS
+        ):
+            fewest, most = 2, _MOST_ITERATIONS  # each iteration leaves about that share of the start's error
         else:
             fewest, most = _FEWEST_IF_SLOW if equations.mixes_slowly else _FEWEST_ITERATIONS, _MOST_ITERATIONS
         while len(self.trace) < fewest or (len(self.trace) < most and is_drifting(self.trace, sizes)):

@@ -202,7 +202,9 @@ def _choose_scale(state: State, target: Target, margin: Margin, rows: Ints) -> B
         residuals = np.where((curved.var(axis=1) < residuals.var(axis=1))[:, None], curved, residuals)
     deviations = residuals.std(axis=1) + 1e-6
     slopes = np.array([scale.log_slope(values) for scale in scales])
-    scores = len(rows) * (slopes - np.log(deviations)) + gain_of_shape(residuals / deviations[:, None])
+    scores = len(rows) * (slopes - np.log(deviations)) + gain_of_shape(
+        residuals / deviations[:, None], values
+    )
     return scales[np.argmax(scores - list(_POWERS.values()) + target.doubt(len(scales)) / 3)]
 
 

@@ -225,6 +225,6 @@ def _count_irregular(models: Sequence[ColumnModel]) -> int:
 
     Where several do, that the others pass is rather a lack of evidence.
     """
-    numbers = [not model.is_plain for model in models if model.amount]
+    numbers = [model.is_irregular for model in models if model.amount]
     clear = sum(numbers) >= 1 + _IRREGULAR_SHARE * len(numbers)
     return max(sum(numbers) * clear, sum(model.has_forest for model in models))

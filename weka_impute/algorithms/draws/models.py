@@ -129,6 +129,15 @@ class ColumnModel:
         )
 
     @property
+    def is_irregular(self) -> bool:
+        """Whether its amount needs another scale, curves, a forest, or errors that are not normal."""
+        amount = self.amount
+        if amount is None or self.scale is None:
+            return False
+        bent = self.scale.power != 1 or amount.design.is_curved or amount.forest is not None
+        return bent or self.choice is not None or isinstance(amount.regression, Residuals)
+
+    @property
     def is_curved(self) -> bool:
         return any(part and part.design.is_curved for part in (self.choice, self.amount))
 

@@ -21,6 +21,7 @@ from weka_impute.algorithms.draws.regression import Fit, Rows, Sample, Visit, co
 from weka_impute.algorithms.draws.sampling import LeafMates, Matcher, Uniforms, bootstrap
 from weka_impute.algorithms.draws.selection import bar_for, forward_selection, residuals_of
 from weka_impute.algorithms.draws.terms import bend
+from weka_impute.algorithms.support import tally
 from weka_impute.table import Floats, Ints
 
 _JARQUE_BERA = 9  # which normal residuals exceed in one table of 50
@@ -132,7 +133,9 @@ class LocalResiduals(Residuals):
             -np.log(variances).sum() - n_rows * np.log(np.mean(squares / variances) + 1e-12) - 2 * len(chosen)
         )
         is_mild = statistic < max(30, 0.1 * n_rows) and saving < max(12, 0.03 * n_rows)
-        return cls(regression, reach, chosen, is_mild, max(saving, 2 * float(gain_of_shape(scores))))
+        return cls(
+            regression, reach, chosen, is_mild, max(saving, 2 * float(gain_of_shape(scores, sample.y)))
+        )
 
     def __call__(self, sample: Sample, visit: Visit) -> Fit:
         mean, residuals, inflation, weights = self._bootstrap(sample, visit)
@@ -156,13 +159,16 @@ class LocalResiduals(Residuals):
         return _Drawing(draw)
 
 
-def gain_of_shape(scores: Floats) -> Floats:
+def gain_of_shape(scores: Floats, values: Floats) -> Floats:
     """For each line of standardised residuals, the log likelihood that a free shape gains on a normal one.
 
-    That is the difference in entropy, by spacings (Vasicek 1976), less what chance would give.
+    That is the difference in entropy, by spacings (Vasicek 1976), less what chance would give. Ties among
+    the `values` stripe the residuals, which is no shape, so many of them leave no gain.
     """
     n_rows = scores.shape[-1]
     half = int(n_rows**0.5 / 1.5) + 1
+    if tally(values)[1].max() > 2 * half:
+        return np.zeros(scores.shape[:-1])
     places = np.arange(n_rows)
     above, below = (places + half).clip(max=n_rows - 1), (places - half).clip(0)
 
