@@ -19,7 +19,7 @@ _LAGS = 64  # whole steps whose covariance is worked out once
 _NEAR = 0.51  # steps
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _after(times: Array, low: int, high: int, time: float) -> int:
     """The first entry that is later than `time`."""
     while low < high:
@@ -31,7 +31,7 @@ def _after(times: Array, low: int, high: int, time: float) -> int:
     return low
 
 
-@kernel
+@kernel(_nrt=False)
 def _sum(values: Array, sums: Array, start: int, stop: int) -> float:
     total = sums[stop // STRIDE] - sums[start // STRIDE]
     for at in range(stop - stop % STRIDE, stop):
@@ -41,7 +41,7 @@ def _sum(values: Array, sums: Array, start: int, stop: int) -> float:
     return total
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _mean(values: Array, sums: Array, first: int, low: int, high: int, last: int) -> float:
     count = low - first + last - high
     if count > SHORT:
@@ -52,7 +52,7 @@ def _mean(values: Array, sums: Array, first: int, low: int, high: int, last: int
     return total / max(count, 1)
 
 
-@kernel
+@kernel(_nrt=False)
 def find_spans(series: Any, entities: Array, at: Array, hidden: Array, past_only: bool, spans: Array) -> None:
     """`hidden[i]` is how far before and after the cell's time the series is hidden, ends excluded."""
     times, _, _, starts = series
@@ -68,7 +68,7 @@ def find_spans(series: Any, entities: Array, at: Array, hidden: Array, past_only
         spans[cell, 0], spans[cell, 1], spans[cell, 2], spans[cell, 3] = first, low, high, last
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _covariance(lag: float, power: float, reach: float, known: Array) -> float:
     whole = int(min(lag, _LAGS) + 0.5)
     return known[whole] if whole < _LAGS and abs(lag - whole) < 1e-6 else np.exp(-((lag / reach) ** power))
@@ -106,7 +106,7 @@ def krige(times: Array, at: Array, spans: Array, variogram: Any, anchors: Array,
             solved[row] *= factor[row, row]
 
 
-@kernel
+@kernel(_nrt=False)
 def smooth(series: Any, spans: Array, anchors: Array, weights: Array, out: Array) -> None:
     """For each cell: the anchors' weighted sum, the weight they leave, the entity's mean, and a local one."""
     _, values, sums, _ = series
@@ -123,7 +123,7 @@ def smooth(series: Any, spans: Array, anchors: Array, weights: Array, out: Array
         )
 
 
-@kernel
+@kernel(_nrt=False)
 def vote(values: Array, spans: Array, anchors: Array, weights: Array, pulls: Array, scores: Array) -> None:
     """Add the anchors' weights to their labels, and share each cell's pull among its entity's rows."""
     for cell in range(len(spans)):
@@ -137,7 +137,7 @@ def vote(values: Array, spans: Array, anchors: Array, weights: Array, pulls: Arr
             scores[cell, int(values[entry])] += pulls[cell] / (low - first + last - high)
 
 
-@kernel
+@kernel(_nrt=False)
 def subtract(panel: Any, rows: Array, related: Array, smoother: Any, changes: Array) -> None:
     """Take from other signals what the weights of a series make of them. Its entries lie in these `rows`."""
     signals, means = panel
@@ -158,7 +158,7 @@ def subtract(panel: Any, rows: Array, related: Array, smoother: Any, changes: Ar
                 out[at] -= pulls[cell] * row[related[at]] / (count if count <= SHORT else 1)
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _interpolate(times: Array, values: Array, start: int, stop: int, near: int, time: float) -> float:
     """The series at a time that is close to entry `near`; NaN beyond its ends."""
     at = int(min(max(near + time - times[near], start), stop - 1))
@@ -171,7 +171,7 @@ def _interpolate(times: Array, values: Array, start: int, stop: int, near: int, 
     return values[at] + (values[at + 1] - values[at]) * (time - times[at]) / (times[at + 1] - times[at])
 
 
-@kernel
+@kernel(_nrt=False)
 def echo(series: Any, at: Array, smoother: Any, sources: Any, past_only: bool, out: Array) -> None:
     """By how much the same weights miss in other entities, or some lag away.
 
