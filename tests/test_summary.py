@@ -23,6 +23,13 @@ TRAINING = Training(
 SUMMARY = replace(IMPUTER.summary_, training=TRAINING)
 
 
+def test_further_groups_stand_beside_the_keys():
+    summary = replace(SUMMARY, training=Training(group="town", further_groups=("shop", "brand")))
+    assert (
+        "Used other rows: the group is 'town'; also those of the same 'shop', 'brand'." in summary.findings()
+    )
+
+
 def test_the_text_names_what_was_found_and_gives_a_dates_error_in_days():
     lines = [" ".join(line.split()) for line in repr(SUMMARY).splitlines()]
     assert lines[1:3] == ["Used other rows: the time is 'day' and the group is 'town'.", "Rule: a = b + c"]

@@ -37,6 +37,7 @@ class Training(Stored):
     rules: tuple[str, ...] = ()  # those that the fills obey, in words
     # Per column, the condition under which it is never observed, so that its gaps may mean "not applicable".
     inapplicable: dict[str, str] = field(default_factory=dict)
+    further_groups: tuple[str, ...] = ()  # other columns that gather like rows
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,9 @@ class Summary(Stored):
         lines = [f"Chosen: {settings_text(training.chosen)}."] * bool(training.chosen)
         keys = {"time": training.time, "group": training.group}
         if found := [f"the {role} is {name!r}" for role, name in keys.items() if name is not None]:
-            lines.append(f"Used other rows: {' and '.join(found)}.")
+            further = listed(list(map(repr, training.further_groups)))
+            further = f"; also those of the same {further}" * bool(training.further_groups)
+            lines.append(f"Used other rows: {' and '.join(found)}{further}.")
         lines += [f"Rule: {printable(rule, 200)}" for rule in training.rules[:_MOST_LISTED]]
         hidden = len(training.rules) - _MOST_LISTED
         return lines + [f"And {count(hidden, 'more rule')}."] * (hidden > 0)

@@ -118,10 +118,10 @@ class AutoModel(Model):
             ):
                 conditions.setdefault(names[column], []).append("it has no earlier value")
         return Training(
-            chosen={"further groups": ", ".join(self.clusters)} if self.clusters else {},
             errors=pipeline.errors(has_gaps, jobs),
             time=", ".join(self.time) or None,
             group=", ".join(self.group) or None,
+            further_groups=self.clusters,
             rules=pipeline.rules.describe(),
             inapplicable={name: " or ".join(texts) for name, texts in conditions.items()},
         )

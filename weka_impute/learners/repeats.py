@@ -23,6 +23,12 @@ def row_hashes(cells: Floats) -> NDArray[np.uint64]:
     return hashes
 
 
+def with_new_rows(table: Table, batch: Table) -> Table:
+    """The table, and after it the batch's rows that it does not have."""
+    is_new = ~np.isin(row_hashes(all_cells(batch)), row_hashes(all_cells(table)))
+    return table.joined(batch.take(is_new)) if is_new.any() else table
+
+
 def _cell_hashes(cells: Floats) -> NDArray[np.uint64]:
     """A hash of each cell and its column, so that their sum is one of the row."""
     salts = np.arange(1, cells.shape[1] + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)

@@ -62,7 +62,10 @@ RECORDS = {
     ),
     "view": _("core.view.View", "columns class_index scope keys fences screens"),
     "fences": _("learners.outliers.Fences", "limits codes"),
-    "training": _("core.summary.Training", "rounds convergence chosen errors time group rules inapplicable"),
+    "training": _(
+        "core.summary.Training",
+        "rounds convergence chosen errors time group rules inapplicable further_groups",
+    ),
     "summary": _(
         "core.summary.Summary",
         "method rows class_column filled skipped left training wild learns_from_wild unseen seconds_per_unit "

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from weka_impute.algorithms.stacking.pipeline import Pipeline, Settings
+from weka_impute.learners.repeats import with_new_rows
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _FIRST_ROWS, _GROWTH = 6, 1.5
@@ -33,7 +34,8 @@ class Backtest:
 
     def given(self, batch: Table, alone: bool) -> Self:
         extended = copy(self)
-        extended._neighbours, extended._alone, extended._stages = batch, alone, {}
+        extended._neighbours = batch if alone else with_new_rows(self._table, batch)
+        extended._alone, extended._stages = alone, {}
         if alone and not np.array_equal(batch.cells[0], self._table.cells[0], equal_nan=True):
             # Its rows are counted from 0 again, but follow those that were fitted.
             extended._cuts = np.full(len(self._cuts), -np.inf)
@@ -76,12 +78,10 @@ class Backtest:
                 self._table.take(self._times <= self._cuts[number]), self._settings, jobs
             )
         if number not in self._stages:
-            end = np.append(self._cuts, np.inf)[number + 1]
-            stage = self._learnt[number]
-            for table in dict.fromkeys(
-                [self._neighbours] if self._alone else [self._table, self._neighbours]
-            ):
-                stage = stage.given(table.take(self._times_of(table) < end), self._alone)
+            stage, end = self._learnt[number], np.append(self._cuts, np.inf)[number + 1]
+            is_earlier = self._times_of(self._neighbours) < end
+            if self._alone or is_earlier.sum() > (self._times <= self._cuts[number]).sum():
+                stage = stage.given(self._neighbours.take(is_earlier), alone=True)
             self._stages[number] = stage
         return self._stages[number]
 

@@ -11,24 +11,27 @@ from weka_impute.learners.rowwise import row_blocks
 from weka_impute.table import Floats, Ints, Mask, Table
 
 _MOST_COLUMNS, _MOST_RESPONSES = 64, 24  # the latter in coordinates
-_MOST_VALUES = 2**22  # choices times responses, in all training rows and in a block of others
+_MOST_CHOICES = 2**18  # of all rows; with more, a row has too many for the free places to tell much
+_MOST_VALUES = 2**20  # choices times responses, in all training rows and in a block of others
 
 
 def find_experiments(table: Table, encoding: Encoding) -> tuple["Experiment", ...]:
     grids = find_grids(table.cells) if len(table.names) <= _MOST_COLUMNS else []
-    return tuple(
-        Experiment(grid, table, encoding)
-        for grid in grids
-        if np.where(table.gaps[:, grid.columns], grid.shape, 1).prod(axis=1).sum() * 4 <= _MOST_VALUES
-    )
+    found = []
+    for grid in grids:
+        others = np.setdiff1d(np.arange(len(table.names)), grid.columns)
+        n_choices = np.where(table.gaps[:, grid.columns], grid.shape, 1).prod(axis=1).sum()
+        if n_choices <= _MOST_CHOICES:
+            room = min(_MOST_RESPONSES, _MOST_VALUES // max(n_choices, 16 * grid.size))
+            responses = others[np.cumsum(np.diff(encoding.starts)[others]) <= room]
+            found.append(Experiment(grid, responses.tolist(), table, encoding))
+    return tuple(found)
 
 
 class Experiment:
-    def __init__(self, grid: Grid, table: Table, encoding: Encoding) -> None:
-        others = np.setdiff1d(np.arange(len(table.names)), grid.columns)
-        self.responses = others[np.cumsum(np.diff(encoding.starts)[others]) <= _MOST_RESPONSES].tolist()
-        self.factors = grid.columns.tolist()
-        self._encoding = encoding.select(self.responses)
+    def __init__(self, grid: Grid, responses: list[int], table: Table, encoding: Encoding) -> None:
+        self.factors: list[int] = grid.columns.tolist()
+        self.responses, self._encoding = responses, encoding.select(responses)
         self.design = Design(grid, table.cells, self._coordinates(table.cells))
 
     def scores(self, cells: Floats, numbers: Ints, is_inside: Mask, column: int, target: Target) -> Floats:

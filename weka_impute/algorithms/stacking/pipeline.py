@@ -24,7 +24,7 @@ from weka_impute.algorithms.stacking.member import Batch
 from weka_impute.algorithms.stacking.plan import sample_size
 from weka_impute.algorithms.support import supports_of
 from weka_impute.learners.centres import centres
-from weka_impute.learners.repeats import all_cells, first_copies, row_hashes
+from weka_impute.learners.repeats import all_cells, first_copies, with_new_rows
 from weka_impute.learners.sampling import relative_weights, sample_rows
 from weka_impute.table import Floats, Ints, Mask, Table
 
@@ -101,7 +101,7 @@ class Pipeline:
 
     def given(self, batch: Table, alone: bool) -> Self:
         """With the batch's rows as neighbours too, or instead."""
-        table = batch if alone else _with_new_rows(self._neighbours, batch)
+        table = batch if alone else with_new_rows(self._neighbours, batch)
         if table is self._neighbours or not self._around:
             return self
         deduced, extended = self._deduced(table), copy(self)
@@ -236,8 +236,3 @@ class Pipeline:
         """Neither a copy nor a row without weight is a neighbour."""
         counts = (copies == np.arange(len(table))) & (relative_weights(table) > 0)
         return places._replace(entities=np.where(counts, places.entities, np.nan))
-
-
-def _with_new_rows(table: Table, batch: Table) -> Table:
-    is_new = ~np.isin(row_hashes(all_cells(batch)), row_hashes(all_cells(table)))
-    return table.joined(batch.take(is_new)) if is_new.any() else table
