@@ -32,15 +32,27 @@ def _table(options: Iterable[Option], in_weka: bool = True) -> Iterator[str]:
         rows.append([*(f"`{spelling}`" for spelling in spellings), ", ".join(shown), option.help + limits])
     if rows:
         titles = ["Python", "Command line", *["WEKA"] * in_weka, "Default", "Meaning"]
-        yield from (f"| {' | '.join(row)} |" for row in [titles, ["---"] * len(titles), *rows])
+        head, *body = (f"| {' | '.join(row)} |" for row in [titles, *rows])
+        yield from (head, "|---" * len(titles) + "|", *body)
         yield ""
 
 
-def _schemes(family: dict, flag: str, inherited: Iterable[Option] = ()) -> Iterator[str]:
+def _schemes(family: dict, kind: str, inherited: list[Option]) -> Iterator[str]:
+    """An option that several schemes share is described with the first."""
+    described: list[tuple[Option, str]] = []
     for name, scheme in family.items():
         original = f" In the original packages it is {scheme.weka_scheme}." if scheme.weka_scheme else ""
-        yield f"### `{flag} {name}`\n\n`{scheme.__name__}`. {scheme.__doc__.splitlines()[0]}{original}\n"
-        yield from _table(option for option in scheme.options().values() if option not in inherited)
+        yield f"### {kind} `{name}`\n\n`{scheme.__name__}`. {scheme.__doc__.splitlines()[0]}{original}\n"
+        own = [option for option in scheme.options().values() if option not in inherited]
+        shared: dict[str, list[str]] = {}
+        for option, owner in described:
+            if option in own:
+                own.remove(option)
+                shared.setdefault(owner, []).append(f"`{option.name}`")
+        described += [(option, name) for option in own]
+        for owner, names in shared.items():
+            yield f"It takes {', '.join(names)} as [`{owner}`](#{kind.lower()}-{owner}) does.\n"
+        yield from _table(own)
 
 
 def page() -> str:
@@ -56,12 +68,13 @@ def page() -> str:
         *_table(DrawOptions.options().values(), in_weka=False),
         "## Comparing methods\n",
         *_table(CompareOptions.options().values(), in_weka=False),
-        "## Methods\n",
-        *_schemes(methods(), "--method", shared),
+        "## Methods\n\nOn the command line, `--method` names one.\n",
+        *_schemes(methods(), "Method", shared),
         "## Injectors\n",
-        "Each takes `class_column`, and all but `class-only`, `multi` and `null` take the other two.\n",
+        "`--mechanism` names one. Each takes `class_column`, and all but `class-only`, `multi` and `null` "
+        "take the other two.\n",
         *_table(choosing),
-        *_schemes(injectors(), "--mechanism", choosing),
+        *_schemes(injectors(), "Mechanism", choosing),
     ]
     return "\n".join(parts)
 

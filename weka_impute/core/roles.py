@@ -103,6 +103,7 @@ def is_tick_box(attribute: Attribute, value: float, cells: int, rows: int, usual
     `usual_gaps` is the share of gaps in the table's other columns.
     """
     gaps, label = rows - cells, attribute.labels[int(value)].lower() if attribute.is_nominal else ""
+    # A constant lacks about as many cells as other columns do. A mark such as x needs less of an excess.
     if label and (label in _TICKS or label == attribute.name.lower()):
         return gaps >= 2 and gaps > min(0.05 + usual_gaps, 0.5) * rows
     many = gaps >= 3 and gaps >= min(0.2 + usual_gaps, 0.5 + usual_gaps / 2) * rows

@@ -24,6 +24,7 @@ _NAME = 30
 LEVEL = 0.05
 MOST_PER_COLUMN = 3
 
+# Beyond these, columns are left out or rows are sampled, so that `describe` stays quick.
 _MOST_PAIRS = 2_000_000  # of columns
 _MOST_STEPS = 4_000_000_000  # rows x pairs
 
