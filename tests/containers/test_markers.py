@@ -92,3 +92,10 @@ def test_a_files_text_can_be_typed_as_dates(tmp_path, ending):
 def test_text_is_not_guessed_to_be_dates(days, problem):
     with pytest.raises(ImputeError, match=problem):
         MeanModeImputer(types={"day": "date"}).fit({"day": days})
+
+
+def test_a_served_row_may_give_a_fitted_date_as_text():
+    days = pd.to_datetime(["2020-01-01", "2020-01-03"])
+    imputer = MeanModeImputer().fit(pd.DataFrame({"day": days, "x": [1.0, 3]}))
+    served = imputer.transform([{"day": "2020-01-05", "x": None}, {"day": None, "x": 1}])
+    assert served == [{"day": "2020-01-05", "x": 2}, {"day": "2020-01-02", "x": 1}]

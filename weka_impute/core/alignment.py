@@ -139,9 +139,11 @@ def read_like(table: Table, like: Sequence[Attribute]) -> Table:
                 types[position] = "integer" if known.integer else "numeric"
             elif known.kind is Kind.DATE and own.labels:
                 types[position] = "date"
+    if not markers and not types:
+        return table
     formats = [replace(known, notation=Notation()) for known in like if known.kind is Kind.DATE]
     options: dict[str, Any] = {"na_values": markers, "types": types, "like": formats}
-    return adjusted(table, ReadOptions(**options)) if markers or types else table
+    return adjusted(table, ReadOptions(**options))
 
 
 def _match(table: Table, view: View, by_name: bool) -> dict[int, int]:

@@ -36,7 +36,7 @@ from weka_impute.learners.blas import one_blas_thread
 from weka_impute.learners.outliers import Fences
 from weka_impute.options import Configurable, option, parameter
 from weka_impute.saving.writing import holds_training_rows, to_bytes
-from weka_impute.table import Attribute, Mask, Table
+from weka_impute.table import Attribute, Kind, Mask, Table
 
 
 class Imputer(SklearnTransformer, BatchFilter, Configurable):
@@ -243,9 +243,15 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         return [self._input_names[index] for index in find_columns(columns, self._input_names)]
 
     def _read(self, X: Any, table: Table | None = None) -> Table:
-        """`X`, which may have been read as `table` already, with the gap markers that were named at fit."""
+        """`X`, which may have been read as `table` already, with the gap markers and types of the fit."""
         table, fitted = containers.to_table(X) if table is None else table, self._fitted
-        like = [c.attribute for c in fitted.view.columns if c.attribute.notation.na_values or self.types]
+        like = [
+            c.attribute
+            for c in fitted.view.columns
+            if c.attribute.notation.na_values
+            or self.types
+            or (c.attribute.kind is Kind.DATE and not c.unusable)
+        ]
         if like and not self._matches_by_name(X, table):
             like = [replace(a, name=table.names[fitted.names.index(a.name)]) for a in like]
         return read_like(table, like) if like else table
