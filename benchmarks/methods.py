@@ -56,7 +56,8 @@ def generated(rows: int = 100_000) -> Table:
 
 def _warm_time(work: Callable[[], object], clock: Clock) -> tuple[object, float]:
     result, first = timed(work, clock=clock)
-    return result, best_time(work, 3, clock) if first < _REPEAT_UNDER else first
+    # Under a limit CPU time comes in coarse steps, so for a quick run the best elapsed time stands for it.
+    return result, best_time(work, 5) if first < _REPEAT_UNDER else first
 
 
 def run_peer(name: str, holed: Table, clock: Clock = time.process_time) -> tuple[Table, float]:

@@ -4,11 +4,12 @@ import os
 import signal
 import threading
 from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from weka_impute.common import progress
-from weka_impute.common.parallel import count_jobs, interruptibly, thread_map
+from weka_impute.common.parallel import Overlapping, count_jobs, interruptibly, thread_map
 
 
 def test_results_keep_their_order_and_nested_maps_finish():
@@ -75,3 +76,22 @@ def test_a_forked_child_gets_threads_of_its_own():
 def test_negative_jobs_count_back_from_all_cores():
     assert count_jobs(None) == count_jobs(-1) >= count_jobs(-2)
     assert (count_jobs(3), count_jobs(-999)) == (3, 1)
+
+
+def test_an_overlapping_context_lasts_from_the_first_entry_to_the_last_exit():
+    events = []
+
+    @Overlapping
+    @contextmanager
+    def shared():
+        events.append("entered")
+        yield len(events)
+        events.append("left")
+
+    first, second = ExitStack(), ExitStack()
+    assert first.enter_context(shared) == second.enter_context(shared) == 1
+    first.close()
+    assert events == ["entered"]
+    second.close()
+    with shared:
+        assert events == ["entered", "left", "entered"]

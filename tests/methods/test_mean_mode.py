@@ -50,3 +50,11 @@ def test_per_class_fills_new_rows_that_come_without_the_class():
 def test_per_class_without_a_nominal_class_is_refused(class_index):
     with pytest.raises(ImputeError, match="needs a nominal class"):
         MeanModeImputer(per_class=True).fit(table_of(x=[1, 2, None], y=[1, 2, 3], class_index=class_index))
+
+
+def test_a_long_table_is_surveyed_and_filled_alike_on_threads():
+    cells = np.random.default_rng(0).normal(size=(100_000, 6))
+    cells[::7, ::2] = np.nan
+    alone, shared = (MeanModeImputer(n_jobs=jobs).fit_transform(cells) for jobs in (1, 3))
+    np.testing.assert_array_equal(alone, shared)
+    np.testing.assert_allclose(shared[7, ::2], np.nanmean(cells[:, ::2], axis=0))

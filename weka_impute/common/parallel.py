@@ -54,6 +54,11 @@ def count_jobs(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
+def jobs_for_columns(rows: int, jobs: int) -> int:
+    """For a few NumPy calls on each column. On short ones, threads would only wait for each other."""
+    return jobs if rows >= 100_000 else 1
+
+
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int, stage: str | None = None
 ) -> list[Result]:

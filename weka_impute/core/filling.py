@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from weka_impute.common import progress
+from weka_impute.common.parallel import jobs_for_columns, thread_map
 from weka_impute.core.alignment import Alignment
 from weka_impute.core.fitted import Fitted, Model
 from weka_impute.core.layout import Column
@@ -29,11 +30,14 @@ def fill_gaps(aligned: Alignment, fitted: Fitted, jobs: int, predict: Predict | 
         predicted = {index: [constants[at : at + 1]] for index, at in view.positions.items()}
     elif open_columns and (predict or type(model) is not Model):
         predicted = _predict(aligned, fitted, open_columns, jobs, predict)
-    for index in open_columns:
+
+    def fill(index: int) -> None:
         values = view.decode(index, np.concatenate(predicted.pop(index))) if index in predicted else _CENTRE
         if view.scope is not Scope.RAW:
             values = _legal(view.columns[index], values, aligned.wants_whole(index), model.clips)
         aligned.put(index, values)
+
+    thread_map(fill, open_columns, jobs_for_columns(len(aligned.gaps), jobs))
 
 
 def open_gaps(aligned: Alignment, fitted: Fitted) -> list[int]:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from weka_impute.common.parallel import jobs_for_columns, thread_map
 from weka_impute.common.recoding import is_among, number_codes, number_label
 from weka_impute.core import roles
 from weka_impute.io import times
@@ -110,6 +111,7 @@ def survey(
     *,
     published: bool = False,
     original: bool = False,
+    jobs: int = 1,
 ) -> tuple[Column, ...]:
     """Describe every column of the table.
 
@@ -120,7 +122,8 @@ def survey(
     """
     excluded = dict.fromkeys(ignored, IGNORED) | dict.fromkeys(table.class_indices, CLASS)
     surveyor = _Surveyor(table, keys, set(asked), published, original)
-    columns = [surveyor.column(index, excluded.get(index)) for index in range(len(table.attributes))]
+    indices, jobs = range(len(table.attributes)), jobs_for_columns(len(table), jobs)
+    columns = thread_map(lambda index: surveyor.column(index, excluded.get(index)), indices, jobs)
     return tuple(surveyor.with_popular_boxes(columns))
 
 

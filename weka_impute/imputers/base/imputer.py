@@ -320,7 +320,9 @@ class Imputer(SklearnTransformer, BatchFilter, Configurable):
         asked = () if self.columns is None or str(self.columns) == "first-last" else chosen
         if getattr(self, "as_original", False):
             asked = set(range(len(table.names)))
-        columns = survey(table, ignored, named, asked, published=published, original=original)
+        columns = survey(
+            table, ignored, named, asked, published=published, original=original, jobs=self._jobs
+        )
         keys = () if named is None else key_attributes(table, columns, named)
         if scope is Scope.RAW:
             return View(columns, table.class_index, scope), np.zeros(table.cells.shape, bool, order="F")
