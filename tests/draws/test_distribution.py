@@ -34,12 +34,11 @@ def test_noise_stays_where_it_belongs(rng):
     assert np.std(y[x > 0.3]) == pytest.approx(1, abs=0.2)
 
 
-def test_no_draw_falls_between_two_clumps(rng):
-    x, upper = rng.uniform(0, 1, 900), rng.random(900) < 0.5
-    y = np.sin(12 * x) * np.sign(x - 0.5) + 8 * upper + 0.2 * rng.normal(size=900)
-    rows = np.column_stack([x, y, np.where(upper, x, -x) * (x > 0.5) + 0.05 * rng.normal(size=900)])
-    y = drawn_gaps(rows, [1])[:, 1]
-    assert np.mean(abs(y - 4) < 2) < 0.03
+def test_few_draws_fall_between_two_clumps(rng):
+    a, b = rng.uniform(-2, 2, (2, 900))
+    upper = rng.random(900) < 0.5 + 0.5 * np.sin(2.5 * a) * np.sin(2.5 * b)
+    y = drawn_gaps(np.column_stack([a, b, 8 * upper + 0.3 * rng.normal(size=900)]), [2])[:, 2]
+    assert np.mean(abs(y - 4) < 2.5) < 0.03
     assert np.mean(y > 4) == pytest.approx(0.5, abs=0.08)
 
 

@@ -31,29 +31,19 @@ class Chain:
 
     def run(self) -> None:
         """Iterate as often as was asked, or until the draws' means and spreads no longer drift."""
-        equations = self._equations
-        sizes = np.array([(len(rows), len(equations.donors) - len(rows)) for rows in self._rows.values()])
-        if equations.request.iterations:
-            fewest = most = equations.request.iterations
-        elif len(sizes) < 2 and not (len(sizes) and (equations.analysis or equations.outcomes)):
-            fewest = most = 1  # a lone incomplete column is learnt from complete rows, whatever the start
-        elif (
-            equations.basis.is_very_wide and not equations.mixes_slowly and equations.gaps.mean() < _FEW_GAPS
-        ):
-            fewest, most = 2, _MOST_ITERATIONS  # each iteration leaves about that share of the start's error
-        else:
-            fewest, most = _FEWEST_IF_SLOW if equations.mixes_slowly else _FEWEST_ITERATIONS, _MOST_ITERATIONS
+        sizes = np.array([(len(rows), len(self.state.cells) - len(rows)) for rows in self._rows.values()])
+        fewest, most = self._iterations()
         while len(self.trace) < fewest or (len(self.trace) < most and is_drifting(self.trace, sizes)):
-            self.iterate()
+            self.iterate(is_rough=len(self.trace) < fewest - _FOREST_ITERATIONS - 1)
 
-    def iterate(self) -> None:
+    def iterate(self, is_rough: bool = False) -> None:
         equations, stream = self._equations, plain_stream(self._visit.rng)
         moments = np.empty((len(self._rows), 2))
         for at, (column, rows) in enumerate(self._rows.items()):
             model = equations.models.get(column)
             for _ in range(equations.visits(column)):
                 if not (model and model.has_forest and len(self.trace) % _FOREST_ITERATIONS):
-                    self._fit(column, self._visit)
+                    self._fit(column, self._visit._replace(is_rough=is_rough))
                 values = self._redraw(column, self.state, rows, stream)
             scores = equations.margins[column].scores(values)
             mean = scores.sum() / len(rows)
@@ -79,6 +69,19 @@ class Chain:
             for column in columns:
                 self._redraw(column, state, np.flatnonzero(gaps[:, column]), stream(iteration, column))
         return state.cells
+
+    def _iterations(self) -> tuple[int, int]:
+        """The fewest and the most."""
+        equations = self._equations
+        if asked := equations.request.iterations:
+            return asked, asked
+        if not self._rows or (len(self._rows) == 1 and not (equations.analysis or equations.outcomes)):
+            return 1, 1  # a lone incomplete column is learnt from complete rows, whatever the start
+        if equations.mixes_slowly:
+            return _FEWEST_IF_SLOW, _MOST_ITERATIONS
+        # Among very many columns, an iteration leaves about the gaps' share of the start's error.
+        is_quick = equations.basis.is_very_wide and equations.gaps.mean() < _FEW_GAPS
+        return 2 if is_quick else _FEWEST_ITERATIONS, _MOST_ITERATIONS
 
     def _fit(self, column: int, visit: Visit) -> None:
         equations, state = self._equations, self.state

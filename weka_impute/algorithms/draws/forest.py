@@ -40,13 +40,24 @@ class Forest:
     def codes(self, state: State, rows: Ints) -> Codes:
         if state.codes.shape[1] > 16 * len(self.lanes):  # whole rows are quicker to copy, unless very long
             return state.codes[np.ix_(rows, self.lanes)]
-        return state.codes[rows].take(self.lanes, axis=1)
+        return state.codes.take(rows, axis=0).take(self.lanes, axis=1)
 
     def grow(
-        self, state: State, rows: Ints, y: Floats, n_labels: int, weights: Floats, rng: np.random.Generator
+        self,
+        state: State,
+        rows: Ints,
+        y: Floats,
+        n_labels: int,
+        weights: Floats,
+        rng: np.random.Generator,
+        is_rough: bool,
     ) -> tuple[Trees, Floats]:
         """The trees, and the rows' votes from those that did not see them."""
-        growth = Growth(_N_TREES, min_split=5, row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)))
+        growth = Growth(
+            _DONOR_TREES if is_rough else _N_TREES,
+            min_split=5,
+            row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)),
+        )
         seed, y = int(rng.integers(2**63)), y.astype(np.float64)
         trees, votes = grow_trees(
             self.codes(state, rows),

@@ -36,12 +36,16 @@ class Equation:
     gaps_per_donor: float = 0.0
     flexible: Callable[[], "Equation"] | None = None  # its form with a forest, if there are donors enough
 
-    def sample(self, state: State, rng: np.random.Generator) -> tuple[Sample, Callable[[State, Ints], Rows]]:
+    def sample(
+        self, state: State, rng: np.random.Generator, is_rough: bool = False
+    ) -> tuple[Sample, Callable[[State, Ints], Rows]]:
         """The rows to learn from, and a function that puts other rows in the same form."""
         y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
         nominal = isinstance(self.regression, Multinomial)
         if forest is not None:
-            trees, own = forest.grow(state, self.rows, y, self.n_categories * nominal, self.weights, rng)
+            trees, own = forest.grow(
+                state, self.rows, y, self.n_categories * nominal, self.weights, rng, is_rough
+            )
             ridge = ridge if nominal else np.append(ridge, 0)
 
         def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
@@ -64,7 +68,7 @@ class Equation:
         ), read
 
     def fit(self, state: State, visit: Visit, shift: float = 0.0) -> Draw:
-        sample, read = self.sample(state, visit.rng)
+        sample, read = self.sample(state, visit.rng, visit.is_rough)
         fit = self.regression(sample, visit)
         return lambda state, rows, uniforms: fit.draw(read(state, rows), uniforms, shift)
 

@@ -21,6 +21,7 @@ from weka_impute.algorithms.support import spread_rows
 from weka_impute.table import Floats, Ints
 
 _FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
+_ROWS_TO_TELL = 150  # a curve from clumps, or an amount from its logarithm
 _MOST_TRIED = 2
 _OVERWHELMING = 15
 _EVIDENCE, _CURVE_EVIDENCE = (
@@ -94,7 +95,10 @@ class OutcomeSearch:
         if model.has_donors:
             tried = [at for at in tried if not (at in self._models and self._models[at].has_forest)]
         if has_donors:
-            tried = [at for at in tried if not self._proposal(x.column, at).is_curved]
+            if len(x.rows) < _ROWS_TO_TELL:
+                return None
+            curved_in = self._nonlinear_in(x.column)
+            tried = [at for at in tried if curved_in <= {at} and not self._proposal(x.column, at).is_curved]
         trials = [trial for at in tried if (trial := self._trial(x.column, at, model.is_plain))]
         gain, outcome = max(trials, key=lambda trial: trial[0], default=(-np.inf, None))
         if outcome is None or (gain := gain - x.doubt()) < 0:
@@ -143,7 +147,7 @@ def _as_outcome(
     curved, crossed = (x.column in columns for columns in forward.nonlinear_in(basis))
     if not (curved or crossed):
         # A regression on y then contradicts y's own only if that is linear in an amount as it is.
-        if is_plain or margin.scale.power or len(rows) < 3 * _FEWEST_ROWS:
+        if is_plain or margin.scale.power or len(rows) < _ROWS_TO_TELL:
             return None
         forward = model_of(y._replace(terms=y.terms[y.terms != basis.starts[x.column]]))
     equation: Any = forward.choice or forward.amount

@@ -31,6 +31,7 @@ class Sample(NamedTuple):
 class Visit(NamedTuple):
     rng: np.random.Generator
     memory: dict[Any, Any]  # where a Gibbs sampler keeps its place, from one visit of a chain to the next
+    is_rough: bool = False  # a later visit will replace its draws, so a few trees will do
 
 
 class Fit(Protocol):
