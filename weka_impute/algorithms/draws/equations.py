@@ -1,4 +1,4 @@
-"""The models of all columns, which are chosen once and shared by the chains."""
+"""The models of all columns, which the chains share."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
