@@ -144,9 +144,8 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
     regression: NormalRegression = Linear(min(variance, 1))
     if len(random := varying_terms(state, target, design, sample, residuals)):
         regression = Multilevel.estimate(sample, random, rng)
-        residuals = sample.y - regression(sample, Visit(rng, {regression: regression.start})).mean(
-            sample.rows
-        )
+        fitted = regression(sample, Visit(rng, {regression: regression.start}))
+        residuals = sample.y - fitted.mean(sample.rows)
     reach = tuple(scale(np.clip(ends, margin.floor, margin.ceiling)))
     local = None if plain else LocalResiduals.if_needed(regression, sample, sample.y - residuals, reach)
     # A model that learns from its own draws takes their start for a sign of another shape.
@@ -235,9 +234,8 @@ def _categorical(
     family, equation = type(regression), replace(equation, regression=regression)
 
     def deviance(equation: Equation) -> float:
-        return -2 * family.estimate(equation.sample(state, rng)[0]).log_likelihood + 2 * count * bool(
-            equation.forest
-        )
+        fit = family.estimate(equation.sample(state, rng)[0])
+        return 2 * (count * bool(equation.forest) - fit.log_likelihood)
 
     def with_forest() -> Equation:
         grown = replace(plain, forest=forest_for(state, target, lines))

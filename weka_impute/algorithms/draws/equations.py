@@ -27,9 +27,10 @@ from weka_impute.table import Floats, Ints, Table
 
 CHOICE, START, RUN, RECIPIENTS, SEARCH, DOUBT = range(6)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
-_IRREGULAR_SHARE = 0.25
-_VISITS = {False: 3, True: 10}
-_MOST_DOUBTFUL, _DOUBTFUL_GAPS_PER_DONOR = 3, 0.65
+_IRREGULAR_SHARE, _FOREST_SHARE = 0.25, 0.05  # of the columns, beyond chance
+_VISITS = {False: 3, True: 10}  # by whether the outcome is curved
+_DOUBTFUL_GAPS_PER_DONOR = 0.65  # as with 40% of gaps, completely at random
+_MOST_DOUBTFUL = 3  # columns, since choosing takes time
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,6 +211,7 @@ class Equations:
             model, responding = self._own[column], {outcome.column for outcome in self.outcomes.values()}
             if column in responding or not isinstance(model, ColumnModel):
                 continue
+            # Two irregular columns may be just a covariate and its outcome, while three are not.
             self.models[column] = model.made_flexible() if n_irregular >= 2 else model
             if self._search is None or column not in self._search.free:
                 continue
@@ -226,5 +228,8 @@ def _count_irregular(models: Sequence[ColumnModel]) -> int:
     Where several do, that the others pass is rather a lack of evidence.
     """
     numbers = [model.is_irregular for model in models if model.amount]
-    clear = sum(numbers) >= 1 + _IRREGULAR_SHARE * len(numbers)
-    return max(sum(numbers) * clear, sum(model.has_forest for model in models))
+    n_numbers, n_forests = sum(numbers), sum(model.has_forest for model in models)
+    return max(
+        n_numbers if n_numbers >= 1 + _IRREGULAR_SHARE * len(numbers) else 0,
+        n_forests if n_forests >= _FOREST_SHARE * len(models) else 0,
+    )

@@ -124,13 +124,7 @@ class ColumnModel:
     @property
     def is_plain(self) -> bool:
         """Whether its errors are normal or logistic, and it is linear in its predictors."""
-        return self.description in (
-            "normal",
-            "logistic",
-            "proportional odds",
-            "multinomial",
-            "negative binomial",
-        )
+        return not (self.is_irregular or self.is_curved or self.has_forest)
 
     @property
     def is_irregular(self) -> bool:

@@ -23,11 +23,8 @@ from weka_impute.table import Floats, Ints
 _FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
 _ROWS_TO_TELL = 150  # a curve from clumps, or an amount from its logarithm
 _MOST_TRIED = 2
-_OVERWHELMING = 15
-_EVIDENCE, _CURVE_EVIDENCE = (
-    3,
-    0.005,
-)  # of deviance; a curve needs more for each row, since gaps bend lines too
+# In deviance. A curve needs more for each row, since gaps bend straight lines too.
+_EVIDENCE, _CURVE_EVIDENCE, _OVERWHELMING = 3, 0.005, 15
 
 
 class Outcome(NamedTuple):
@@ -68,13 +65,8 @@ class OutcomeSearch:
         models: Mapping[int, Any],
         rng: Callable[..., np.random.Generator],
     ) -> None:
-        self.free, self._targets, self._state, self._models, self._rng = (
-            free,
-            targets,
-            targets.state,
-            models,
-            rng,
-        )
+        self.free, self._targets, self._state = free, targets, targets.state
+        self._models, self._rng = models, rng
         # Each draw may ask again.
         self._nonlinear_in = cache(self._find_curves)
         self._trial, self._proposal = cache(self._try), cache(self._propose)

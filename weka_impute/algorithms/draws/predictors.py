@@ -6,13 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from weka_impute.algorithms.draws.curves import choose_curves
 from weka_impute.algorithms.draws.forest import Forest
 from weka_impute.algorithms.draws.linear import least_squares
 from weka_impute.algorithms.draws.logistic import Multinomial, Ordinal
 from weka_impute.algorithms.draws.models import Equation
 from weka_impute.algorithms.draws.multilevel import MultilevelProbit, random_effects
 from weka_impute.algorithms.draws.regression import Regression, Rows, Sample
-from weka_impute.algorithms.draws.selection import by_strength, choose_curves, choose_terms
+from weka_impute.algorithms.draws.selection import by_strength, choose_terms
 from weka_impute.algorithms.draws.targets import Target
 from weka_impute.algorithms.draws.terms import Design, State
 from weka_impute.algorithms.support import spread_rows
@@ -77,10 +78,7 @@ def with_curves(
 ) -> Equation:
     """`working` has the residuals and weights of all the target's rows, and `y` the response in `rows`."""
     residuals, weights = (part[np.searchsorted(target.rows, rows)] for part in working)
-    terms = equation.design.terms[1:] if target.among else target.terms
-    if not len(terms):
-        return equation
-    design = choose_curves(state, equation.design, rows, terms, residuals, weights, y, target.doubt)
+    design = choose_curves(state, target, equation.design, rows, residuals, weights, y)
     return replace(
         equation, design=design, ridge=np.append(equation.ridge, np.zeros(design.width - len(equation.ridge)))
     )

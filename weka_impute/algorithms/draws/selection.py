@@ -4,10 +4,7 @@ Shrinkage helps a guess but biases an estimate. So every term enters unshrunk wh
 and those with clear evidence always do.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -22,11 +19,6 @@ _FEW_TERMS = 8  # beyond these, each needs twice as many rows
 _MOST_TERMS = 100
 _SHORTLIST = 48
 _PARTNERS, _SCREENED_ROWS = 32, 1000
-_MOST_CURVES = 12
-_MOST_CURVED, _MOST_CROSSED = 12, 8  # of the terms, the strongest first
-_MOST_STEPPED, _STEP_EVIDENCE = 3, 5  # a step must make up for the search for its threshold
-_LIKELY, _ROWS_PER_LIKELY_CURVE = 5.5, 25
-_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # as quantiles
 
 
 def forward_selection(given: Floats, candidates: Floats, y: Floats, most: int, bars: Floats | float) -> Ints:
@@ -91,85 +83,6 @@ def choose_terms(
     ridge = np.zeros(len(terms) + 1)
     ridge[1 + weak] = _empirical_ridge(np.vstack([given, x[strong]]), x[weak], y) if len(weak) else 0
     return Design(np.append(0, terms), column), ridge
-
-
-def choose_curves(
-    state: State,
-    design: Design,
-    rows: Ints,
-    terms: Ints,
-    residuals: Floats,
-    weights: Floats,
-    y: Floats,
-    doubt: Callable[[int], Any],
-) -> Design:
-    """With the products, squares and bends of `terms`, or these themselves, that the residuals ask for."""
-    basis = state.basis
-    own = terms[terms < len(basis.owners)]
-    own = own[~basis.unlogged[own]]
-    ranked = own[by_strength(state.terms[own].take(rows, axis=1), y[None])]
-    curved, crossed = ranked[basis.curved[ranked]][:_MOST_CURVED], ranked[:_MOST_CROSSED]
-    products = [(a, b) for a, b in combinations(crossed, 2) if basis.owners[a] != basis.owners[b]]
-    products += [(term, 0) for term in np.setdiff1d(terms, design.terms)[:_MOST_TERMS]]
-    products += [(term, term) for term in curved]
-    ordered = np.sort(state.terms[curved].take(rows, axis=1), axis=1)
-    knots = ordered[:, (np.array(_KNOTS) * len(rows)).astype(int)].ravel()
-    pairs = np.array(products, np.intp).reshape(-1, 2)
-    roots = np.sqrt(np.maximum(weights, 1e-6))
-    given, stepped = design.matrix(state, rows) * roots, curved[:_MOST_STEPPED]
-    thresholds = _thresholds(state.terms[stepped].take(rows, axis=1), given, residuals / roots, roots)
-    bent = np.repeat(curved, len(_KNOTS))
-    candidates = Design(terms[:0], design.column, None, pairs, bent, knots, terms[:0], stepped, thresholds)
-    chosen = np.zeros(candidates.width, bool)
-    bars = np.full(len(chosen), bar_for(len(chosen), len(rows), 3))
-    squares, bends, steps = np.split(chosen, np.cumsum([len(pairs), len(bent)]))
-    squares, bends = squares[len(pairs) - len(curved) :], bends.reshape(-1, len(_KNOTS))
-    # A curve that is missed biases the draws, and one too many only widens them. So the likeliest need less:
-    # the squares and products of the strongest terms.
-    ranks = np.zeros(len(basis.owners), int)
-    ranks[ranked] = np.arange(1, len(ranked) + 1)
-    if len(rows) >= _ROWS_PER_LIKELY_CURVE * (len(given) + 1):
-        for at, (first, second) in enumerate(products):
-            if second:
-                bars[at] = min(bars[at], _LIKELY + 2 * np.log(ranks[first] * ranks[second]))
-    bars[len(bars) - len(steps) :] += _STEP_EVIDENCE
-    bars += doubt(len(bars))
-    most = min(_MOST_CURVES, (len(rows) - len(given)) // 15)
-    chosen[
-        forward_selection(given, candidates.matrix(state, rows) * roots, residuals / roots, most, bars)
-    ] = True
-    # The data seldom tell one curve from another. Taking only the best would hide that doubt from the draws.
-    curving = squares | bends.any(axis=1)
-    cubed = terms[:0]
-    if len(given) + chosen.sum() + 3 * curving.sum() <= len(rows) / 25:
-        winding = squares + bends.sum(axis=1) > 1
-        bends[curving & ~winding, len(_KNOTS) // 2] = bends[winding] = True
-        squares |= curving
-        cubed = curved[curving & ~winding]
-    return replace(
-        design,
-        products=pairs[chosen[: len(pairs)]],
-        bent=bent[bends.ravel()],
-        knots=knots[bends.ravel()],
-        cubed=cubed,
-        stepped=stepped[steps],
-        thresholds=thresholds[steps],
-    )
-
-
-def _thresholds(x: Floats, given: Floats, y: Floats, roots: Floats) -> Floats:
-    """For each line of `x`, where a step would add most to the `given` predictors. `roots` weigh the rows."""
-    axes = np.linalg.solve(np.linalg.cholesky(plus_diagonal(given @ given.T, 1e-9)), given)
-    weighed = np.vstack([roots, y - (axes @ y) @ axes, axes]) * roots
-    thresholds, edge = np.empty(len(x)), len(y) // 20
-    for at, line in enumerate(x):
-        order = np.argsort(line)
-        ordered, sums = line[order], weighed.take(order, axis=1).cumsum(axis=1)
-        sizes = np.maximum(sums[0] - np.einsum("kn,kn->n", sums[2:], sums[2:]), 1e-6)
-        gains = (sums[1] ** 2 / sizes)[:-1] * (ordered[1:] > ordered[:-1])
-        best = edge + np.argmax(gains[edge : len(gains) - edge])
-        thresholds[at] = (ordered[best] + ordered[best + 1]) / 2
-    return thresholds
 
 
 def shortlists(state: State) -> Ints:

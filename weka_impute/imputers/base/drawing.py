@@ -182,7 +182,8 @@ def draw(data: Data, n_draws: int = 5, **options: Unpack[FitAndDrawKeywords]) ->
 
     Each draw is a chain of equations (van Buuren and Groothuis-Oudshoorn 2011). It starts from a joint
     Gaussian model, and visits the columns with gaps until their draws no longer drift. A visit draws the
-    parameters of the column's model from their posterior, and then its gaps. That model is chosen from the data:
+    parameters of the column's model from their posterior, and then its gaps. That model is chosen from the
+    data:
 
     1. a linear regression on the scale that suits the column, a logistic, proportional odds or multinomial
        one, or two parts for an amount with a spike;
