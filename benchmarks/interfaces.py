@@ -36,7 +36,7 @@ LIMIT = 25  # seconds
 PEERS = {"auto": "forest", "irssi": "forest", "mlp": "mlp", "svm": "svm"}
 PEERS |= dict.fromkeys(["mean-mode", "constant"], "simple")
 PEERS |= dict.fromkeys(["knn", "hot-deck", "lls", "fuzzy-kmeans", "simple-nearest-neighbor"], "knn")
-_REPEAT_UNDER = 2  # seconds; a quick run is made three times, so that one is warm
+_REPEAT_UNDER = 4  # seconds; a quick run is made three times, so that one is warm
 
 
 def _best(measure: Callable[[], float]) -> float:
@@ -78,6 +78,7 @@ def peer_times(peer: str, path: Path) -> list[float]:
     table, matrix = read(path, class_column="none"), path.with_suffix(".csv")
     pd.DataFrame(Encoding.standard(table).encode(table.cells)).to_csv(matrix, index=False)
     command = _command(sklearn_peers.__file__, peer, matrix, matrix.with_stem("filled"))
+    sklearn_peers.make(peer)  # imports
     warm = command if command == math.inf else _best(lambda: run_peer(peer, table, time.perf_counter)[1])
     return [warm, warm, command]
 

@@ -26,6 +26,8 @@ _PLACE_NAME = re.compile("region|countr|continent|nation|market|territor|geo|iso
 _PLACES = re.compile(
     "EUR?|EMEA|APAC|APJ|LATAM|MEA|ASIA|AF|OC|SA|UK|GB|FR|IT|ES|JP|CN|BR|ZA|BW|ZM|ZW|AO|KE|NG"
 )
+# A word for gaps stands about as often among numbers as among labels, so one that is far commoner among a
+# column's few labels may be one of them. Fewer cells show nothing.
 _FAR_COMMONER, _FEW_CELLS, _FEW_LABELS = 4, 5, 8
 _UNKNOWN = Notation()
 
