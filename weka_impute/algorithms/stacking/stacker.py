@@ -136,7 +136,8 @@ def _relevance(weights: Floats, levels: Ints, shares: Floats) -> Floats:
     """The weights, moved towards these shares of the levels, and summing to the effective number of rows."""
     if len(shares) > 1:
         totals = np.bincount(levels, weights, len(shares)) + 3 * weights.mean()
-        weights = weights * ((shares + 1e-9) / totals)[levels]
+        moved = weights * (shares / totals)[levels]
+        weights = moved if moved.any() else weights
     return np.asarray(weights * (weights.sum() / np.square(weights).sum()))
 
 
