@@ -214,7 +214,8 @@ class _Search:
         found = []
         for name, (attribute, values) in self._columns.items():
             seen = values[~np.isnan(values)]
-            if len(seen) > len(values) / 2 and attribute.kind is not Kind.DATE and not (seen % 1).any():
+            is_whole = attribute.kind is not Kind.DATE and (seen == np.rint(seen)).all()
+            if is_whole and len(seen) > len(values) / 2:
                 is_named = name in self._levels or bool(_GROUP_WORDS.intersection(words_of(name)))
                 who = _Candidate((name,), values, attribute.is_nominal, is_named=is_named)
                 recurs = len(who.counts) <= 0.75 * len(seen) or len(self._table) > _SAMPLE

@@ -19,6 +19,7 @@ _GRID = (
     (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0),
 )
 _TUNING_CELLS, _FEWEST_TUNING_CELLS, _ALL_TUNING_CELLS = 1500, 300, 60_000
+# Signals that are tested, and that are kept for their changes and their means: each widens a column's model.
 _CANDIDATES, _RELATED, _ENTITY_MEANS = 48, 16, 4
 _ECHOES, _FEW_ECHOES, _LONG = 12, 3, 200_000  # places of an echo, and in a panel of so many rows
 _EXPLORED, _EXPLORED_WITHOUT_GAPS = 0.04, 0.5  # of the training cells, for gaps that are longer than any yet
