@@ -19,7 +19,7 @@ from weka_impute.algorithms.draws.outcomes import Outcome, OutcomeSearch
 from weka_impute.algorithms.draws.regression import Visit
 from weka_impute.algorithms.draws.sampling import Uniforms, plain_stream
 from weka_impute.algorithms.draws.start import Start
-from weka_impute.algorithms.draws.targets import Targets
+from weka_impute.algorithms.draws.targets import CROWDED, Targets
 from weka_impute.algorithms.draws.terms import Basis, State
 from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
@@ -29,7 +29,6 @@ CHOICE, START, RUN, RECIPIENTS, SEARCH, DOUBT = range(6)  # streams of random nu
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
 _IRREGULAR_SHARE, _FOREST_SHARE = 0.25, 0.05  # of the columns, beyond chance
 _VISITS = {False: 3, True: 10}  # by whether the outcome is curved
-_DOUBTFUL_GAPS_PER_DONOR = 0.65  # as with 40% of gaps, completely at random
 _MOST_DOUBTFUL = 3  # columns, since choosing takes time
 
 
@@ -110,7 +109,7 @@ class Equations:
         """
         crowding = {at: m.gaps_per_donor for at, m in self._own.items() if isinstance(m, ColumnModel)}
         crowded = sorted(crowding, key=lambda at: -crowding[at])[:_MOST_DOUBTFUL]
-        doubtful = self.in_order(at for at in crowded if crowding[at] > _DOUBTFUL_GAPS_PER_DONOR)
+        doubtful = self.in_order(at for at in crowded if crowding[at] > CROWDED)
         if not (number and doubtful):
             return self
         own, chance = copy(self), self.rng(DOUBT, number)

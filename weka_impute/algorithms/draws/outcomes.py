@@ -13,9 +13,9 @@ from weka_impute.algorithms.draws.logistic import Multinomial
 from weka_impute.algorithms.draws.models import ColumnModel, Equation
 from weka_impute.algorithms.draws.predictors import effective
 from weka_impute.algorithms.draws.regression import Visit
-from weka_impute.algorithms.draws.residuals import LocalResiduals
+from weka_impute.algorithms.draws.residuals import LocalResiduals, Residuals
 from weka_impute.algorithms.draws.selection import by_strength
-from weka_impute.algorithms.draws.targets import DOUBT, Target, Targets
+from weka_impute.algorithms.draws.targets import CROWDED, DOUBT, Target, Targets
 from weka_impute.algorithms.draws.terms import State
 from weka_impute.algorithms.support import spread_rows
 from weka_impute.table import Floats, Ints
@@ -24,7 +24,7 @@ _FEWEST_ROWS, _TRIAL_ROWS = 50, 1500
 _ROWS_TO_TELL = 150  # a curve from clumps, or an amount from its logarithm
 _MOST_TRIED = 2
 # In deviance. A curve needs more for each row, since gaps bend straight lines too.
-_EVIDENCE, _CURVE_EVIDENCE, _OVERWHELMING = 3, 0.005, 15
+_EVIDENCE, _CURVE_EVIDENCE, _OVERWHELMING, _ALLOWANCE = 3, 0.005, 15, 8
 
 
 class Outcome(NamedTuple):
@@ -89,11 +89,14 @@ class OutcomeSearch:
         if has_donors:
             if len(x.rows) < _ROWS_TO_TELL:
                 return None
-            curved_in = self._nonlinear_in(x.column)
-            tried = [at for at in tried if curved_in <= {at} and not self._proposal(x.column, at).is_curved]
+            tried = [at for at in tried if not self._proposal(x.column, at).is_curved]
         trials = [trial for at in tried if (trial := self._trial(x.column, at, model.is_plain))]
         gain, outcome = max(trials, key=lambda trial: trial[0], default=(-np.inf, None))
-        if outcome is None or (gain := gain - x.doubt()) < 0:
+        if outcome is None:
+            return None
+        is_nearest = outcome.column == tried[0]
+        gain += is_nearest * outcome.is_curved * _allowance(model) - x.doubt()
+        if gain < _OVERWHELMING * (not is_nearest and x.column in self._nonlinear_in(tried[0])):
             return None
         proposal = self._proposal(x.column, outcome.column)
         # A proposal learns from its own draws, so one that must follow curves drifts.
@@ -110,6 +113,16 @@ class OutcomeSearch:
 
     def _try(self, x: int, y: int, is_plain: bool) -> tuple[float, Outcome] | None:
         return _as_outcome(self._state, self._targets(x), self._targets(y), is_plain, self._rng(x, y))
+
+
+def _allowance(model: ColumnModel) -> float:
+    """Crowded gaps that follow an outcome count against it in the complete rows.
+
+    That is no excuse where a scale, or a curve with normal errors, accounts for the column as it is.
+    """
+    if not (model.amount and model.scale) or model.gaps_per_donor <= CROWDED or model.scale.power != 1:
+        return 0
+    return 0 if model.is_curved and not isinstance(model.amount.regression, Residuals) else _ALLOWANCE
 
 
 def _as_outcome(
@@ -151,7 +164,7 @@ def _as_outcome(
     bar = _EVIDENCE + curved * _CURVE_EVIDENCE * len(rows)
     others = model_of(y, x).deviance - forward.deviance - model_of(x, y).deviance
     for simple in (True, False):  # a forest can only lower the gain, and is slow
-        if not (gain := others + model_of(x, simple=simple).deviance - bar) > -DOUBT:
+        if not (gain := others + model_of(x, simple=simple).deviance - bar) > -DOUBT - _ALLOWANCE:
             return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
     equation = replace(

@@ -12,6 +12,7 @@ from weka_impute.algorithms.draws.terms import State
 from weka_impute.table import Attribute, Floats, Ints, Table
 
 _FOREST_ROWS_IF_WIDE = 300
+CROWDED = 0.65  # gaps per donor, as with 40% of gaps completely at random
 DOUBT = 4  # of deviance: evidence so near its bar does not settle a choice
 
 
