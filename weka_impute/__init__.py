@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The stub lists the public names. They load on first use, so that importing the package is free.
 _STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
