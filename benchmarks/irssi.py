@@ -21,7 +21,7 @@ from weka_impute import IRSSIImputer
 from weka_impute.table import Attribute, Table
 
 SETS = {
-    "exact": ("vote", "soybean", "cleveland", "credit-rating"),
+    "exact": ("vote", "soybean", "cleveland"),
     "engines": ("vote", "soybean", "breast-cancer", "iris", "wine", "glass", "cleveland", "credit-rating"),
 }
 

@@ -34,7 +34,7 @@ LARGE = ("letter", "bank-marketing", "generated")
 PEERS = ("sklearn-simple", "sklearn-knn", "sklearn-iterative")
 SCHEMES = sorted(
     [
-        *methods().keys() - {"null", "multi"},
+        *methods().keys() - {"null", "multi", "interpolation"},
         *(f"{name} -engine native" for name in ("irssi", "irmi", "supervised")),
     ]
 )
