@@ -31,6 +31,7 @@ MIXED += ("ISLR/Credit", "AER/CPS1985", "palmerpenguins/penguins", "ISLR/Carseat
 OTHERS = ("datasets/swiss", "MASS/Pima.te", "modeldata/concrete", "carData/Prestige", "MASS/birthwt")
 OTHERS += ("AER/Affairs", "AER/SwissLabor", "carData/Salaries", "DAAG/ais", "ISLR/College")
 SIZES = ("1000x10", "3000x15", "10000x20", "waveform21", "datasets/quakes", "modeldata/concrete", "segment")
+SIZES += ("cleveland", "credit-rating")
 
 
 def mice(tables: list[Table], setting: str, n_draws: int, seed: int = 0) -> tuple[np.ndarray, float]:
