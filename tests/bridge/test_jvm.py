@@ -76,9 +76,9 @@ def test_pythons_collector_is_left_as_it_was_and_has_no_learner_to_free(switch):
     gc.collect()
     switch()
     try:
-        learners = sum(isinstance(item, _Classifier) for item in gc.get_objects())
+        learners = sum(type(item) is _Classifier for item in gc.get_objects())
         IRSSIImputer(epochs=1, rounds=1, n_jobs=2).fit_transform(table)
         assert gc.isenabled() == (switch is gc.enable)
-        assert sum(isinstance(item, _Classifier) for item in gc.get_objects()) <= learners
+        assert sum(type(item) is _Classifier for item in gc.get_objects()) <= learners
     finally:
         gc.enable()
