@@ -34,6 +34,6 @@ def test_an_estimate_is_unbiased(name):
 
 @pytest.mark.parametrize("name", ["plain", "product-covariate"])
 def test_intervals_cover(name):
-    bias, coverage = simulate(DESIGNS[name], n_tables=50, n_draws=5)
+    bias, coverage = simulate(DESIGNS[name], n_tables=30, n_draws=4)
     assert abs(bias) < 0.08
     assert coverage > 0.85

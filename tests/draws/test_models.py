@@ -29,7 +29,6 @@ def models(frame, **options):
     ("design", "model"),
     [
         ("plain", "normal"),
-        ("binary", "logistic"),
         ("ordinal", "proportional odds"),
         ("nominal", "multinomial"),
         ("skewed", "normal, log scale"),
@@ -39,16 +38,21 @@ def models(frame, **options):
         ("funnel", "linear with local residuals"),
         ("product", "normal, curves"),
         ("square", "normal, compatible with the model of y"),
-        ("wide", "normal, principal components"),
         ("growth", "normal, multilevel, random slopes"),
         ("villages", "probit, multilevel"),
         ("clinics", "normal, one value per group"),
     ],
 )
 def test_the_model_suits_the_column(rng, design, model):
-    """Chance may add a harmless curve or scale to the model of one table."""
-    tables = (designs.DESIGNS[design].make(rng) for _ in range(2))
-    assert model in (next(iter(models(table).values())) for table in tables)
+    assert next(iter(models(designs.DESIGNS[design].make(rng)).values())) == model
+
+
+@pytest.mark.parametrize(
+    ("design", "model"), [("binary", "logistic"), ("wide", "normal, principal components")]
+)
+def test_among_many_predictors_chance_seldom_adds_to_the_model(rng, design, model):
+    found = [next(iter(models(designs.DESIGNS[design].make(rng)).values())) for _ in range(10)]
+    assert found.count(model) >= 8
 
 
 def test_counts_keep_their_mean_and_their_overdispersion(rng):
