@@ -18,6 +18,14 @@ Columns = str | Sequence[str | int]
 """Text such as `age,3-5,last` (numbers start at 1), or a list of names and positions (these start at 0)."""
 
 _END = r"(first|last|[0-9]{1,9})"
+_MOST_SEARCHED, _AT_EITHER_END = 1200, 300
+
+
+def searched_columns(width: int) -> list[int]:
+    """All, or of very many those at the two ends, where the columns that describe the rows stand."""
+    if width <= _MOST_SEARCHED:
+        return list(range(width))
+    return [*range(_AT_EITHER_END), *range(width - _AT_EITHER_END, width)]
 
 
 def find_column(column: str | int, names: Sequence[str]) -> int:

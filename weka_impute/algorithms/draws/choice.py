@@ -22,6 +22,7 @@ from weka_impute.algorithms.draws.predictors import (
     Overlap,
     effective,
     forest_for,
+    has_donors_enough,
     linear_design,
     logged,
     may_grow_forest,
@@ -126,8 +127,8 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
     every = scale(state.cells[target.rows, target.column])
     if not plain:
         equation = with_curves(state, target, equation, rows, (every, np.ones(len(every))), y)
-    overlap = Overlap.of(state, equation, every)
-    ends = _reach(margin, scale, every, overlap) if overlap and not target.proposes else margin.widened(1)
+    overlap = None if target.proposes else Overlap.of(state, equation, every)
+    ends = _reach(margin, scale, every, overlap) if overlap else margin.widened(1)
 
     def deviance(equation: Equation) -> float:
         sample = equation.sample(state, rng)[0]
@@ -152,9 +153,9 @@ def _continuous(state: State, target: Target, margin: Margin, rng: np.random.Gen
     local = None if local and local.is_mild and target.proposes else local
     errors = MatchedValues(regression, reach) if target.model == "pmm" else local or regression
     amount = replace(equation, regression=errors, deviance=equation.deviance - (local.saving if local else 0))
-    if overlap and not (len(random) or target.proposes):
+    if overlap and not len(random):
         amount = replace(amount, gaps_per_donor=overlap.gaps_per_donor)
-        if not plain and may_grow_forest(target) and overlap.is_ample:
+        if not plain and may_grow_forest(target) and has_donors_enough(amount):
             lent = replace(amount, regression=LeafResiduals(regression, reach))
             grown = replace(lent, forest=lent.forest or forest_for(state, target, y[None]))
             amount = replace(lent if lent.forest else amount, flexible=lambda: grown)
@@ -227,7 +228,8 @@ def _categorical(
         free, extra = Multinomial.estimate(sample), (count - 2) * (len(ridge) - 1)
         if 2 * (free.log_likelihood - regression.log_likelihood) > extra + 3 * np.sqrt(2 * extra) + 1:
             regression = free
-    if isinstance(regression, Ordinal) and target.model not in ("logistic", "ordinal"):
+    is_free = target.model not in ("logistic", "ordinal")
+    if isinstance(regression, Ordinal) and is_free:
         equation = with_curves(
             state, target, equation, rows, regression.working_residuals(sample), y.astype(float)
         )
@@ -242,7 +244,6 @@ def _categorical(
         return replace(grown, regression=family.estimate(grown.sample(state, np.random.default_rng(seed))[0]))
 
     seed, plain = rng.integers(2**63), equation
-    is_free = target.model not in ("logistic", "ordinal")
     equation = with_forest_if_better(state, target, equation, lines, deviance) if is_free else equation
     if equation.forest or len(equation.ridge) > len(ridge):
         sample = equation.sample(state, rng)[0]
@@ -251,10 +252,11 @@ def _categorical(
     equation = replace(
         equation, regression=chosen, deviance=2 * (len(sample.ridge) - regression.log_likelihood)
     )
-    overlap = Overlap.of(state, plain, 1.0 * (sample.y if ordered else sample.y == np.bincount(y).argmax()))
-    if overlap is None or chosen is not regression or target.proposes:
+    if chosen is not regression or target.proposes:
         return equation
-    may_grow = is_free and not equation.forest and may_grow_forest(target) and overlap.is_ample
-    return replace(
-        equation, gaps_per_donor=overlap.gaps_per_donor, flexible=cache(with_forest) if may_grow else None
-    )
+    overlap = Overlap.of(state, plain, 1.0 * (sample.y if ordered else sample.y == np.bincount(y).argmax()))
+    if overlap is None:
+        return equation
+    equation = replace(equation, gaps_per_donor=overlap.gaps_per_donor)
+    may_grow = is_free and not equation.forest and may_grow_forest(target) and has_donors_enough(equation)
+    return replace(equation, flexible=cache(with_forest)) if may_grow else equation

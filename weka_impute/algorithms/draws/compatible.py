@@ -49,8 +49,9 @@ def draw_compatibly(
         return candidates[chosen, np.arange(len(leaders))], useful
 
     values, useful = step(units, state.cells[units.leaders, column], _CANDIDATES)
-    if len(hard := np.flatnonzero(useful < _FEW_USEFUL)):
-        own = (useful < _FEW_USEFUL)[units.owners]
+    is_hard = useful < _FEW_USEFUL
+    if len(hard := np.flatnonzero(is_hard)):
+        own = is_hard[units.owners]
         part = Units(units.leaders[hard], units.rows[own], np.searchsorted(hard, units.owners[own]))
         values[hard] = step(part, values[hard], _MORE_CANDIDATES)[0]
     return values

@@ -25,7 +25,7 @@ from weka_impute.common.parallel import thread_map
 from weka_impute.errors import ImputeError
 from weka_impute.table import Floats, Ints, Table
 
-CHOICE, START, RUN, RECIPIENTS, SEARCH, DOUBT = range(6)  # streams of random numbers
+CHOICE, START, RUN, RECIPIENTS, SEARCH, CHANCE = range(6)  # streams of random numbers
 _MOST_SEARCHED_TERMS = 40  # in a wider table, no outcome is looked for
 _IRREGULAR_SHARE, _FOREST_SHARE = 0.25, 0.05  # of the columns, beyond chance
 _VISITS = {False: 3, True: 10}  # by whether the outcome is curved
@@ -112,7 +112,7 @@ class Equations:
         doubtful = self.in_order(at for at in crowded if crowding[at] > CROWDED)
         if not (number and doubtful):
             return self
-        own, chance = copy(self), self.rng(DOUBT, number)
+        own, chance = copy(self), self.rng(CHANCE, number)
         own._own = self._own | {at: self._choose(at, chance) for at in doubtful}
         own.models, own.outcomes = dict(self.models), dict(self.outcomes)
         for column in doubtful:

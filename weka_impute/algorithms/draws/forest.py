@@ -44,8 +44,7 @@ class Forest:
 
     def grow(
         self,
-        state: State,
-        rows: Ints,
+        codes: Codes,
         y: Floats,
         n_labels: int,
         weights: Floats,
@@ -56,11 +55,11 @@ class Forest:
         growth = Growth(
             _DONOR_TREES if is_rough else _N_TREES,
             min_split=5,
-            row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(rows)),
+            row_share=min(_ROW_SHARE, _MOST_TREE_ROWS / len(y)),
         )
         seed, y = int(rng.integers(2**63)), y.astype(np.float64)
         trees, votes = grow_trees(
-            self.codes(state, rows),
+            codes,
             y,
             n_labels,
             self.chances,

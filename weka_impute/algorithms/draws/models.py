@@ -15,6 +15,7 @@ from weka_impute.algorithms.draws.regression import Regression, Rows, Sample, Vi
 from weka_impute.algorithms.draws.residuals import LeafResiduals, MatchedValues, Residuals
 from weka_impute.algorithms.draws.sampling import Uniforms
 from weka_impute.algorithms.draws.terms import Basis, Design, State
+from weka_impute.learners.forest_bins import Codes
 from weka_impute.table import Floats, Ints
 
 Draw = Callable[[State, Ints, Uniforms], Any]
@@ -40,32 +41,32 @@ class Equation:
         self, state: State, rng: np.random.Generator, is_rough: bool = False
     ) -> tuple[Sample, Callable[[State, Ints], Rows]]:
         """The rows to learn from, and a function that puts other rows in the same form."""
-        y, ridge, forest = self.response(state.cells[self.rows, self.design.column]), self.ridge, self.forest
-        nominal = isinstance(self.regression, Multinomial)
-        if forest is not None:
-            trees, own = forest.grow(
-                state, self.rows, y, self.n_categories * nominal, self.weights, rng, is_rough
-            )
-            ridge = ridge if nominal else np.append(ridge, 0)
+        y, forest = self.response(state.cells[self.rows, self.design.column]), self.forest
+        n_groups = 0 if state.groups is None else len(state.first_rows)
 
-        def read(state: State, rows: Ints, votes: Floats | None = None) -> Rows:
-            x, groups = self.design.matrix(state, rows), None if state.groups is None else state.groups[rows]
-            if forest is None:
-                return Rows(x, groups)
-            codes = forest.codes(state, rows)
-            votes = trees.predict(codes).T if votes is None else votes
+        def plain(state: State, rows: Ints) -> Rows:
+            return Rows(self.design.matrix(state, rows), None if state.groups is None else state.groups[rows])
+
+        if forest is None:
+            return Sample(plain(state, self.rows), y, self.weights, self.ridge, n_groups), plain
+        nominal, codes = isinstance(self.regression, Multinomial), forest.codes(state, self.rows)
+        trees, own = forest.grow(codes, y, self.n_categories * nominal, self.weights, rng, is_rough)
+
+        def with_votes(rows: Rows, codes: Codes, votes: Floats) -> Rows:
             if nominal:
-                return Rows(x, groups, votes)
+                return rows._replace(votes=votes)
             if self.n_categories:
                 shares = (votes / (self.n_categories - 1)).clip(0, 1)
-                return Rows(np.vstack([x, vote_odds(shares, 1 - shares)]), groups)
+                votes = vote_odds(shares, 1 - shares)
             leaves = leaves_of(trees, codes) if isinstance(self.regression, LeafResiduals) else None
-            return Rows(np.vstack([x, votes]), groups, leaves=leaves)
+            return rows._replace(x=np.vstack([rows.x, votes]), leaves=leaves)
 
-        rows = read(state, self.rows, None if forest is None else own)
-        return Sample(
-            rows, y, self.weights, ridge, 0 if state.groups is None else len(state.first_rows)
-        ), read
+        def read(state: State, rows: Ints) -> Rows:
+            codes = forest.codes(state, rows)
+            return with_votes(plain(state, rows), codes, trees.predict(codes).T)
+
+        ridge = self.ridge if nominal else np.append(self.ridge, 0)
+        return Sample(with_votes(plain(state, self.rows), codes, own), y, self.weights, ridge, n_groups), read
 
     def fit(self, state: State, visit: Visit, shift: float = 0.0) -> Draw:
         sample, read = self.sample(state, visit.rng, visit.is_rough)

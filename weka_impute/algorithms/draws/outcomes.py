@@ -104,8 +104,8 @@ class OutcomeSearch:
 
     def _find_curves(self, y: int) -> set[int]:
         """The columns in which this one is curved, or that it crosses."""
-        simple = self._targets(y)._replace(simple=True)
-        model = self._models.get(y) or choose_model(self._state, simple, self._rng(y))
+        if (model := self._models.get(y)) is None:
+            model = choose_model(self._state, self._targets(y)._replace(simple=True), self._rng(y))
         return set.union(*model.nonlinear_in(self._state.basis)) if isinstance(model, ColumnModel) else set()
 
     def _propose(self, x: int, y: int) -> Any:
@@ -167,9 +167,7 @@ def _as_outcome(
         if not (gain := others + model_of(x, simple=simple).deviance - bar) > -DOUBT - _ALLOWANCE:
             return None
     regression = regression.regression if isinstance(regression, LocalResiduals) else regression
-    equation = replace(
-        equation, flexible=None, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows])
-    )
+    equation = replace(equation, regression=regression, rows=y.rows, weights=effective(y.weights[y.rows]))
     model = replace(forward, choice=forward.choice and equation, amount=forward.amount and equation)
     model = replace(model, reach=model.margin.widened(1))
     return gain, Outcome(y.column, model, equation, curved)

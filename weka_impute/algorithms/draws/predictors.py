@@ -49,10 +49,6 @@ class Overlap(NamedTuple):
         lending, lacking = (np.diff([0, *np.searchsorted(means, edges), len(means)]) for means in self)
         return float(lacking @ (lacking / (lending + 1)) / len(self.gaps))
 
-    @property
-    def is_ample(self) -> bool:
-        return self.gaps_per_donor <= _MOST_GAPS_PER_DONOR
-
 
 def effective(weights: Floats) -> Floats:
     """Sampling weights whose sum is Kish's effective number of rows."""
@@ -87,6 +83,10 @@ def with_curves(
 def may_grow_forest(target: Target) -> bool:
     enough = len(target.rows) >= _FEWEST_FOREST_ROWS or target.model == "forest"
     return enough and len(target.predictors) > 0 and not target.simple
+
+
+def has_donors_enough(equation: Equation) -> bool:
+    return equation.gaps_per_donor <= _MOST_GAPS_PER_DONOR
 
 
 def with_forest_if_better(

@@ -8,10 +8,10 @@ import numpy as np
 
 from weka_impute.algorithms.rules.column import Cells, Column, Rows
 from weka_impute.algorithms.support import Support
+from weka_impute.common.columns import searched_columns
 from weka_impute.table import Floats, Ints, Table
 
 _ROWS, _KEY_ROWS, _KEY_CELLS = 2048, 32_768, 4_000_000
-_MOST_COLUMNS, _END_COLUMNS = 1200, 300
 
 
 class Sample:
@@ -37,10 +37,8 @@ class Sample:
 
     @cached_property
     def varied(self) -> list[Column]:
-        """The columns to search. Of very many, those at the two ends, where the describing ones stand."""
-        columns = self.columns
-        if len(columns) > _MOST_COLUMNS:
-            columns = columns[:_END_COLUMNS] + columns[-_END_COLUMNS:]
+        """The columns to search."""
+        columns = (self.columns[at] for at in searched_columns(len(self.columns)))
         return [c for c in columns if not c.attribute.is_text and len(c.frequencies[0]) > 1]
 
     def evidence(self, columns: int = 2) -> float:

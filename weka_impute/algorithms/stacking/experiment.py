@@ -48,14 +48,14 @@ class Experiment:
             cells, self._coordinates(cells), numbers, is_inside
         )
 
-        def mean(values: Floats) -> Floats:
+        def mean(values: Floats | Mask) -> Floats:
             return np.column_stack([np.bincount(rows, chances * part, len(cells)) for part in values.T])
 
         if column in self.responses:
             return target.scores(mean(responses[:, self._encoding.owners == self.responses.index(column)]))
         axis = self.factors.index(column)
-        values = target.scaled(grid.levels[axis])[np.unravel_index(choices, grid.shape)[axis], None]
-        return mean(values == np.arange(target.n_labels) if target.n_labels else values)
+        values = target.scaled(grid.levels[axis])[np.unravel_index(choices, grid.shape)[axis]]
+        return mean(target.exact(values))
 
     def _coordinates(self, cells: Floats) -> Floats:
         return coordinates_of(self._encoding, cells[:, self.responses]).astype(np.float64)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from weka_impute.algorithms.support import tally
+from weka_impute.common.columns import searched_columns
 from weka_impute.common.recoding import number_label
 from weka_impute.table import DAY, Attribute, Floats, Ints, Kind, Mask, Table
 
 _MOST_VALUES = 30  # of a column whose values are tried one by one
 _CHANCE = 1e-3  # that a table whose gaps fall at random gets any condition
-_MOST_CAUSES, _AT_EITHER_END = 1200, 300  # a wider table has the columns that describe its rows at its ends
 _SCREENED = 5  # rows at either end of a number's range that must all lack the column
 
 
@@ -56,10 +56,9 @@ def find_conditions(table: Table, columns: Ints, exempt: Collection[str], units:
 
 def _candidates(table: Table, columns: Ints, exempt: Collection[str]) -> tuple[list[Condition], int]:
     """Every value and every end of a range at which one of the columns is blank, and how many were tried."""
-    gaps, width = np.ascontiguousarray(table.gaps[:, columns]), len(table.names)
+    gaps = np.ascontiguousarray(table.gaps[:, columns])
     candidates, tries = [], 0
-    causes = range(width) if width <= _MOST_CAUSES else np.r_[:_AT_EITHER_END, width - _AT_EITHER_END : width]
-    for cause in causes:
+    for cause in searched_columns(len(table.names)):
         attribute, values = table.attributes[cause], table.cells[:, cause]
         distinct, counts = tally(values)
         order = values.argsort()[: counts.sum()]

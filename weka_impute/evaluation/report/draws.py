@@ -14,7 +14,6 @@ from weka_impute.evaluation.report.table_plots import distribution_plot
 from weka_impute.evaluation.results import Sheet
 from weka_impute.imputers.base.drawing import Draws
 from weka_impute.io import containers
-from weka_impute.io.named_gaps import with_named_gaps
 from weka_impute.io.stacked import stack_draws
 from weka_impute.table import Table
 
@@ -31,8 +30,7 @@ def write_draws_report(path: Path, data: Any, draws: Draws, *, name: str | None 
     It runs five chains further than the draws need, and so takes several times as long as five draws. The
     page holds no row of the table, but it does show column names, common labels and histograms.
     """
-    table = with_named_gaps(containers.to_table(data), containers.to_table(next(draws.first(1))))
-    summary, traces = draws.summary, draws.traces()
+    table, summary, traces = draws.read(data), draws.summary, draws.traces()
     reductions = [float(scale_reduction(trace.moments).max()) for trace in traces]
     facts = {
         "rows": f"{len(table):,}",

@@ -152,6 +152,10 @@ class Draws(Iterator[Any]):
                 progress.report("Drawing", number, n_draws)
                 yield self._imputer._complete(self._data, partial(_rows_of, cells), self._table)
 
+    def read(self, data: Any) -> Table:
+        """The data as the draws see them, with gaps also where `na_values` named them."""
+        return self._imputer._read(data)
+
     @property
     def summary(self) -> Summary:
         """What each draw fills, and the time, group and rules that it respects."""
